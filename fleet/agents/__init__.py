@@ -1,0 +1,1 @@
+"""Providers, pre-flight and failover."""

@@ -1,0 +1,1 @@
+"""AIFactory: drives coding agents to a pushed commit that installs and boots."""

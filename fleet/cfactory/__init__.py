@@ -1,0 +1,1 @@
+"""CFactory: lands verified commits, and watches the fleet."""

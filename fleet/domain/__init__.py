@@ -1,0 +1,1 @@
+"""Rules and documents that every factory shares. No I/O and no clock."""

@@ -1,0 +1,72 @@
+"""An agent's turn at an item: who took it, what it cost and how it ended."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import computed_field
+
+from fleet.domain.document import Document
+
+Role = Literal["planner", "coder", "fixer", "tester"]
+ROLES: tuple[Role, ...] = ("planner", "coder", "fixer", "tester")
+
+
+class Outcome(StrEnum):
+    DONE = "done"
+    DECLINED = "declined"
+    IMPOSSIBLE = "impossible"
+    UNAUTHENTICATED = "unauthenticated"
+    RATE_LIMITED = "rate_limited"
+    HUNG = "hung"
+    CRASHED = "crashed"
+    UNAVAILABLE = "unavailable"
+    OVER_BUDGET = "over_budget"
+    INTERRUPTED = "interrupted"
+
+
+class Usage(Document):
+    """Input tokens include cached ones. A cost that is not known is None, never zero."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+    model: str | None = None
+
+    model_config = Document.model_config | {"extra": "ignore"}
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        costs = [cost for cost in (self.cost_usd, other.cost_usd) if cost is not None]
+        return Usage(
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost_usd=sum(costs) if costs else None,
+            model=other.model or self.model,
+        )
+
+
+class Attempt(Document):
+    """`signature` and `verdict` are set once the attempt's work has been judged."""
+
+    role: Role
+    provider: str
+    tier: int
+    outcome: Outcome | None = None
+    detail: str = ""
+    signature: str | None = None
+    verdict: str | None = None
+    usage: Usage = Usage()
+
+
+class ProviderHealth(Document):
+    """Shared by the whole fleet. It holds until `until`; then the provider is probed again."""
+
+    provider: str
+    status: Literal["healthy", "unauthenticated", "cooling", "unavailable"]
+    detail: str = ""
+    checked_at: float
+    until: float

@@ -1,0 +1,132 @@
+"""The signed plan that every later factory works from: a Task Contract, version 2."""
+
+import hashlib
+import hmac
+import json
+from enum import StrEnum
+from typing import Literal
+
+import rfc8785
+from pydantic import Field
+
+from fleet.domain.brief import Commands, Step
+from fleet.domain.document import Document, Json
+from fleet.domain.failure import Halt
+from fleet.domain.openapi import Api
+
+
+class Lane(StrEnum):
+    STATIC = "static"
+    UNIT = "unit"
+    CHECK = "check"
+    ACCEPTANCE = "acceptance"
+    API = "api"
+    BROWSER = "browser"
+
+
+class Probe(StrEnum):
+    """A proof that the fleet knows how to run by itself."""
+
+    STARTS = "starts"
+    HEALTH = "health"
+    DEPENDENCIES = "dependencies"
+    DEPLOYABLE = "deployable"
+    PERSISTENCE = "persistence"
+    OPERATION = "operation"
+    REJECTS_BLANK = "rejects_blank"
+
+
+class Criterion(Document):
+    """Proven by its `probe`, `check` or `journey`; with none, by what a tester writes."""
+
+    id: str
+    text: str
+    source: Literal["brief", "prose", "openapi", "implicit", "planner"]
+    lane: Lane
+    probe: Probe | None = None
+    operation: str | None = Field(None, description="As in `POST /pets`.")
+    field: str | None = Field(None, description="The body field that `rejects_blank` is about.")
+    check: str | None = None
+    journey: tuple[Step, ...] = ()
+
+    @property
+    def needs_tester(self) -> bool:
+        return not (self.probe or self.check or self.journey)
+
+
+class Service(Document):
+    name: str
+    language: str
+    framework: str | None = None
+    health_path: str | None = Field(None, description="Where the brief names one.")
+    stores_data: bool = False
+
+
+class Provenance(Document):
+    source: str = "pfactory"
+    issue_number: int | None = None
+    repo: str | None = Field(None, description="`owner/name`, where the repository has one.")
+    base_ref: str | None = None
+    baseline_commit: str | None = None
+
+
+class Approval(Document):
+    approved_by: str = "pfactory"
+    approval_timestamp: str
+    plan_contract_version: str = "2"
+    signature: str = ""
+
+
+class Contract(Document):
+    contract_version: Literal["2"] = "2"
+    correlation_key: str
+    feature: str
+    workflow_type: Literal["feature", "refactor"] = "feature"
+    change_mode: Literal["greenfield", "modify"] = "greenfield"
+    provenance: Provenance = Provenance()
+    intent: str = Field("", description="The brief's prose, and the answers a person gave.")
+    prose_verified: bool = Field(True, description="False if no criterion stands for the prose.")
+    criteria: tuple[Criterion, ...] = ()
+    service: Service | None = None
+    openapi_json: str | None = Field(
+        None, description="Kept as text, because RFC 8785 has no form for 64-bit integers."
+    )
+    commands: Commands = Commands()
+    changes_tests: tuple[str, ...] = ()
+    readiness: tuple[Json, ...] = ()
+    phases: tuple[Json, ...] = ()
+    final_acceptance: tuple[str, ...] = ()
+    required_commands: tuple[str, ...] = ()
+    environment: Json = Field(default_factory=dict)
+    tfactory: Json = Field(default_factory=dict)
+    epic_context: Json = Field(default_factory=dict)
+    approval: Approval | None = None
+
+    def api(self) -> Api | None:
+        return Api(json.loads(self.openapi_json)) if self.openapi_json else None
+
+    def signed(self, key: bytes, timestamp: str) -> "Contract":
+        approval = Approval(approval_timestamp=timestamp)
+        signature = _signature(self.model_copy(update={"approval": approval}).as_json(), key)
+        approval = approval.model_copy(update={"signature": signature})
+        return self.model_copy(update={"approval": approval})
+
+
+def open_contract(stored: Json, key: bytes) -> Contract:
+    """The contract, if it is exactly what PFactory signed."""
+    signature = str(stored.get("approval", {}).get("signature", ""))
+    if not hmac.compare_digest(signature.encode(), _signature(stored, key).encode()):
+        raise Halt(
+            "bad_signature",
+            "The contract does not match its signature: it was changed after planning, "
+            "or this worker has another signing_key_file than PFactory.",
+        )
+    return Contract.model_validate(stored)
+
+
+def _signature(contract: Json, key: bytes) -> str:
+    covered = {name: value for name, value in contract.items() if name != "verification"}
+    covered["approval"] = {
+        name: value for name, value in contract.get("approval", {}).items() if name != "signature"
+    }
+    return hmac.new(key, rfc8785.dumps(covered), hashlib.sha256).hexdigest()

@@ -1,0 +1,1 @@
+"""Decides when work runs: the Celery instance, leases, chains and the sweep."""

@@ -1,0 +1,1 @@
+"""Reads a brief, in any of its forms, from the user's files."""

@@ -1,0 +1,1 @@
+"""PFactory: turns a brief into a complete, signed contract."""

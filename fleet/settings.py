@@ -1,0 +1,252 @@
+"""Settings: `FLEET_*` variables over the configuration file over the defaults."""
+
+import contextlib
+import os
+import secrets
+import tempfile
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
+
+from fleet.domain.attempt import ROLES, Role
+from fleet.domain.failure import BadInput
+
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class CommandLimits(Section):
+    default: Seconds = 600
+    build: Seconds = 900
+    test: Seconds = 1200
+    install: Seconds = 720
+    device: Seconds = 300
+
+
+class Limits(Section):
+    stall_s: Seconds = 180
+    attempt_s: Seconds = 1800
+    lease_s: Seconds = 20
+    sweep_s: Seconds = 5
+    boot_s: Seconds = 60
+    no_worker_s: Seconds | None = None
+    forge_checks_s: Seconds = 3600
+    max_attempts: int = Field(20, ge=1)
+    budget_usd: float = Field(10, gt=0)
+    budget_tokens: int = Field(20_000_000, gt=0)
+    wave_budget_usd: float | None = Field(None, gt=0)
+    wave_budget_tokens: int | None = Field(None, gt=0)
+    keep_days: float = Field(30, gt=0)
+    command_s: CommandLimits = CommandLimits()
+
+
+class Gates(Section):
+    min_diff_coverage: float = Field(0.8, ge=0, le=1)
+    protected_paths: tuple[str, ...] = (
+        ".github/workflows/*",
+        ".github/actions/*",
+        ".gitea/workflows/*",
+        ".forgejo/workflows/*",
+        ".gitlab-ci.yml",
+        ".circleci/*",
+        ".ci/*",
+        "azure-pipelines.yml",
+        "Jenkinsfile",
+        "fleet.toml",
+        ".fleet/*",
+    )
+
+
+class ProviderSettings(Section):
+    name: str = Field(min_length=1)
+    kind: Literal["scaffold", "claude", "codex", "gemini", "api", "command"]
+    command: tuple[str, ...] = ()
+    tier: int = Field(1, ge=1, le=3)
+    roles: tuple[Role, ...] = ROLES
+    mounts: tuple[Path, ...] = ()
+    env: tuple[str, ...] = ()
+    model: str | None = None
+    base_url: str | None = None
+    protocol: Literal["openai", "anthropic"] = "openai"
+    api_key_env: str | None = None
+    usd_per_million_input: float | None = Field(None, ge=0)
+    usd_per_million_output: float | None = Field(None, ge=0)
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.kind == "command" and not self.command:
+            raise ValueError('a provider of kind "command" needs `command`')
+        if self.kind == "api" and not self.model:
+            raise ValueError('a provider of kind "api" needs `model`')
+        return self
+
+    def plays(self, role: Role) -> bool:
+        return role in self.roles and (self.kind != "scaffold" or role == "coder")
+
+
+class Backstage(Section):
+    url: str | None = None
+    token: SecretStr | None = None
+    transport: Literal["rest", "mcp"] = "rest"
+    timeout_s: Seconds = 20
+
+
+class ForgeSettings(Section):
+    kind: Literal["github", "gitea"]
+    url: str
+    api_url: str | None = None
+    token_env: str
+
+
+class Workers(Section):
+    """Pool sizes of the workers that `fleet run` and `fleet up` start."""
+
+    pfactory: int = Field(1, ge=1)
+    aifactory: int = Field(2, ge=1)
+    tfactory: int = Field(2, ge=1)
+    cfactory: int = Field(2, ge=1)
+
+
+def _default_home() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "fleet"
+
+
+class Settings(Section):
+    home: Path = Field(default_factory=_default_home)
+    merge: Literal["auto", "review"] | None = None
+    sandbox: Literal["auto", "required", "off"] = "auto"
+    broker_url: str | None = None
+    database_url: str | None = None
+    repos_url: str | None = None
+    artifacts_url: str | None = None
+    signing_key_file: Path | None = None
+    chromium: Path | None = None
+    token: SecretStr | None = None
+    allowed_repos: tuple[str, ...] = ()
+    notify_urls: tuple[str, ...] = ()
+    webhook_url: str | None = None
+    limits: Limits = Limits()
+    gates: Gates = Gates()
+    workers: Workers = Workers()
+    backstage: Backstage = Backstage()
+    forges: tuple[ForgeSettings, ...] = ()
+    providers: tuple[ProviderSettings, ...] = Field(
+        (ProviderSettings(name="scaffold", kind="scaffold"),), min_length=1
+    )
+
+    @model_validator(mode="after")
+    def _distinct_providers(self) -> Self:
+        names = [provider.name for provider in self.providers]
+        if twice := {name for name in names if names.count(name) > 1}:
+            raise ValueError(f"two providers are named {min(twice)!r}")
+        return self
+
+    @property
+    def ledger_url(self) -> str:
+        return self.database_url or f"sqlite:///{self.home / 'ledger.db'}"
+
+    @property
+    def repos(self) -> str:
+        return (self.repos_url or str(self.home / "repos")).rstrip("/")
+
+    @property
+    def artifacts(self) -> str:
+        return (self.artifacts_url or str(self.home / "artifacts")).rstrip("/")
+
+    @property
+    def key_file(self) -> Path:
+        return self.signing_key_file or self.home / "signing.key"
+
+    def signing_key(self) -> bytes:
+        return kept_secret(self.key_file).encode()
+
+
+def kept_secret(path: Path) -> str:
+    """The secret in `path`, generated on first use. Racing callers all get the same one."""
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+            print(secrets.token_hex(32), end="", file=draft, flush=True)
+            with contextlib.suppress(FileExistsError):
+                os.link(draft.name, path)
+    return path.read_text().strip()
+
+
+def load_settings(config: str | os.PathLike[str] | None = None) -> Settings:
+    """Read `config`, else the file in `FLEET_CONFIG`, else ./fleet.toml if there is one."""
+    named = config or os.environ.get("FLEET_CONFIG")
+    path = Path(named or "fleet.toml")
+    stated = _read(path) if named or path.exists() else {}
+    folder = path.absolute().parent
+    try:
+        merged = _overlaid(_anchored(stated, folder), _anchored(_environment(), Path.cwd()))
+        return Settings.model_validate(merged)
+    except ValidationError as error:
+        problems = "; ".join(map(_describe, error.errors()))
+        raise BadInput(problems, str(path) if stated else None) from None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise BadInput(f"cannot be read: {error.strerror}", str(path)) from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise BadInput(f"is not TOML in UTF-8: {error}", str(path)) from None
+
+
+def _environment() -> dict[str, Any]:
+    class Variables(BaseSettings, Settings):  # type: ignore[misc]
+        pass
+
+    source = EnvSettingsSource(
+        Variables, env_prefix="FLEET_", env_nested_delimiter="__", env_ignore_empty=True
+    )
+    try:
+        return source()
+    except SettingsError as error:
+        raise BadInput(f"a FLEET_ variable that holds a list must be JSON: {error}") from None
+
+
+def _overlaid(under: Any, over: Any) -> Any:
+    if not (isinstance(under, dict) and isinstance(over, dict)):
+        return over
+    return under | {name: _overlaid(under.get(name), value) for name, value in over.items()}
+
+
+def _anchored(stated: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Make relative paths absolute, since agents and workers run in other folders."""
+
+    def place(value: Any) -> Any:
+        is_path = isinstance(value, str) and value and ":" not in value.partition("/")[0]
+        return os.path.normpath(folder / Path(value).expanduser()) if is_path else value
+
+    def provider(entry: Any) -> Any:
+        if not isinstance(entry, dict):
+            return entry
+        placed = dict(entry)
+        if isinstance(mounts := entry.get("mounts"), list):
+            placed["mounts"] = [place(mount) for mount in mounts]
+        if isinstance(words := entry.get("command"), list) and words and "/" in str(words[0]):
+            placed["command"] = [place(words[0]), *words[1:]]
+        return placed
+
+    paths = ("home", "repos_url", "artifacts_url", "signing_key_file", "chromium")
+    anchored = {name: place(value) if name in paths else value for name, value in stated.items()}
+    if isinstance(stated.get("providers"), list):
+        anchored["providers"] = [provider(entry) for entry in stated["providers"]]
+    return anchored
+
+
+def _describe(error: Any) -> str:
+    name = ".".join(map(str, error["loc"]))
+    if error["type"] == "extra_forbidden":
+        return f"unknown setting `{name}`"
+    cause = error["msg"].removeprefix("Value error, ")
+    return f"`{name}`: {cause}" if name else str(cause)

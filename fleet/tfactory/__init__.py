@@ -1,0 +1,1 @@
+"""TFactory: verifies a fresh clone of a commit, independently of its builder."""
