@@ -1,0 +1,79 @@
+"""What a tester wrote to prove the criteria that have no proof of their own."""
+
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from fleet.domain.brief import Step
+from fleet.domain.contract import Contract, Criterion
+from fleet.domain.document import Document
+
+Behaviour = Literal["new", "preserved"]
+
+
+class AcceptanceTest(Document):
+    """A command with its files, or a journey. Builders may read `input` and `expected` only."""
+
+    criterion: str = Field(description="The criterion's id.")
+    behaviour: Behaviour
+    input: str = Field("", max_length=500)
+    expected: str = Field("", max_length=500)
+    files: dict[str, str] = Field(default_factory=dict, max_length=20)
+    command: str = Field("", max_length=20_000)
+    journey: tuple[Step, ...] = Field((), max_length=100)
+
+    @field_validator("files")
+    @classmethod
+    def _inside_the_checkout(cls, files: dict[str, str]) -> dict[str, str]:
+        for path in files:
+            parts = path.split("/")
+            plain = path.isprintable() and len(path.encode()) <= 200
+            if not plain or {"", ".", "..", ".git"} & set(parts):
+                raise ValueError(f"{path!r} is not a plain relative path")
+            if any(other.startswith(f"{path}/") for other in files):
+                raise ValueError(f"{path!r} is both a file and a folder")
+        return files
+
+    @model_validator(mode="after")
+    def _can_prove(self) -> Self:
+        if bool(self.command.strip()) == bool(self.journey):
+            raise ValueError("give either `command` or `journey`")
+        if "\0" in self.command:
+            raise ValueError("`command` holds a NUL character")
+        if self.command and not (self.input.strip() and self.expected.strip()):
+            raise ValueError("a `command` needs `input` and `expected`")
+        if self.journey and not any(step.action.startswith("expect") for step in self.journey):
+            raise ValueError("the journey expects nothing")
+        return self
+
+
+class Acceptance(Document):
+    """Only tests that were validated on `base_commit`, at most one for each criterion."""
+
+    base_commit: str
+    tests: tuple[AcceptanceTest, ...] = ()
+    untested: dict[str, str] = Field(default_factory=dict, description="Why, by criterion id.")
+    reexamined: dict[str, str] = Field(
+        default_factory=dict, description="How each dispute ended, by criterion id."
+    )
+
+    def test_of(self, criterion_id: str | None) -> AcceptanceTest | None:
+        return next((test for test in self.tests if test.criterion == criterion_id), None)
+
+    def criteria(self, contract: Contract) -> tuple[Criterion, ...]:
+        """The contract's criteria, with the tester's journeys where they have no proof."""
+        return tuple(
+            criterion.model_copy(update={"journey": test.journey})
+            if criterion.needs_tester and (test := self.test_of(criterion.id))
+            else criterion
+            for criterion in contract.criteria
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        preserved = [test.criterion for test in self.tests if test.behaviour == "preserved"]
+        kept = f"Tested as behaviour that the base already had: {', '.join(preserved)}."
+        disputes = [
+            f"The test of {id_} was disputed. {end}" for id_, end in self.reexamined.items()
+        ]
+        return [kept, *disputes] if preserved else disputes

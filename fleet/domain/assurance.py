@@ -1,0 +1,163 @@
+"""Builds the verification block from what the lanes saw. It never says more than ran."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, get_args
+
+from fleet.domain.contract import Contract, Criterion, Lane, Probe
+from fleet.domain.evidence import LaneResult, Status
+from fleet.domain.verification import Level, Trace, ValLevel, Verification
+
+LEVELS: tuple[ValLevel, ...] = get_args(ValLevel)
+MEANING = {
+    "VAL-0": "static checks",
+    "VAL-1": "tests without a running service",
+    "VAL-2": "checks against the running service",
+    "VAL-3": "a real target",
+}
+NOTHING_TO_RUN = {
+    "VAL-0": "No static check ran.",
+    "VAL-1": "No test ran.",
+    "VAL-2": "There is no service to run.",
+    "VAL-3": "The fleet deploys nothing, so nothing ran on a real target.",
+}
+NO_PROOF = "It has no check or journey, and no tester wrote a test for it."
+NAMED_AT_MOST = 8
+
+
+class Observation(NamedTuple):
+    """A lane's result at its level. `cut_short`: it had work to do, and could not do it."""
+
+    level: ValLevel
+    result: LaneResult
+    cut_short: bool = False
+
+
+def build_verification(
+    contract: Contract,
+    observations: Sequence[Observation],
+    untested: Mapping[str, str] | None = None,
+) -> Verification:
+    """`untested` says, by criterion id, why the tester left a criterion without a test."""
+    levels: list[Level] = []
+    for name in LEVELS:
+        seen = [each for each in observations if each.level == name != "VAL-3"]
+        failed_below = next((level.level for level in levels if level.status == "failed"), None)
+        levels.append(_level(name, seen, failed_below))
+    traces = tuple(trace(each, observations, untested or {}) for each in contract.criteria)
+    passed = [level.level for level in levels if level.status == "passed"]
+    served = contract.service or any(each.level == "VAL-2" for each in observations)
+    return Verification(
+        target_level="VAL-2" if served else "VAL-1",
+        achieved_level=max(passed, default=LEVELS[0]),
+        levels=tuple(levels),
+        claim=_claim(contract, levels, traces),
+        traceability=traces,
+    )
+
+
+def _level(name: ValLevel, seen: Sequence[Observation], failed_below: str | None) -> Level:
+    results = [each.result for each in seen]
+    ran = tuple(dict.fromkeys(command for result in results for command in result.ran))
+    faults = [finding.signature for result in results for finding in result.findings]
+    faults = faults or [p.test for result in results for p in result.proofs if p.status == "failed"]
+    if faults:
+        return Level(level=name, status="failed", ran=ran, reason=f"Failed: {_named(faults)}.")
+    unfinished = [each.result for each in seen if each.cut_short]
+    if unfinished or not ran:
+        reasons = dict.fromkeys(result.reason for result in unfinished or results if result.reason)
+        reason = " ".join(reasons) or NOTHING_TO_RUN[name]
+        return Level(level=name, status="not_run", ran=ran, reason=reason)
+    if failed_below:
+        reason = f"What ran found nothing, but does not count while {failed_below} fails."
+        return Level(level=name, status="not_run", ran=ran, reason=reason)
+    lanes = dict.fromkeys(result.lane.value for result in results if result.ran)
+    return Level(level=name, status="passed", ran=ran, evidence=f"No finding: {', '.join(lanes)}.")
+
+
+def trace(
+    criterion: Criterion, observations: Sequence[Observation], untested: Mapping[str, str]
+) -> Trace:
+    """A criterion passes with at least one passed proof that counts, and nothing against it."""
+    proofs = [
+        (each, proof)
+        for each in observations
+        for proof in each.result.proofs
+        if proof.criterion_id == criterion.id
+    ]
+    against = [(each.level, p.detail or p.test) for each, p in proofs if p.status == "failed"] + [
+        (each.level, finding.summary)
+        for each in observations
+        for finding in each.result.findings
+        if finding.criterion_id == criterion.id
+    ]
+    passed = [(each.level, each.result.lane) for each, p in proofs if p.status == "passed"]
+    skipped = [proof.detail for _, proof in proofs if proof.status == "not_run" and proof.detail]
+    missing = _missing_lane(criterion, {lane for _, lane in passed})
+
+    status: Status = "not_run"
+    level: ValLevel | None = None
+    reason: str | None = None
+    if against:
+        status, (level, reason) = "failed", against[0]
+    elif passed and not missing:
+        status, level = "passed", max(level for level, _ in passed)
+    else:
+        stopped = [each.result.reason for each in observations if each.cut_short]
+        if criterion.id in untested:
+            reasons = [untested[criterion.id]]
+        elif criterion.needs_tester:
+            reasons = [*skipped, NO_PROOF]
+        else:
+            reasons = [*skipped, *stopped, missing or "No lane could prove it."]
+        reason = next(filter(None, reasons), NO_PROOF)
+    return Trace(
+        ac_id=criterion.id,
+        ac_text=criterion.text,
+        tests=tuple(dict.fromkeys(proof.test for _, proof in proofs if proof.status != "not_run")),
+        val_level=level,
+        status=status,
+        reason=reason,
+    )
+
+
+def _missing_lane(criterion: Criterion, passed_in: set[Lane]) -> str:
+    """Some proofs cannot be replaced by others."""
+    if criterion.check and Lane.CHECK not in passed_in:
+        return "Its check did not run."
+    in_browser = criterion.journey or (criterion.lane is Lane.BROWSER and not criterion.check)
+    if in_browser and Lane.BROWSER not in passed_in:
+        return "No journey showed it in a browser."
+    return ""
+
+
+def _claim(contract: Contract, levels: Sequence[Level], traces: Sequence[Trace]) -> str:
+    def levels_with(status: Status) -> str:
+        return ", ".join(f"{x.level} ({MEANING[x.level]})" for x in levels if x.status == status)
+
+    def criteria_with(status: Status) -> list[str]:
+        return [each.ac_id for each in traces if each.status == status]
+
+    proven = criteria_with("passed")
+    parts = [
+        f"{len(proven)} of {len(traces)} criteria proven" if traces else "No criteria to prove"
+    ]
+    if passed := levels_with("passed"):
+        parts.append(f"passed {passed}")
+    if failed := levels_with("failed"):
+        parts.append(f"failed {failed}")
+    if refuted := criteria_with("failed"):
+        parts.append(f"criteria failed: {_named(refuted)}")
+    if unproven := criteria_with("not_run"):
+        parts.append(f"criteria not proven: {', '.join(unproven)}")
+    parts.append(f"not verified: {levels_with('not_run')}")
+    if any(each.probe is Probe.DEPLOYABLE and each.id in proven for each in contract.criteria):
+        parts.append("the Dockerfile was checked statically, not built")
+    if not contract.prose_verified:
+        parts.append("the prose itself was not verified")
+    return "; ".join(parts) + "."
+
+
+def _named(names: Sequence[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    more = len(distinct) - NAMED_AT_MOST
+    return ", ".join(distinct[:NAMED_AT_MOST]) + (f" and {more} more" if more > 0 else "")
