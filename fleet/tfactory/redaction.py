@@ -7,6 +7,7 @@ code can satisfy it without meeting the criterion.
 import re
 import shlex
 from collections.abc import Iterable
+from itertools import pairwise
 
 SHORTEST = 8
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
@@ -61,7 +62,7 @@ def _programs(command: str) -> list[str]:
         return [command]
     inner = [
         program
-        for option, word in zip(words, words[1:], strict=False)
+        for option, word in pairwise(words)
         if _PROGRAM_FOLLOWS.fullmatch(option) and re.search(r"[(=;|]", word)
         for program in _programs(word)
     ]
