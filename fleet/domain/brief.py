@@ -4,28 +4,29 @@ import hashlib
 import json
 import re
 import unicodedata
-from typing import Literal
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from fleet.domain.document import Document, Json
+from fleet.domain.journey import Journey
+from fleet.domain.journey import Step as Step
 
 KEY_PATTERN = r"^[A-Za-z0-9]+([._-][A-Za-z0-9]+)*$"
+MAX_CRITERIA = 500
 
-
-class Step(Document):
-    """One step of a browser journey. Elements are found by role and name, or by label."""
-
-    action: Literal["goto", "fill", "click", "reload", "expect_text", "expect_no_text"]
-    target: str = Field("", description="A path, a label or accessible name, or the text.")
-    role: str | None = None
-    value: str | None = Field(None, description="What `fill` types or selects.")
+Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class BriefCriterion(Document):
-    text: str = Field(min_length=1)
-    check: str | None = None
-    journey: tuple[Step, ...] = ()
+    text: Filled
+    check: Filled | None = None
+    journey: Journey = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, written: Any) -> Any:
+        return {"text": written} if isinstance(written, str) else written
 
 
 class Commands(Document):
@@ -54,12 +55,28 @@ class Brief(Document):
     base: str | None = Field(None, description="Default: the repository's default branch.")
     after: tuple[str, ...] = ()
     commands: Commands = Commands()
-    criteria: tuple[BriefCriterion, ...] = ()
+    criteria: tuple[BriefCriterion, ...] = Field((), max_length=MAX_CRITERIA)
     changes_tests: tuple[str, ...] = Field((), description="Tests that are meant to change.")
     refactor: bool = Field(False, description="A pure refactoring, which needs no new test.")
     waivers: tuple[Waiver, ...] = ()
     openapi: Json | None = Field(None, description="As OpenAPI 3, in one document.")
     catalog: tuple[Json, ...] = Field((), description="The entities of catalog-info.yaml.")
+
+    @field_validator("after", "criteria", "changes_tests", "waivers", mode="before")
+    @classmethod
+    def _one_or_several(cls, written: Any) -> Any:
+        return [written] if isinstance(written, str | int | dict) else written
+
+    @field_validator("after", mode="before")
+    @classmethod
+    def _issue_numbers(cls, written: Any) -> Any:
+        keys = written if isinstance(written, list | tuple) else [written]
+        return [str(key).removeprefix("#") if isinstance(key, str | int) else key for key in keys]
+
+    @field_validator("issue", "key", mode="before")
+    @classmethod
+    def _issue_number(cls, written: Any) -> Any:
+        return str(written).removeprefix("#") if isinstance(written, str | int) else written
 
     @property
     def digest(self) -> str:

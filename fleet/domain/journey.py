@@ -1,0 +1,117 @@
+"""The steps of a browser journey, and the short forms in which people and testers write them."""
+
+import re
+from typing import Annotated, Any, Literal, Self, get_args
+
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from fleet.domain.document import Document, Json
+
+Action = Literal["goto", "fill", "click", "reload", "expect_text", "expect_no_text"]
+ACTIONS: tuple[str, ...] = get_args(Action)
+
+_TARGET_WORDS = ("target", "label", "name", "field", "path", "url")
+_VALUE_WORDS = ("value", "text", "with")
+_ROLES = ("button", "link", "checkbox", "radio", "tab", "menuitem", "option", "switch")
+_SERVICE_PATH = re.compile(r"/(?!/)[^\\\x00-\x1f\x7f]*")
+
+
+class Step(Document):
+    """One step of a browser journey. Elements are found by role and name, or by label."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    action: Action
+    target: str = Field("", description="A path, a label or accessible name, or the text.")
+    role: str | None = None
+    value: str | None = Field(None, description="What `fill` types or selects.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_short_form(cls, written: Any) -> Any:
+        if not isinstance(written, str | dict):
+            return written
+        steps = _spelled_out(written)
+        if len(steps) > 1:
+            raise ValueError("one `fill` step fills one field")
+        return steps[0]
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.action == "goto" and not _SERVICE_PATH.fullmatch(self.target):
+            raise ValueError(f"`goto` takes a path on the service, such as /, not {self.target!r}")
+        if self.action == "fill" and (self.value is None or not self.target.strip()):
+            raise ValueError("`fill` needs a label and a value: fill: {label: Title, value: Milk}")
+        if self.action == "click" and not (self.target.strip() or self.role):
+            raise ValueError("`click` needs the name of what to click")
+        if self.action.startswith("expect") and not self.target.strip():
+            raise ValueError(f"`{self.action}` needs a text (in quotes if it starts with #)")
+        return self
+
+
+def _spelled_out(written: str | Json) -> list[Json]:
+    """The fields of each step that one entry stands for: a `fill` may name several labels."""
+    if isinstance(written, str):
+        word, _, rest = written.strip().partition(" ")
+        written = {word.removesuffix(":"): rest.strip()}
+    if "action" in written:
+        beside = {key: value for key, value in written.items() if key != "action"}
+        return [_named(_action(written["action"]), beside)]
+    keys = [key for key in written if _action(key) in ACTIONS]
+    if len(keys) != 1:
+        found = ", ".join(f"`{key}`" for key in written) or "nothing"
+        raise ValueError(f"a step is exactly one of {', '.join(ACTIONS)}; found {found}")
+    action, argument = _action(keys[0]), written[keys[0]]
+    beside = {key: value for key, value in written.items() if key != keys[0]}
+    if action == "reload":
+        if str(argument).lower() in ("false", "no"):
+            raise ValueError("`reload` cannot be switched off: leave the step out")
+        return [_named(action, beside)]
+    return [_named(action, fields | beside) for fields in _arguments(action, argument)]
+
+
+def _action(word: Any) -> str:
+    return re.sub(r"[- ]", "_", str(word).strip().lower())
+
+
+def _arguments(action: str, argument: Any) -> list[Json]:
+    if action == "fill" and isinstance(argument, list | tuple):
+        if len(argument) != 2:
+            raise ValueError("`fill` takes [label, value]")
+        return [{"target": argument[0], "value": argument[1]}]
+    if not isinstance(argument, dict) or not argument:
+        return [{"target": "" if argument in (None, {}) else argument}]
+    if action == "fill":
+        spelled = argument.keys() & _TARGET_WORDS and argument.keys() & _VALUE_WORDS
+        if not (spelled or "label" in argument):
+            return [{"target": label, "value": value} for label, value in argument.items()]
+    elif len(argument) == 1 and (role := next(iter(argument))) in _ROLES:
+        return [{"role": role, "target": argument[role]}]
+    return [argument]
+
+
+def _named(action: str, fields: Json) -> Json:
+    step: Json = {"action": action}
+    for word, value in fields.items():
+        name = "target" if word in _TARGET_WORDS else word
+        if word in _VALUE_WORDS and value is not None:
+            name = "value" if action == "fill" else "target"
+        if step.get(name) is not None:
+            raise ValueError(f"`{action}` is given its {name} twice")
+        step[name] = str(value).lower() if isinstance(value, bool) else value
+    return step
+
+
+def _one_field_a_step(written: Any) -> Any:
+    if not isinstance(written, list | tuple):
+        return () if written is None else written
+    steps = []
+    for entry in written:
+        try:
+            steps += _spelled_out(entry) if isinstance(entry, str | dict) else [entry]
+        except ValueError:
+            steps.append(entry)  # Step refuses it, with its place in the list.
+    return steps
+
+
+Journey = Annotated[tuple[Step, ...], BeforeValidator(_one_field_a_step)]
