@@ -1,0 +1,49 @@
+"""The baseline source: the conventions that a repository itself shows. It needs no network."""
+
+from collections import Counter
+from pathlib import PurePosixPath
+
+from fleet.domain.brief import Commands
+from fleet.domain.document import Json
+from fleet.domain.paths import is_test_file
+from fleet.domain.shell import programs
+from fleet.workbench.git import Checkout
+from fleet.workbench.python_manifest import table
+from fleet.workbench.tool_usage import ToolUsage
+from fleet.workbench.toolchain import detect_toolchain
+
+_TEST_TOOLS = ("pytest", "vitest", "jest", "mocha")
+_TEST_FOLDERS = ("tests", "test", "spec", "__tests__")
+
+
+def detect_conventions(checkout: Checkout, commands: Commands) -> Json:
+    usage = ToolUsage(checkout)
+    tools = usage.tools()
+    conventions: Json = {tool.role: tool.name for tool in reversed(tools)}
+    if tools:
+        conventions["code_quality_tools"] = list(dict.fromkeys(tool.name for tool in tools))
+    if layout := _test_layout(usage.files):
+        conventions["test_layout"] = layout
+        if runners := _test_tools(detect_toolchain(checkout, commands).test or "", usage.package):
+            conventions["test_tools"] = runners
+    return conventions
+
+
+def _test_tools(command: str, package: Json) -> list[str]:
+    """The runner behind the test command, since that command is what the unit lane proves."""
+    started = programs(command)
+    if command in ("npm test", "pnpm test", "yarn test"):
+        started |= programs(str(table(package, "scripts").get("test", "")))
+    return [tool for tool in _TEST_TOOLS if tool in started][:1]
+
+
+def _test_layout(files: frozenset[str]) -> str | None:
+    places = Counter(_place(PurePosixPath(path)) for path in sorted(files) if is_test_file(path))
+    return places.most_common(1)[0][0] if places else None
+
+
+def _place(test: PurePosixPath) -> str:
+    for depth, folder in enumerate(test.parts[:-1], 1):
+        if folder in _TEST_FOLDERS:
+            return "/".join(test.parts[:depth]) + "/"
+    return "beside the source"

@@ -1,0 +1,137 @@
+"""Puts the house standards into a contract. Backstage can only add to them, or leave an error."""
+
+import asyncio
+import copy
+import threading
+from collections.abc import Iterable
+from concurrent.futures import Future
+
+import yaml
+from pydantic import ValidationError
+
+from fleet.domain.brief import Brief
+from fleet.domain.contract import Contract
+from fleet.domain.document import Json, content_hash
+from fleet.domain.standards import convention_tools, languages
+from fleet.pfactory.standards.catalog import Harvest, Wanted, consult
+from fleet.pfactory.standards.client import BackstageUnusable, Client, Entity, client_for
+from fleet.pfactory.standards.conventions import detect_conventions
+from fleet.settings import Backstage, Settings
+from fleet.workbench.git import Checkout
+from fleet.workbench.pages import text_hash
+
+
+def attach_house_standards(
+    contract: Contract,
+    brief: Brief,
+    checkout: Checkout | None,
+    settings: Settings,
+    client: Client | None = None,
+) -> tuple[Contract, dict[str, str]]:
+    """The contract with its standards declared, and the TechDocs texts by their hashes."""
+    conventions = detect_conventions(checkout, contract.commands) if checkout else {}
+    sources: list[Json] = []
+    if conventions:
+        baseline = {"source": "baseline", "kind": "conventions", "conventions": conventions}
+        sources.append(baseline | {"content_hash": content_hash(conventions)})
+    harvest = Harvest()
+    if client or settings.backstage.url:
+        described = _described(brief.catalog) + _described(_catalog_file(checkout))
+        wanted = Wanted(contract.provenance.repo, described, contract.environment.get("language"))
+        harvest = _ask(
+            client or client_for(settings.backstage), wanted, settings.backstage.timeout_s
+        )
+    sources += [found.source() for found in harvest.found]
+    error = "; ".join(_explained(fault, settings.backstage) for fault in harvest.faults[:3])
+
+    block: Json = {"available": bool(sources), "sources": sources, "error": error or None}
+    # After a failed retrieval, nobody can tell that a template's waiver has lapsed.
+    hashes = {source["content_hash"] for source in sources}
+    if deviations := [
+        {"rule": waiver.rule, "waiver": waiver.model_dump(exclude={"rule"})}
+        for waiver in brief.waivers
+        if not (error and waiver.rule.startswith("template:") and waiver.content_hash not in hashes)
+    ]:
+        block["deviations"] = deviations
+    update = _declarations(contract, conventions, sources)
+    update["epic_context"] = contract.epic_context | {"house_standards": block}
+    texts = (page.text for found in harvest.found for page in found.pages)
+    return contract.model_copy(update=update), {text_hash(text): text for text in texts}
+
+
+def _declarations(contract: Contract, conventions: Json, sources: list[Json]) -> Json:
+    commands = (*contract.required_commands, *convention_tools(conventions))
+    update: Json = {"required_commands": tuple(dict.fromkeys(commands))}
+    if runners := conventions.get("test_tools"):
+        frameworks = contract.tfactory.get("frameworks", {}) | {"unit": runners[0]}
+        lanes = list(dict.fromkeys(["unit", *contract.tfactory.get("lanes", [])]))
+        update["tfactory"] = contract.tfactory | {"lanes": lanes, "frameworks": frameworks}
+    named = (languages(source["tags"]) for source in sources if source["kind"] == "template")
+    if not contract.environment.get("language") and (golden := next(filter(None, named), None)):
+        update["environment"] = contract.environment | {"language": min(golden)}
+    return update
+
+
+def _catalog_file(checkout: Checkout | None) -> list[object]:
+    text = checkout and (checkout.read("catalog-info.yaml") or checkout.read("catalog-info.yml"))
+    try:
+        return list(yaml.load_all(text or "", yaml.BaseLoader))
+    except (yaml.YAMLError, RecursionError):
+        return []
+
+
+def _described(documents: Iterable[object]) -> list[Entity]:
+    components = []
+    for document in documents:
+        match document:
+            case {"kind": str(kind), "metadata": {"name": str(name), **rest}}:
+                namespace = rest.get("namespace")
+                metadata = {"name": name} | (
+                    {"namespace": namespace} if isinstance(namespace, str) else {}
+                )
+                if kind.lower() == "component":
+                    components.append(Entity.model_validate({"kind": kind, "metadata": metadata}))
+    return components[:50]
+
+
+def _ask(client: Client, wanted: Wanted, timeout_s: float) -> Harvest:
+    """On a thread of its own, so that not even a stuck name lookup outlasts the time limit."""
+    harvest = Harvest()
+    if not (wanted.slug or wanted.described):
+        cause = (
+            "was not asked: there is no project slug, and no catalog-info.yaml names a component"
+        )
+        return Harvest(faults=[BackstageUnusable(cause)])
+    ending: Future[BaseException | None] = Future()
+
+    async def converse() -> None:
+        conversation = asyncio.wait_for(consult(client, wanted, harvest), timeout_s)
+        [fault] = await asyncio.gather(conversation, return_exceptions=True)
+        ending.set_result(fault)
+
+    threading.Thread(target=lambda: asyncio.run(converse()), daemon=True).start()
+    try:
+        fault = ending.result(timeout_s)
+    except TimeoutError as late:
+        fault = late
+    found = copy.deepcopy(list(harvest.found))
+    return Harvest(found, [*([fault] if fault else []), *harvest.faults])
+
+
+def _explained(fault: BaseException, settings: Backstage) -> str:
+    while isinstance(fault, BaseExceptionGroup):
+        fault = fault.exceptions[0]
+    if isinstance(fault, BackstageUnusable):
+        cause = str(fault)
+    elif isinstance(fault, TimeoutError):
+        cause = f"did not finish answering within {settings.timeout_s:g} s (backstage.timeout_s)"
+    elif isinstance(fault, ValidationError):
+        first = fault.errors()[0]
+        cause = (
+            f"sent a reply that makes no sense: {'.'.join(map(str, first['loc']))} {first['msg']}"
+        )
+    else:
+        cause = f"could not be read: {fault!r}"
+    for word in settings.token.get_secret_value().split() if settings.token else ():
+        cause = cause.replace(word, "***")
+    return " ".join(f"Backstage {cause}".split())[:500].encode(errors="replace").decode()
