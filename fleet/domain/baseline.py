@@ -1,0 +1,33 @@
+"""How the base commit's own tests fared before anybody changed it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from fleet.domain.document import Document
+
+TestStatus = Literal["passed", "failed", "skipped", "unfinished"]
+
+WHOLE_COMMAND = "(the test command)"
+"""Stands among the tests for what only the command's exit status tells."""
+
+
+class Baseline(Document):
+    """Tests are named `file::suite::name` where the runner tells the file."""
+
+    commit: str
+    toolchain: str = "none"
+    command: str | None = None
+    results: dict[str, TestStatus] = Field(default_factory=dict, description="Of the first run.")
+    red: tuple[str, ...] = Field((), description="Failed in every run.")
+    flaky: tuple[str, ...] = Field((), description="Failed in some runs.")
+    notes: tuple[str, ...] = ()
+
+    @property
+    def unreliable(self) -> frozenset[str]:
+        return frozenset((*self.red, *self.flaky))
+
+    @property
+    def green(self) -> frozenset[str]:
+        passed = frozenset(test for test, status in self.results.items() if status == "passed")
+        return passed - self.unreliable

@@ -1,0 +1,108 @@
+"""A pytest plugin that reports what each test did, whatever other hooks make of it."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+from fleet_startup import is_tracing, keep_tracing, relative, report
+
+Wrapper = Generator[None, Any, None]
+
+_NESTED = "PYTEST_CURRENT_TEST" in os.environ
+_sessions: list[Any] = []
+_raised: dict[str, str] = {}
+_failures: dict[str, str] = {}
+_statuses: dict[str, str] = {}
+
+
+def _is_ours(node: Any) -> bool:
+    """A test may start pytest itself; those sessions are not the project's."""
+    return not _NESTED and node.config is _sessions[0]
+
+
+def _name(node: Any) -> str:
+    file = relative(str(getattr(node, "path", None) or node.fspath))
+    return "::".join([file, *node.nodeid.split("::", 1)[1:]])
+
+
+def _report(node: Any, status: str, detail: str = "") -> None:
+    report(runner="pytest", test=_name(node), status=status, detail=detail[-4000:])
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_load_initial_conftests(early_config: Any) -> Wrapper:
+    if is_tracing():  # pytest-cov would replace the tracer
+        early_config.known_args_namespace.no_cov = True
+    yield
+
+
+def pytest_configure(config: Any) -> None:
+    _sessions.append(config)
+    if not _NESTED and config is _sessions[0]:
+        config.option.maxfail = 0
+        config.option.continue_on_collection_errors = True
+        report(runner="pytest")
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report(collector: Any) -> Wrapper:
+    collected = (yield).get_result()
+    if _is_ours(collector) and not collected.passed:
+        _report(collector, collected.outcome, str(collected.longrepr))
+
+
+def pytest_collection_finish(session: Any) -> None:
+    is_first_worker = os.environ.get("PYTEST_XDIST_WORKER", "gw0") == "gw0"
+    if _is_ours(session) and is_first_worker:
+        report(collected=[_name(item) for item in session.items])
+        case = getattr(sys.modules.get("unittest"), "TestCase", ())
+        kinds = {issubclass(getattr(item, "cls", None) or object, case) for item in session.items}
+        if True in kinds:
+            report(runner="unittest")
+        if False in kinds:
+            report(needs="pytest")
+
+
+def pytest_runtest_setup(item: Any) -> None:
+    keep_tracing()
+    _failures.pop(item.nodeid, None)
+    _statuses.pop(item.nodeid, None)
+
+
+@pytest.hookimpl(hookwrapper=True, trylast=True)
+def pytest_runtest_call(item: Any) -> Wrapper:
+    raised = (yield).excinfo
+    if raised:
+        _raised[item.nodeid] = f"{raised[0].__name__}: {raised[1]}"
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item: Any, call: Any) -> Wrapper:
+    told = (yield).get_result()
+    raised = _raised.pop(item.nodeid, None)
+    if not _is_ours(item):
+        return
+    if told.failed:
+        _failures.setdefault(item.nodeid, _cause(told, call))
+    elif told.skipped:
+        _statuses[item.nodeid] = "skipped"
+    elif call.when == "call" and (raised or call.excinfo):
+        _failures[item.nodeid] = f"a hook reported it as passed, but it raised {raised}"
+    elif call.when == "call":
+        _statuses.setdefault(item.nodeid, "passed")
+    if call.when == "teardown":
+        failure = _failures.pop(item.nodeid, None)
+        status = _statuses.pop(item.nodeid, "unfinished")
+        _report(item, status if failure is None else "failed", failure or "")
+
+
+def _cause(told: Any, call: Any) -> str:
+    """The error and where it was raised, without the test's source."""
+    crash = getattr(told.longrepr, "reprcrash", None)
+    if crash is None or call.excinfo is None:
+        return str(told.longrepr)
+    return f"{relative(crash.path)}:{crash.lineno}: {crash.message}"

@@ -1,0 +1,33 @@
+// A node:test reporter that appends each result to the fleet's report.
+"use strict";
+const fs = require("fs");
+const path = require("path");
+const { fileURLToPath } = require("url");
+
+const { FLEET_TEST_REPORT: report, FLEET_TEST_ROOT: root } = process.env;
+const tell = (fact) =>
+  fs.appendFileSync(report, JSON.stringify({ runner: "node --test", ...fact }) + "\n");
+
+module.exports = async function* (events) {
+  const names = [];
+  const printed = {};
+  for await (const { type, data } of events) {
+    const place = data.file || "";
+    const absolute = path.resolve(place.startsWith("file:") ? fileURLToPath(place) : place);
+    const file = path.relative(root, absolute);
+    if (type === "test:stderr") printed[file] = ((printed[file] || "") + data.message).slice(-4000);
+    if (type === "test:start") names.splice(data.nesting, Infinity, data.name);
+    if (type !== "test:pass" && type !== "test:fail") continue;
+
+    const error = data.details.error;
+    const skipped = data.skip !== undefined || data.todo !== undefined;
+    const status = skipped ? "skipped" : type === "test:pass" ? "passed" : "failed";
+    const followsItsTests = error?.failureType === "subtestsFailed";
+    if (followsItsTests || (data.details.type === "suite" && status === "passed")) continue;
+
+    const isFile = data.nesting === 0 && path.resolve(data.name) === absolute;
+    const test = isFile ? file : [file, ...names.slice(0, data.nesting), data.name].join("::");
+    const cause = String(error?.cause?.message ?? error?.message ?? "");
+    tell({ test, status, detail: (isFile && error && printed[file]) || cause.slice(0, 4000) });
+  }
+};
