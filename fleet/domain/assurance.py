@@ -1,8 +1,9 @@
 """Builds the verification block from what the lanes saw. It never says more than ran."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, get_args
 
+from fleet.domain.acceptance import Acceptance
 from fleet.domain.contract import Contract, Criterion, Lane, Probe
 from fleet.domain.evidence import LaneResult, Status
 from fleet.domain.verification import Level, Trace, ValLevel, Verification
@@ -35,15 +36,15 @@ class Observation(NamedTuple):
 def build_verification(
     contract: Contract,
     observations: Sequence[Observation],
-    untested: Mapping[str, str] | None = None,
+    acceptance: Acceptance | None = None,
 ) -> Verification:
-    """`untested` says, by criterion id, why the tester left a criterion without a test."""
+    acceptance = acceptance or Acceptance(base_commit="")
     levels: list[Level] = []
     for name in LEVELS:
         seen = [each for each in observations if each.level == name != "VAL-3"]
         failed_below = next((level.level for level in levels if level.status == "failed"), None)
         levels.append(_level(name, seen, failed_below))
-    traces = tuple(trace(each, observations, untested or {}) for each in contract.criteria)
+    traces = tuple(_trace(each, observations, acceptance) for each in acceptance.criteria(contract))
     passed = [level.level for level in levels if level.status == "passed"]
     served = contract.service or any(each.level == "VAL-2" for each in observations)
     return Verification(
@@ -74,8 +75,8 @@ def _level(name: ValLevel, seen: Sequence[Observation], failed_below: str | None
     return Level(level=name, status="passed", ran=ran, evidence=f"No finding: {', '.join(lanes)}.")
 
 
-def trace(
-    criterion: Criterion, observations: Sequence[Observation], untested: Mapping[str, str]
+def _trace(
+    criterion: Criterion, observations: Sequence[Observation], acceptance: Acceptance
 ) -> Trace:
     """A criterion passes with at least one passed proof that counts, and nothing against it."""
     proofs = [
@@ -103,10 +104,8 @@ def trace(
         status, level = "passed", max(level for level, _ in passed)
     else:
         stopped = [each.result.reason for each in observations if each.cut_short]
-        if criterion.id in untested:
-            reasons = [untested[criterion.id]]
-        elif criterion.needs_tester:
-            reasons = [*skipped, NO_PROOF]
+        if criterion.needs_tester and not acceptance.test_of(criterion.id):
+            reasons = [acceptance.untested.get(criterion.id, NO_PROOF)]
         else:
             reasons = [*skipped, *stopped, missing or "No lane could prove it."]
         reason = next(filter(None, reasons), NO_PROOF)

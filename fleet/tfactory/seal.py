@@ -17,12 +17,19 @@ class Seal:
         self._marks: dict[str, Mark] = {}
         self._marks = dict(self._scan(everything=True))
 
+    def altered(self) -> list[Path]:
+        """What was there, and is now different or gone."""
+        return self._differences(dict(self._scan(everything=False)))
+
     def undo_additions(self) -> list[Path]:
         """Remove whatever is new. Returns what is altered or gone, which it cannot put back."""
         found = dict(self._scan(everything=False))
         for path, mark in found.items():
             if path not in self._marks and not _remove(path, mark):
                 return [Path(path)]
+        return self._differences(found)
+
+    def _differences(self, found: dict[str, Mark]) -> list[Path]:
         return [Path(path) for path, mark in self._marks.items() if found.get(path) != mark]
 
     def _scan(self, *, everything: bool) -> Iterator[tuple[str, Mark]]:

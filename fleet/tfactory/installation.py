@@ -1,0 +1,90 @@
+"""One commit, installed once, and handed to each lane as the install left it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from fleet.domain.baseline import Baseline
+from fleet.domain.brief import Commands
+from fleet.domain.evidence import Finding
+from fleet.domain.failure import EnvironmentBlocked
+from fleet.tfactory.seal import Seal
+from fleet.workbench.bench import Bench
+from fleet.workbench.git import Checkout
+from fleet.workbench.project import Project
+
+
+class Installation:
+    """Nothing is copied or installed until it is needed, and nothing ever runs in `source`."""
+
+    _project: Project
+    _seal: Seal
+
+    def __init__(
+        self,
+        bench: Bench,
+        source: Checkout,
+        commit: str,
+        commands: Commands,
+        baseline: Baseline | None = None,
+    ) -> None:
+        self.bench, self.source, self.commit = bench, source, commit
+        self._commands, self._baseline = commands, baseline
+        self._user = ""
+        self.notes: list[str] = []
+
+    @cached_property
+    def fault(self) -> Finding | None:
+        """Why the commit does not install."""
+        return self._install()
+
+    @cached_property
+    def files(self) -> frozenset[str]:
+        return frozenset(self.source.files(self.commit))
+
+    def pristine(self, user: str) -> Project:
+        """The project, less whatever its last user wrote. `user` is named if it writes."""
+        installs = self.fault is None
+        if self._user:
+            altered = self._seal.undo_additions()
+            committed = self._committed(altered)
+            if len(committed) < len(altered):
+                self._note(self._user, "the installation, which was made afresh", altered)
+                if (fault := self._install()) and installs:
+                    detail = f"The commit installed once, but not again. {fault.summary}"
+                    raise EnvironmentBlocked("install_failed", detail)
+            elif committed:
+                self._restore(self._user, committed)
+                self._seal = self._sealed()
+        self._user = user
+        return self._project
+
+    def _install(self) -> Finding | None:
+        checkout = self.source.copy(self.commit)
+        self._project = Project(self.bench, checkout, self._commands)
+        as_committed = Seal([checkout.path])
+        fault = self._project.install(self._baseline)
+        if committed := self._committed(as_committed.altered()):
+            self._restore("the install", committed)
+        self._seal = self._sealed()
+        return fault
+
+    def _sealed(self) -> Seal:
+        return Seal([self._project.checkout.path, self._project.environment])
+
+    def _committed(self, paths: Sequence[Path]) -> list[Path]:
+        root = self._project.checkout.path
+        inside = (path for path in paths if path.is_relative_to(root))
+        return [path for path in inside if str(path.relative_to(root)) in self.files]
+
+    def _restore(self, user: str, paths: Sequence[Path]) -> None:
+        checkout = self._project.checkout
+        checkout.restore(self.commit, [str(path.relative_to(checkout.path)) for path in paths])
+        self._note(user, "committed files, which were put back", paths)
+
+    def _note(self, user: str, what: str, paths: Sequence[Path]) -> None:
+        root = self._project.checkout.path
+        names = [str(p.relative_to(root)) if p.is_relative_to(root) else p.name for p in paths[:5]]
+        more = f" and {len(paths) - 5} more" if len(paths) > 5 else ""
+        self.notes.append(f"Running {user} altered {what}: {', '.join(names)}{more}.")
+        self.bench.say(self.notes[-1])

@@ -1,0 +1,1 @@
+"""Each lane judges one side of a commit, and returns a LaneResult."""

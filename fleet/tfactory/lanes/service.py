@@ -1,0 +1,70 @@
+"""That the service starts, is healthy, stays up, and has a Dockerfile that starts it too."""
+
+from fleet.domain.contract import Contract, Lane, Probe
+from fleet.domain.evidence import Finding, LaneResult, Proof, Status
+from fleet.tfactory.trial import SHOWN_CHARS
+from fleet.workbench.dockerfile import deploy_findings
+from fleet.workbench.entrypoint import start_command
+from fleet.workbench.git import Checkout
+from fleet.workbench.service import RunningService
+
+NOT_STARTED = "The service did not start."
+
+
+def deployable_lane(checkout: Checkout, contract: Contract) -> LaneResult:
+    if not any(criterion.probe is Probe.DEPLOYABLE for criterion in contract.criteria):
+        return LaneResult(lane=Lane.STATIC)
+    findings = deploy_findings(checkout, start_command(checkout, contract.commands))
+    return probed(
+        contract, Probe.DEPLOYABLE, Lane.STATIC, "the Dockerfile, read statically", findings
+    )
+
+
+def started(contract: Contract, service: RunningService) -> LaneResult:
+    ran, proofs = [service.command], _proofs(contract, Probe.STARTS, service.command, "passed")
+    if service.health_path:
+        ran.append(f"GET {service.health_path}")
+        proofs += _proofs(contract, Probe.HEALTH, ran[-1], "passed")
+    return LaneResult(lane=Lane.API, ran=tuple(ran), proofs=proofs)
+
+
+def not_started(contract: Contract, finding: Finding) -> LaneResult:
+    probe = Probe.HEALTH if finding.code == "unhealthy" else Probe.STARTS
+    result = probed(contract, probe, Lane.API, "a start of the service", [finding])
+    return result.model_copy(update={"reason": NOT_STARTED})
+
+
+def died(contract: Contract, service: RunningService, during: str) -> LaneResult:
+    finding = Finding(
+        lane=Lane.API,
+        code="service_died",
+        sent=during,
+        expected="the service keeps running",
+        observed=service.output[-SHOWN_CHARS:] or "it ended without a word",
+    )
+    return probed(contract, Probe.STARTS, Lane.API, service.command, [finding])
+
+
+def probed(
+    contract: Contract, probe: Probe, lane: Lane, test: str, findings: list[Finding]
+) -> LaneResult:
+    """The result of one probe, for the criterion that stands for it."""
+    criterion = next((each for each in contract.criteria if each.probe is probe), None)
+    about = {"criterion_id": criterion.id, "criterion": criterion.text} if criterion else {}
+    status: Status = "failed" if findings else "passed"
+    return LaneResult(
+        lane=lane,
+        ran=(test,),
+        findings=tuple(finding.model_copy(update=about) for finding in findings),
+        proofs=_proofs(contract, probe, test, status, findings[0].summary if findings else ""),
+    )
+
+
+def _proofs(
+    contract: Contract, probe: Probe, test: str, status: Status, detail: str = ""
+) -> tuple[Proof, ...]:
+    return tuple(
+        Proof(criterion_id=criterion.id, test=test, status=status, detail=detail)
+        for criterion in contract.criteria
+        if criterion.probe is probe
+    )

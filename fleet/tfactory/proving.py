@@ -1,0 +1,180 @@
+"""Puts each criterion to its proof on one commit, on fresh data for every lane."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import NamedTuple
+
+from fleet.domain.acceptance import Acceptance, AcceptanceTest
+from fleet.domain.assurance import Observation, build_verification
+from fleet.domain.contract import Contract, Criterion, Lane, Probe
+from fleet.domain.evidence import LaneResult
+from fleet.domain.verification import Trace
+from fleet.tfactory.installation import Installation
+from fleet.tfactory.lanes.acceptance import acceptance_lane
+from fleet.tfactory.lanes.check import check_lane
+from fleet.tfactory.lanes.service import died, not_started, started
+from fleet.tfactory.trial import run_trial
+from fleet.workbench.artifacts import Artifacts
+from fleet.workbench.project import Project
+from fleet.workbench.service import BootFailed, RunningService, serve
+
+API_PROBES = (Probe.OPERATION, Probe.REJECTS_BLANK, Probe.PERSISTENCE)
+
+Record = Callable[[str, Observation], None]
+
+
+class _Errand(NamedTuple):
+    """Work that has one boot of the service to itself."""
+
+    name: str
+    run: Callable[[Project, RunningService], None]
+
+
+def uses_service(test: AcceptanceTest) -> bool:
+    return bool(test.journey) or any("BASE_URL" in t for t in (test.command, *test.files.values()))
+
+
+def needs_service(contract: Contract, acceptance: Acceptance) -> bool:
+    return bool(
+        contract.service
+        or contract.commands.serve
+        or any(each.journey or "BASE_URL" in (each.check or "") for each in contract.criteria)
+        or any(map(uses_service, acceptance.tests))
+    )
+
+
+@contextmanager
+def served_if_possible(project: Project, contract: Contract) -> Iterator[RunningService | None]:
+    """For a base commit, which need not start."""
+    with ExitStack() as stack:
+        try:
+            service = stack.enter_context(serve(project, contract))
+        except BootFailed:
+            service = None
+        yield service
+
+
+class Proving:
+    """`base`, where there is one, tells a hang that the change brought from an older one."""
+
+    def __init__(
+        self,
+        installation: Installation,
+        contract: Contract,
+        acceptance: Acceptance,
+        artifacts: Artifacts,
+        record: Record,
+        base: Installation | None = None,
+    ) -> None:
+        self._installation, self._base = installation, base
+        self._contract, self._acceptance = contract, acceptance
+        self._artifacts, self._record = artifacts, record
+        self._checked = [each for each in contract.criteria if each.check]
+        tests = (acceptance.test_of(each.id) for each in contract.criteria if each.needs_tester)
+        self._tests = [test for test in tests if test and test.command]
+
+    def run(self) -> None:
+        for test in self._tests:
+            if not uses_service(test):
+                self._test(test, self._installation.pristine("an acceptance test"), None)
+        if needs_service(self._contract, self._acceptance) and self._run_served():
+            return
+        if offline := [each for each in self._checked if "BASE_URL" not in (each.check or "")]:
+            self._checks(offline, self._installation.pristine("the checks"), None)
+
+    def _run_served(self) -> bool:
+        """False if the service never started. The first errand has the boot that proves it does."""
+        contract = self._contract
+        for number, errand in enumerate(self._errands()):
+            try:
+                project = self._installation.pristine(errand.name)
+                with serve(project, contract) as service:
+                    if number == 0:
+                        self._note("service", started(contract, service), service)
+                    errand.run(project, service)
+                    if not service.alive():
+                        self._note("service", died(contract, service, errand.name), service)
+            except BootFailed as failure:
+                result = not_started(contract, failure.finding)
+                self._record("service", Observation("VAL-2", result, cut_short=True))
+                return number > 0
+        return True
+
+    def _errands(self) -> list[_Errand]:
+        criteria = self._acceptance.criteria(self._contract)
+        errands = []
+        if self._checked:
+            errands.append(_Errand("the checks", partial(self._checks, self._checked)))
+        for test in filter(uses_service, self._tests):
+            errands.append(_Errand("an acceptance test", partial(self._test, test)))
+        if any(each.probe in API_PROBES for each in criteria):
+            errands.append(_Errand("the API lane", self._api))
+        if journeys := [each for each in criteria if each.journey]:
+            errands.append(_Errand("the journeys", partial(self._journeys, journeys)))
+        return errands or [_Errand("the service", lambda project, service: None)]
+
+    def _note(self, name: str, result: LaneResult, service: RunningService | None) -> None:
+        self._record(name, Observation("VAL-2" if service else "VAL-1", result))
+
+    def _checks(
+        self, criteria: Sequence[Criterion], project: Project, service: RunningService | None
+    ) -> None:
+        port = service.port if service else None
+        for criterion in criteria:
+            result = check_lane(project, self._contract, criterion, port, self._hangs_on_base)
+            self._note(f"check {criterion.id}", result, service)
+
+    def _test(self, test: AcceptanceTest, project: Project, service: RunningService | None) -> None:
+        result = acceptance_lane(project, self._contract, test, service.port if service else None)
+        self._note(f"acceptance {test.criterion}", result, service)
+
+    def _api(self, project: Project, service: RunningService) -> None:
+        from fleet.tfactory.lanes.api.lane import api_lane
+
+        self._note(
+            "API", api_lane(project.bench, self._contract, service, self._artifacts), service
+        )
+
+    def _journeys(
+        self, criteria: Sequence[Criterion], project: Project, service: RunningService
+    ) -> None:
+        from fleet.tfactory.lanes.browser.lane import browser_lane
+
+        result, _ = browser_lane(project.bench, criteria, service, self._artifacts)
+        self._note("browser", result, service)
+
+    def _hangs_on_base(self, check: str) -> bool:
+        if self._base is None or self._base.fault:
+            return False
+        project = self._base.pristine("a check")
+        if "BASE_URL" not in check:
+            return run_trial(project, check, None).hung
+        with served_if_possible(project, self._contract) as service:
+            return service is not None and run_trial(project, check, service.port).hung
+
+
+def traces_on_base(
+    base: Installation, contract: Contract, acceptance: Acceptance
+) -> dict[str, Trace]:
+    """The proofs alone, without gates or stored evidence, by criterion id.
+
+    A criterion that could not be tried, since the base does not install or start, fails there.
+    """
+    seen: list[Observation] = []
+    if base.fault:
+        stopped = LaneResult(lane=Lane.UNIT, reason="The project did not install.")
+        seen.append(Observation("VAL-1", stopped, cut_short=True))
+    else:
+        bench = base.bench
+        scratch = bench.settings.model_copy(update={"artifacts_url": str(bench.folder("evidence"))})
+        artifacts = Artifacts(scratch, "base")
+        Proving(base, contract, acceptance, artifacts, lambda _, each: seen.append(each)).run()
+    obstacles = {each.result.reason for each in seen if each.cut_short}
+    gates = {c.id for c in contract.criteria if c.probe in (Probe.DEPENDENCIES, Probe.DEPLOYABLE)}
+    return {
+        trace.ac_id: trace.model_copy(update={"status": "failed"})
+        if trace.reason in obstacles and trace.ac_id not in gates
+        else trace
+        for trace in build_verification(contract, seen, acceptance).traceability
+    }

@@ -1,0 +1,213 @@
+"""Has a tester write the missing proofs, from the contract and the base commit alone."""
+
+import json
+from collections.abc import Callable, Sequence
+
+from pydantic import ValidationError
+
+from fleet.agents.crew import Crew
+from fleet.agents.outbox import read_outbox
+from fleet.agents.prompts import render_prompt
+from fleet.agents.provider import Assignment
+from fleet.domain.acceptance import Acceptance, AcceptanceTest
+from fleet.domain.contract import Contract, Criterion, Lane
+from fleet.domain.document import Json
+from fleet.domain.evidence import Dispute, Finding
+from fleet.tfactory.installation import Installation
+from fleet.tfactory.proving import traces_on_base
+from fleet.tfactory.vetting import rejection
+from fleet.workbench.bench import Bench
+from fleet.workbench.git import Checkout
+from fleet.workbench.pages import place_pages
+
+ROUNDS = 3
+ANSWER = "acceptance.json"
+NOTHING_NEW = (
+    "every test passes without the change, so none shows that the change was made; "
+    "test what is new, or declare `refactor: true` in the brief"
+)
+
+Tests = dict[str, AcceptanceTest]
+Objections = dict[str, str]
+
+
+def write_acceptance(
+    bench: Bench, crew: Crew, contract: Contract, repo: str, base_commit: str, *, avoid: str | None
+) -> Acceptance | None:
+    """None when no criterion needs a tester, or no provider is one."""
+    wanted = [criterion for criterion in contract.criteria if criterion.needs_tester]
+    if not wanted or not crew.has("tester"):
+        return None
+    tester = _Tester(bench, crew, contract, repo, base_commit, avoid)
+
+    def all_preserved(tests: Tests) -> Objections:
+        dodges = tests and all(test.behaviour == "preserved" for test in tests.values())
+        return dict.fromkeys(tests, NOTHING_NEW) if dodges and tester.must_show_novelty() else {}
+
+    tests, objections = tester.obtain(wanted, all_preserved)
+    return Acceptance(
+        base_commit=base_commit,
+        tests=tuple(tests[each.id] for each in wanted if each.id in tests),
+        untested={
+            each.id: f"The tester's test was rejected: {objections[each.id]}"
+            if each.id in objections
+            else "The tester wrote no test for it."
+            for each in wanted
+            if each.id not in tests
+        },
+    )
+
+
+def reexamine(
+    bench: Bench,
+    crew: Crew,
+    contract: Contract,
+    repo: str,
+    base_commit: str,
+    acceptance: Acceptance,
+    disputes: Sequence[Dispute],
+    findings: Sequence[Finding],
+    *,
+    avoid: str | None,
+) -> Acceptance:
+    """Only the tester's own tests can be disputed, each once. One stands unless it is replaced."""
+    by_signature = {finding.signature: finding for finding in findings}
+    disputed: Tests = {}
+    cases: dict[str, Json] = {}
+    for dispute in disputes:
+        finding = by_signature.get(dispute.signature)
+        test = acceptance.test_of(finding.criterion_id) if finding else None
+        if not finding or not test or finding.lane not in (Lane.ACCEPTANCE, Lane.BROWSER):
+            bench.say(f"{dispute.signature} is not from a tester's test, and cannot be disputed")
+        elif test.criterion not in acceptance.reexamined:
+            disputed[test.criterion] = test
+            cases[test.criterion] = {
+                "test": test.model_dump_json(exclude_defaults=True),
+                "observed": json.dumps(finding.observed, ensure_ascii=False),
+                "argument": json.dumps(dispute.argument, ensure_ascii=False),
+            }
+    if not disputed or not crew.has("tester"):
+        return acceptance
+
+    def relabelled(tests: Tests) -> Objections:
+        return {
+            name: f"it must still test {disputed[name].behaviour} behaviour"
+            for name, test in tests.items()
+            if test.behaviour != disputed[name].behaviour
+        }
+
+    criteria = [criterion for criterion in contract.criteria if criterion.id in disputed]
+    tester = _Tester(bench, crew, contract, repo, base_commit, avoid, cases)
+    revised, objections = tester.obtain(criteria, relabelled)
+    endings = dict.fromkeys(disputed, "The tester upheld it.")
+    endings |= {
+        name: "The tester revised it." for name in revised if revised[name] != disputed[name]
+    }
+    endings |= {
+        name: f"It stands; its revision was rejected: {why}" for name, why in objections.items()
+    }
+    return acceptance.model_copy(
+        update={
+            "tests": tuple(revised.get(test.criterion, test) for test in acceptance.tests),
+            "reexamined": acceptance.reexamined | endings,
+        }
+    )
+
+
+class _Tester:
+    def __init__(
+        self,
+        bench: Bench,
+        crew: Crew,
+        contract: Contract,
+        repo: str,
+        base_commit: str,
+        avoid: str | None,
+        disputes: dict[str, Json] | None = None,
+    ) -> None:
+        self._bench, self._crew, self._contract, self._avoid = bench, crew, contract, avoid
+        self._disputes = disputes or {}
+        clone = Checkout.clone(bench, repo, base_commit)
+        self._base = Installation(bench, clone, base_commit, contract.commands)
+
+    def obtain(
+        self, criteria: Sequence[Criterion], object_to: Callable[[Tests], Objections]
+    ) -> tuple[Tests, Objections]:
+        """Valid tests, and the last objection to each of the others, by criterion id."""
+        valid: Tests = {}
+        objections: Objections = {}
+        for _ in range(ROUNDS):
+            pending = [criterion for criterion in criteria if criterion.id not in valid]
+            answer = self._ask(pending, objections) if pending else None
+            if not answer:
+                break
+            offered, objections = _parsed(answer, [criterion.id for criterion in pending])
+            for criterion in (each for each in pending if each.id in offered):
+                test = offered[criterion.id]
+                if why := rejection(self._base, self._contract, criterion, test):
+                    objections[criterion.id] = why
+                else:
+                    valid[criterion.id] = test
+            objections |= object_to(valid)
+            valid = {name: test for name, test in valid.items() if name not in objections}
+            for name, why in objections.items():
+                self._bench.say(f"the tester's test of {name} is rejected: {why}")
+        return valid, {name: self._bench.scrub(why) for name, why in objections.items()}
+
+    def must_show_novelty(self) -> bool:
+        """Unless this is a refactoring, or one of the contract's own proofs fails on the base."""
+        if self._contract.workflow_type == "refactor":
+            return False
+        stated = [c.id for c in self._contract.criteria if c.check or c.journey or c.operation]
+        if not stated:
+            return True
+        traces = traces_on_base(self._base, self._contract, Acceptance(base_commit=""))
+        return not any(traces[name].status == "failed" for name in stated)
+
+    def _ask(self, criteria: Sequence[Criterion], objections: Objections) -> str:
+        bench, outbox = self._bench, self._bench.folder("outbox")
+        pages = place_pages(bench, self._contract)
+        prompt = render_prompt(
+            "tester",
+            self._contract.model_copy(update={"criteria": tuple(criteria)}),
+            outbox=outbox,
+            pages=pages,
+            rejection="\n".join(f"- {name}: {why}" for name, why in objections.items()),
+            disputes=[self._disputes[each.id] for each in criteria if each.id in self._disputes],
+        )
+        assignment = Assignment(
+            role="tester",
+            key=self._contract.correlation_key,
+            prompt=prompt,
+            checkout=self._base.source.copy(self._base.commit).path,
+            outbox=outbox,
+            readable=[pages] if pages else [],
+        )
+        self._crew.run(assignment, avoid=self._avoid)
+        return (read_outbox(outbox, ANSWER) or "").strip()
+
+
+def _parsed(answer: str, wanted: Sequence[str]) -> tuple[Tests, Objections]:
+    """One bad entry does not spoil the others."""
+    try:
+        document = json.loads(answer)
+    except (ValueError, RecursionError) as error:
+        return {}, dict.fromkeys(wanted, f"{ANSWER} is not JSON: {error}")
+    entries = document.get("tests") if isinstance(document, dict) else document
+    if not isinstance(entries, list):
+        return {}, dict.fromkeys(wanted, f"{ANSWER} has no list of `tests`")
+    tests: Tests = {}
+    objections: Objections = {}
+    for name in wanted:
+        own = [each for each in entries if isinstance(each, dict) and each.get("criterion") == name]
+        if len(own) != 1:
+            objections[name] = f"{ANSWER} has {len(own)} tests for it, and must have one"
+            continue
+        try:
+            tests[name] = AcceptanceTest.model_validate_json(json.dumps(own[0]))
+        except ValidationError as error:
+            objections[name] = "; ".join(
+                " ".join([*map(str, each["loc"]), each["msg"].removeprefix("Value error, ")])
+                for each in error.errors()[:5]
+            )
+    return tests, objections

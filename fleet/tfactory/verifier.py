@@ -1,0 +1,147 @@
+"""Judges one commit in a fresh clone, by every lane that can run."""
+
+import json
+
+from fleet.domain.acceptance import Acceptance
+from fleet.domain.assurance import LEVELS, Observation, build_verification
+from fleet.domain.baseline import Baseline
+from fleet.domain.conformance import conformance_findings, standards_conformance
+from fleet.domain.contract import Contract, Lane, Probe
+from fleet.domain.evidence import LaneResult
+from fleet.domain.failure import EnvironmentBlocked
+from fleet.domain.standards import standards_notes
+from fleet.domain.verification import ValLevel, Verdict
+from fleet.tfactory.gates import diff_gates
+from fleet.tfactory.installation import Installation
+from fleet.tfactory.journal import Journal
+from fleet.tfactory.lanes.service import deployable_lane, probed
+from fleet.tfactory.lanes.standards import standards_lane
+from fleet.tfactory.lanes.static import changed_files, conflict_lane, syntax_lane
+from fleet.tfactory.lanes.unit import unit_lane
+from fleet.tfactory.proving import Proving, needs_service
+from fleet.tfactory.usage import start_instructions
+from fleet.workbench.artifacts import Artifacts
+from fleet.workbench.bench import Bench
+from fleet.workbench.git import Checkout
+
+
+def verify(
+    bench: Bench,
+    contract: Contract,
+    repo: str,
+    ref: str,
+    *,
+    artifacts: Artifacts,
+    base_commit: str | None = None,
+    baseline: Baseline | None = None,
+    acceptance: Acceptance | None = None,
+) -> Verdict:
+    """Without `base_commit` nothing is compared with a base: it is anybody's code as it stands."""
+    acceptance = acceptance or Acceptance(base_commit=base_commit or "")
+    with Journal(bench, artifacts) as journal:
+        review = _Review(bench, contract, acceptance, artifacts, journal)
+        try:
+            review.run(repo, ref, base_commit, baseline)
+        except EnvironmentBlocked as blocked:
+            review.blocked = blocked
+            review.stop(bench.scrub(f"Blocked ({blocked.reason}): {blocked.detail}"))
+    verdict = review.verdict()
+    artifacts.put_text("verdict.json", json.dumps(verdict.as_json(), indent=2) + "\n")
+    bench.say(f"verdict: {verdict.verdict}. {verdict.verification.claim}")
+    return verdict.model_copy(update={"artifacts": tuple(artifacts.stored)})
+
+
+class _Review:
+    def __init__(
+        self,
+        bench: Bench,
+        contract: Contract,
+        acceptance: Acceptance,
+        artifacts: Artifacts,
+        journal: Journal,
+    ) -> None:
+        self.bench, self.contract, self.acceptance = bench, contract, acceptance
+        self.artifacts, self.journal = artifacts, journal
+        self.target: ValLevel = "VAL-2" if needs_service(contract, acceptance) else "VAL-1"
+        self.level: ValLevel = "VAL-0"
+        self.head: Installation | None = None
+        self.blocked: EnvironmentBlocked | None = None
+
+    def run(self, repo: str, ref: str, base_commit: str | None, baseline: Baseline | None) -> None:
+        bench, contract, gates = self.bench, self.contract, self.bench.settings.gates
+        clone = Checkout.clone(bench, repo, ref)
+        head = self.head = Installation(bench, clone, clone.head, contract.commands, baseline)
+        base = Installation(bench, clone, base_commit, contract.commands) if base_commit else None
+
+        if base_commit:
+            self.record("diff gates", diff_gates(clone, base_commit, contract, gates))
+        files = changed_files(clone, base)
+        self.record("conflict markers", conflict_lane(clone, files, base))
+        self.record("Dockerfile", deployable_lane(clone, contract))
+        if head.fault:
+            failed = probed(contract, Probe.DEPENDENCIES, Lane.UNIT, "the install", [head.fault])
+            self.journal.record("install", Observation("VAL-1", failed))
+            self.stop("The project did not install.")
+            return
+
+        self.record("syntax", syntax_lane(head.pristine("the syntax check"), files, base))
+        project = head.pristine("the linters")
+        self.record("lint and standards", standards_lane(project, contract, base_commit))
+
+        self.level = "VAL-1"
+        project = head.pristine("the project's tests")
+        self.record("tests", unit_lane(project, base_commit, baseline, contract, gates))
+
+        self.level = self.target
+        Proving(head, contract, self.acceptance, self.artifacts, self.journal.record, base).run()
+
+    def record(self, name: str, result: LaneResult) -> None:
+        self.journal.record(name, Observation(self.level, result))
+
+    def stop(self, reason: str) -> None:
+        """Neither the level under way nor any above it can pass."""
+        unfinished = LaneResult(lane=Lane.STATIC, reason=reason)
+        self.journal.record("stopped", Observation(self.level, unfinished, cut_short=True))
+        self.journal.observations += [
+            Observation(level, unfinished, cut_short=True)
+            for level in LEVELS
+            if self.level < level <= self.target
+        ]
+
+    def verdict(self) -> Verdict:
+        contract, head, blocked = self.contract, self.head, self.blocked
+        seen = self.journal.observations
+        block = build_verification(contract, seen, self.acceptance)
+        conformance = standards_conformance(contract.as_json(), block.as_json())
+        findings = list(dict.fromkeys(f for each in seen for f in each.result.findings))
+        failed = bool(findings) or any(level.status == "failed" for level in block.levels)
+
+        # A failed level takes its tools out of the gate's sight, which is no second fault.
+        if conformance["status"] == "fail" and not failed and not blocked:
+            findings = conformance_findings(conformance)
+            failed = len(findings) >= len(conformance["reasons"])
+            if not failed:
+                detail = "; ".join(conformance["reasons"])
+                blocked = EnvironmentBlocked("standards_not_met", detail)
+
+        notes = [
+            *(note for each in seen for note in each.result.notes),
+            *(head.notes if head else ()),
+            *self.acceptance.notes,
+            *standards_notes(contract),
+        ]
+        serves = head is not None and self.target == "VAL-2"
+        return Verdict(
+            verdict="blocked" if blocked else "fail" if failed else "pass",
+            commit=head.commit if head else "",
+            tree=head.source.tree(head.commit) if head else "",
+            findings=tuple(findings),
+            verification=block,
+            conformance=conformance,
+            reason=blocked.reason if blocked else None,
+            detail=self.bench.scrub(blocked.detail) if blocked else None,
+            notes=tuple(dict.fromkeys(notes)),
+            artifacts=tuple(self.artifacts.stored),
+            start_command=start_instructions(head.source, contract) if head and serves else None,
+            sandbox=self.bench.sandbox,
+        )

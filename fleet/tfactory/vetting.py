@@ -1,0 +1,125 @@
+"""Tries a tester's test on the base commit, and says why it cannot be trusted, if so."""
+
+import os
+import re
+import socket
+import sys
+from contextlib import ExitStack
+from pathlib import Path, PurePosixPath
+
+from fleet.domain.acceptance import Acceptance, AcceptanceTest
+from fleet.domain.contract import Contract, Criterion, Lane
+from fleet.domain.shell import programs
+from fleet.tfactory.installation import Installation
+from fleet.tfactory.lanes.acceptance import run_test
+from fleet.tfactory.lanes.service import NOT_STARTED
+from fleet.tfactory.proving import (
+    needs_service,
+    served_if_possible,
+    traces_on_base,
+    uses_service,
+)
+from fleet.tfactory.syntax import PARSERS, syntax_errors
+from fleet.tfactory.trial import Trial, asked_for, owed_by_builder
+from fleet.workbench.bench import Bench
+from fleet.workbench.process import Command
+from fleet.workbench.project import Project
+
+SHOWN_CHARS = 600
+_NEVER_RAN = re.compile(
+    r"\b(SyntaxError|IndentationError|NameError|ReferenceError)\b|syntax error|unexpected EOF"
+    r"|fixture '.*' not found|Missing script|No tests? (files )?found|no tests ran"
+    r"|npm (error|ERR!) (code E(?!LIFECYCLE)|could not determine)|npx canceled"
+)
+_ABSENT = re.compile(
+    r"No module named '?([\w.]+)|cannot import name '(\w+)'|Cannot find (?:module|package) '([^']+)'"
+    r"|can't open file '([^']+)'|Could not find '([^']+)'"
+    r"|^\S*sh: (?:line \d+: )?(\S+): No such file",
+    re.MULTILINE,
+)
+
+
+def rejection(
+    base: Installation, contract: Contract, criterion: Criterion, test: AcceptanceTest
+) -> str | None:
+    if criterion.lane is Lane.BROWSER and not test.journey:
+        return "a criterion about the user interface needs a journey"
+    if taken := sorted(base.files.intersection(test.files)):
+        return f"it would replace {taken[0]}, a file of the project"
+    if test.journey:
+        alone = contract.model_copy(update={"criteria": (criterion,)})
+        only = Acceptance(base_commit=base.commit, tests=(test,))
+        trace = traces_on_base(base, alone, only)[criterion.id]
+        passed, observed = trace.status == "passed", trace.reason or ""
+        broken = observed if trace.status == "not_run" else None
+        unserved = observed == NOT_STARTED
+    else:
+        project = base.pristine("a tester's test")
+        trial, unserved = _tried(project, contract, test)
+        passed, observed = trial.passed, trial.observed
+        broken = None if passed else _breakage(project, base, contract, test, trial)
+    if unserved and not needs_service(contract, Acceptance(base_commit=base.commit)):
+        return "it needs a service, but the base starts none and the brief asks for none"
+    if broken:
+        return f"it fails for a reason of its own: {broken[-SHOWN_CHARS:]}"
+    if test.behaviour == "new" and passed:
+        return "it passes without the change, so it shows no new behaviour"
+    if test.behaviour == "preserved" and not passed:
+        return f"it is called preserved, but fails without the change: {observed[-SHOWN_CHARS:]}"
+    if test.behaviour == "preserved" and test.command and _passes_alone(base.bench, test):
+        return "it passes in an empty folder too, so it does not test the project"
+    return None
+
+
+def _passes_alone(bench: Bench, test: AcceptanceTest) -> bool:
+    folder = bench.folder("empty")
+    for name, source in test.files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(source, encoding="utf-8")
+        (folder / name).chmod(0o755)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{bench.variables['PATH']}"
+    return bench.run(Command(test.command, folder, {"PATH": path}, quiet=True)).ok
+
+
+def _tried(project: Project, contract: Contract, test: AcceptanceTest) -> tuple[Trial, bool]:
+    """Also says whether the test wanted a service and got none."""
+    if not uses_service(test):
+        return run_test(project, test, None), False
+    with ExitStack() as stack:
+        if service := stack.enter_context(served_if_possible(project, contract)):
+            return run_test(project, test, service.port), False
+        deaf = stack.enter_context(socket.socket())
+        deaf.bind(("127.0.0.1", 0))
+        return run_test(project, test, deaf.getsockname()[1]), True
+
+
+def _breakage(
+    project: Project, base: Installation, contract: Contract, test: AcceptanceTest, trial: Trial
+) -> str | None:
+    """Why the test would fail whatever the builder did."""
+    if trial.hung:
+        return "it never finishes"
+    if trial.missing and not owed_by_builder(trial.missing, contract, project):
+        return f"`{trial.missing}` is not installed"
+    for parser in PARSERS:
+        paths = [path for path in test.files if path.endswith(parser.suffixes)]
+        if errors := paths and syntax_errors(project, parser, paths):
+            return "; ".join(f"{path} does not parse: {error}" for path, error in errors.items())
+    never_ran = (3, 4, 5, 126) if "pytest" in programs(test.command) else (126,)
+    if trial.code in never_ran or _NEVER_RAN.search(trial.output):
+        return trial.observed
+    for found in _ABSENT.finditer(trial.output):
+        absent = found[found.lastindex or 0]
+        is_module = found.lastindex == 1
+        name = absent.rpartition(".")[2] if is_module else PurePosixPath(absent).stem
+        if is_module and _in_base(absent, base):
+            return f"it cannot import {absent}, which the base has"
+        if not asked_for(name, contract):
+            return f"it needs {absent}, which the base lacks and the brief does not name"
+    return None
+
+
+def _in_base(module: str, base: Installation) -> bool:
+    path = module.replace(".", "/")
+    places = (f"{path}.py", f"{path}/__init__.py")
+    return any(root + place in base.files for root in ("", "src/") for place in places)
