@@ -1,0 +1,48 @@
+"""A change as one edit for each file, read from git's objects on demand."""
+
+import difflib
+from dataclasses import dataclass
+from functools import cached_property
+
+from fleet.tfactory.gates.tokens import same_code
+from fleet.workbench.git import Checkout
+
+
+@dataclass(frozen=True)
+class Edit:
+    """`old_path` differs from `path` for a moved file. A side that lacks the file is empty."""
+
+    checkout: Checkout
+    base: str
+    status: str
+    path: str
+    old_path: str
+
+    @cached_property
+    def before(self) -> str:
+        return "" if self.status == "A" else self.checkout.read(self.old_path, self.base) or ""
+
+    @cached_property
+    def after(self) -> str:
+        return "" if self.status == "D" else self.checkout.read(self.path) or ""
+
+    @property
+    def changes_code(self) -> bool:
+        return not same_code(self.path, self.before, self.after)
+
+    @cached_property
+    def added_lines(self) -> frozenset[int]:
+        """Lines that are new in more than their indentation."""
+        before, after = (
+            [line.strip() for line in t.split("\n")] for t in (self.before, self.after)
+        )
+        blocks = difflib.SequenceMatcher(None, before, after).get_matching_blocks()
+        kept = {start + offset for _, start, size in blocks for offset in range(size)}
+        return frozenset(index + 1 for index in range(len(after)) if index not in kept)
+
+
+def edits_since(checkout: Checkout, base: str) -> list[Edit]:
+    return [
+        Edit(checkout, base, change.status, change.path, change.old_path or change.path)
+        for change in checkout.changes(base)
+    ]

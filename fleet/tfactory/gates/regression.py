@@ -1,0 +1,199 @@
+"""Judges a change by what became of each test that passed on the base."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+
+from fleet.domain.baseline import WHOLE_COMMAND, Baseline
+from fleet.domain.contract import Lane
+from fleet.domain.evidence import Finding
+from fleet.domain.paths import belongs_to_tests, is_test_file
+from fleet.tfactory.gates.base_tests import fates
+from fleet.tfactory.gates.diff import KEEP_TESTS
+from fleet.tfactory.gates.edits import Edit
+from fleet.tfactory.gates.runner import PACKAGE_SETTINGS, changes_runner, is_runner_configuration
+from fleet.tfactory.gates.waivers import waiver_for, waiver_note
+from fleet.workbench.baseline import failing_on_base, listed
+from fleet.workbench.project import Project
+from fleet.workbench.testrun import MAX_FINDINGS, Case, TestRun, bare_name
+from fleet.workbench.toolchain import parse_package
+
+
+class Regression:
+    """`run` is of the change as it is. What the diff gates refuse is not refused again here."""
+
+    def __init__(
+        self,
+        project: Project,
+        baseline: Baseline,
+        edits: Sequence[Edit],
+        run: TestRun,
+        waivers: Sequence[str],
+    ) -> None:
+        self._project, self._baseline, self._edits = project, baseline, edits
+        self._run, self._waivers = run, waivers
+        self._fates = fates(edits)
+        self._runner_changed = any(map(changes_runner, edits))
+        self._touched = {edit.old_path for edit in edits}
+        self._findings: dict[str, Finding] = {}
+        self._notes: list[str] = []
+
+    def judge(self) -> tuple[list[Finding], list[str]]:
+        refused = {name for name, fate in self._fates.items() if fate.harm}
+        tests = sorted(test for test in self._baseline.green if _function(test) not in refused)
+        self._judge_presence([test for test in tests if test != WHOLE_COMMAND])
+        self._judge_original(tests)
+        for test in dict.fromkeys(map(_function, tests)):
+            if (fate := self._fates.get(test)) and fate.dropped:
+                values = ", ".join(repr(value[:60]) for value in fate.dropped[:5])
+                self._refuse("test_weakened", test, f"it no longer checks {values}")
+        return list(self._findings.values())[:MAX_FINDINGS], self._notes
+
+    def _judge_presence(self, tests: list[str]) -> None:
+        """Each must still be run, under its own name or a new one."""
+        run, known = self._run, self._baseline.results
+        had, has = Counter(map(_function, known)), Counter(map(_function, run.cases))
+        new = [test for test in run.having("passed", "failed") if test not in known]
+        spare = Counter(map(bare_name, new))
+        lost, gone = [], []
+        for test in tests:
+            fate = self._fates.get(function := _function(test))
+            now = fate.now if fate and fate.now else function
+            place, case = _outcome(run, now + test.removeprefix(function))
+            if case and case.status == "skipped":
+                self._refuse("test_skipped", place, "it ran on the base and is now skipped")
+            elif case or (has[now] and now != function):
+                continue
+            elif has[now]:
+                if has[now] < had[function] and self._is_edited(test):
+                    self._refuse("test_weakened", function, "it is run with fewer inputs")
+            elif fate or not self._is_edited(test):
+                lost.append(test)
+            elif spare[bare_name(test)]:
+                spare[bare_name(test)] -= 1
+            else:
+                gone.append(test)
+        if gone and len(gone) <= spare.total() and not self._runner_changed:
+            self._notes += listed("Taken as renamed, since as many tests are new", gone)
+        else:
+            for test in gone:
+                self._refuse("test_deleted", test, "it ran on the base and is gone")
+        if lost:
+            code = "runner_narrowed" if self._runner_changed else "tests_incomplete"
+            observed = listed("These ran on the base and were not run now", lost)[0]
+            self._findings[code] = self._finding(code, lost[0], observed)
+
+    def _is_edited(self, test: str) -> bool:
+        """Where a runner names no file, any edit may be this test's."""
+        file = test.partition("::")[0]
+        return file in self._touched or not is_test_file(file)
+
+    def _judge_original(self, tests: list[str]) -> None:
+        """Each must pass on the new code as the base wrote and configured it."""
+        original = self._run_original() if tests else None
+        if original is None:
+            return
+        broken = self._broken(original, tests)
+        unwaived = {test for test in broken if not waiver_for(test, self._waivers)}
+        if unwaived and not original.hung:
+            flaky = failing_on_base(self._project, self._baseline, unwaived)
+            if again := unwaived - flaky and self._run_original():
+                flaky |= unwaived - self._broken(again, tests).keys()
+            self._notes += listed("Flaky when run again", flaky)
+            broken = {test: place for test, place in broken.items() if test not in flaky}
+        excused = {place for test, place in broken.items() if waiver_for(test, self._waivers)}
+        for test, place in broken.items():
+            if place != test and place in excused and not waiver_for(test, self._waivers):
+                self._notes.append(
+                    f"{test} ran only as changed: a waived test keeps {place} from loading."
+                )
+                continue
+            detail = original.cases.get(place, Case("failed")).detail[-2000:] or "it did not finish"
+            is_edited = any(
+                belongs_to_tests(e.old_path) and not changes_runner(e) for e in self._undone()
+            )
+            code = "test_weakened" if is_edited else "runner_rigged"
+            observed = f"as the base has it, it fails on the new code: {detail}"
+            self._refuse(code, test if place in excused else place, observed)
+
+    def _broken(self, original: TestRun, tests: list[str]) -> dict[str, str]:
+        """Those that fail in `original` alone, each with the test or file that failed."""
+        broken = {}
+        for test in tests:
+            place, case = _outcome(original, test)
+            now = _outcome(self._run, test)[1]
+            fails = case.status in ("failed", "unfinished") if case else original.hung
+            if fails and (now is None or now.status == "passed"):
+                broken[test] = place
+        if len(broken) > 1 or self._run.per_test:
+            broken.pop(WHOLE_COMMAND, None)
+        return broken
+
+    def _undone(self) -> list[Edit]:
+        """The edits that could change what a test of the base does."""
+        return [
+            edit
+            for edit in self._edits
+            if changes_runner(edit) or (edit.status != "A" and belongs_to_tests(edit.old_path))
+        ]
+
+    def _run_original(self) -> TestRun | None:
+        """The base's test files and runner configuration on the new code, if they differ."""
+        undone, checkout = self._undone(), self._project.checkout
+        if not undone:
+            return None
+        added = [edit for edit in self._edits if edit.status == "A" and is_test_file(edit.path)]
+        paths = {path for edit in (*undone, *added) for path in (edit.path, edit.old_path)}
+        paths = {p for p in paths if belongs_to_tests(p) or is_runner_configuration(p)}
+        self._project.bench.say("Running the base's own tests on the new code.")
+        try:
+            checkout.restore(self._baseline.commit, sorted(paths))
+            for edit in undone:
+                if edit.path == "package.json" and edit.status == "M":
+                    manifest = checkout.path / edit.path
+                    manifest.unlink()
+                    manifest.write_text(_with_base_settings(edit))
+            return self._project.test(command=self._baseline.command)
+        finally:
+            checkout.restore("HEAD", sorted(paths))
+
+    def _refuse(self, code: str, test: str, observed: str) -> None:
+        if entry := waiver_for(test, self._waivers):
+            note = waiver_note(entry, test, observed.partition(":")[0])
+            self._notes += [] if note in self._notes else [note]
+        else:
+            self._findings.setdefault(test, self._finding(code, test, observed))
+
+    def _finding(self, code: str, test: str, observed: str) -> Finding:
+        sent = self._baseline.command or ""
+        return Finding(
+            lane=Lane.UNIT,
+            code=code,
+            subject=test,
+            sent=sent,
+            expected=KEEP_TESTS,
+            observed=observed,
+        )
+
+
+def _function(test: str) -> str:
+    """Without pytest's parameters."""
+    return test.partition("[")[0] if ".py::" in test else test
+
+
+def _outcome(run: TestRun, test: str) -> tuple[str, Case | None]:
+    """The test's own result, else that of the suite, file or command that kept it from running."""
+    if test in run.cases:
+        return test, run.cases[test]
+    parts = test.split("::")
+    for place in [*("::".join(parts[:n]) for n in range(len(parts) - 1, 0, -1)), WHOLE_COMMAND]:
+        if place in run.cases and run.cases[place].status != "passed":
+            return place, run.cases[place]
+    return test, None
+
+
+def _with_base_settings(edit: Edit) -> str:
+    """The new package.json, which the new code needs, with the base's settings for tests."""
+    old, new = parse_package(edit.before), parse_package(edit.after)
+    kept = {key: value for key, value in new.items() if key not in PACKAGE_SETTINGS}
+    return json.dumps(kept | {key: old[key] for key in PACKAGE_SETTINGS if key in old})

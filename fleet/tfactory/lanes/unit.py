@@ -1,0 +1,80 @@
+"""The project's own tests, and the gates that need them run."""
+
+from fleet.domain.baseline import WHOLE_COMMAND, Baseline
+from fleet.domain.contract import Contract, Lane, Probe
+from fleet.domain.evidence import Finding, LaneResult, Proof
+from fleet.domain.paths import is_source
+from fleet.settings import Gates
+from fleet.tfactory.gates.coverage import judge_coverage, to_measure
+from fleet.tfactory.gates.edits import edits_since
+from fleet.tfactory.gates.regression import Regression
+from fleet.workbench.baseline import measure_baseline, settle_tests
+from fleet.workbench.project import Project
+from fleet.workbench.testrun import TestRun, undeclared_tools
+
+
+def unit_lane(
+    project: Project,
+    base_commit: str | None,
+    baseline: Baseline | None,
+    contract: Contract,
+    gates: Gates,
+) -> LaneResult:
+    """`project` is installed. Without `base_commit` nothing is compared with a base."""
+    if base_commit and baseline is None:
+        base = project.checkout.copy(base_commit)
+        baseline = measure_baseline(project.bench, base, project.commands)
+    edits = edits_since(project.checkout, base_commit) if base_commit else []
+    wants_coverage = gates.min_diff_coverage > 0 and contract.workflow_type != "refactor"
+    measured = to_measure(edits, project.toolchain.language) if wants_coverage else []
+
+    run = project.test(cover=[edit.path for edit in measured])
+    findings, notes = settle_tests(project, run, baseline)
+    notes = [*(baseline.notes if baseline else ()), *notes]
+    must_declare = [each for each in contract.criteria if each.probe == Probe.DEPENDENCIES]
+    if must_declare:
+        findings += undeclared_tools(run)
+    if base_commit and baseline and not run.hung:
+        found, noted = Regression(project, baseline, edits, run, contract.changes_tests).judge()
+        findings, notes = findings + found, notes + noted
+    if measured and not findings:
+        findings, noted = judge_coverage(measured, run, gates.min_diff_coverage)
+        notes += noted
+    elif wants_coverage and project.toolchain.language not in ("python", "node"):
+        if any(is_source(edit.path) for edit in edits):
+            notes.append("Coverage of the changed lines is measured only for Python and Node.")
+    if run.cases and not run.per_test:
+        notes.append(f"`{run.command}` gave no per-test results, so its exit status was judged.")
+
+    reason = _why_nothing_ran(run) if not findings else ""
+    return LaneResult(
+        lane=Lane.UNIT,
+        ran=(run.description,) if run.command and not reason else (),
+        reason=reason,
+        findings=tuple(findings),
+        proofs=tuple(_proof(project, run, each.id, findings) for each in must_declare),
+        notes=tuple(notes),
+    )
+
+
+def _why_nothing_ran(run: TestRun) -> str:
+    if run.command is None:
+        return "The project has no tests, and the brief states no test command."
+    passed = set(run.having("passed"))
+    if passed - {WHOLE_COMMAND} or (passed and not run.per_test and not run.runners):
+        return ""
+    if run.having("failed", "unfinished"):
+        return f"No test passed under `{run.command}`; those that fail also fail on the base."
+    return f"`{run.command}` found no test to run."
+
+
+def _proof(project: Project, run: TestRun, criterion_id: str, findings: list[Finding]) -> Proof:
+    """A fresh install of what is declared was enough for the tests to load and run."""
+    test = " && ".join(filter(None, (project.toolchain.install, run.command))) or "fresh install"
+    missing = [finding.subject for finding in findings if finding.code == "missing_dependency"]
+    return Proof(
+        criterion_id=criterion_id,
+        test=test,
+        status="failed" if missing else "not_run" if run.hung else "passed",
+        detail=f"Not declared: {', '.join(missing)}." if missing else "The tests hung." * run.hung,
+    )
