@@ -1,0 +1,89 @@
+"""What a crew must remember: provider health, attempts and what they cost."""
+
+import time
+from collections.abc import Collection
+from typing import Protocol
+
+from fleet.domain.attempt import Attempt, Outcome, ProviderHealth, Role, Usage
+from fleet.domain.failure import BudgetExhausted, PersonNeeded
+from fleet.settings import Limits
+
+TURNED_AWAY = frozenset({Outcome.DECLINED, Outcome.RATE_LIMITED, Outcome.UNAUTHENTICATED})
+"""Runs that end like this do not count towards `max_attempts`."""
+
+
+class Books(Protocol):
+    def now(self) -> float: ...
+
+    def health(self, provider: str) -> ProviderHealth | None:
+        """The latest verdict, even if it has expired."""
+
+    def set_health(self, health: ProviderHealth) -> None: ...
+
+    def begin(self, role: Role, provider: str, tier: int) -> int:
+        """A new attempt's id. Raises BudgetExhausted or PersonNeeded("attempt_ceiling")."""
+
+    def spend(self, attempt: int, increment: Usage) -> bool:
+        """False once a brief's or a wave's budget is passed."""
+
+    def finish(self, attempt: int, outcome: Outcome, detail: str) -> None: ...
+
+    def suspects(self) -> Collection[str]:
+        """Providers that were at work when this stage last stalled or lost its worker."""
+
+    def notify(self, cause: str, text: str) -> None: ...
+
+
+class MemoryBooks:
+    """Books for a command that runs without a ledger."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.attempts: list[Attempt] = []
+        self.notifications: list[tuple[str, str]] = []
+        self._health: dict[str, ProviderHealth] = {}
+
+    @property
+    def usage(self) -> Usage:
+        return sum((attempt.usage for attempt in self.attempts), Usage())
+
+    def now(self) -> float:
+        return time.time()
+
+    def health(self, provider: str) -> ProviderHealth | None:
+        return self._health.get(provider)
+
+    def set_health(self, health: ProviderHealth) -> None:
+        self._health[health.provider] = health
+
+    def begin(self, role: Role, provider: str, tier: int) -> int:
+        if not self._within_budget():
+            raise BudgetExhausted("The budget is spent: raise limits.budget_usd or budget_tokens.")
+        counted = sum(attempt.outcome not in TURNED_AWAY for attempt in self.attempts)
+        if counted >= self.limits.max_attempts:
+            raise PersonNeeded("attempt_ceiling", f"All {counted} attempts are used.")
+        self.attempts.append(Attempt(role=role, provider=provider, tier=tier))
+        return len(self.attempts) - 1
+
+    def spend(self, attempt: int, increment: Usage) -> bool:
+        self._amend(attempt, usage=self.attempts[attempt].usage + increment)
+        return self._within_budget()
+
+    def finish(self, attempt: int, outcome: Outcome, detail: str) -> None:
+        self._amend(attempt, outcome=outcome, detail=detail)
+
+    def suspects(self) -> Collection[str]:
+        return ()
+
+    def notify(self, cause: str, text: str) -> None:
+        self.notifications.append((cause, text))
+
+    def _amend(self, attempt: int, **fields: object) -> None:
+        self.attempts[attempt] = self.attempts[attempt].model_copy(update=fields)
+
+    def _within_budget(self) -> bool:
+        usage = self.usage
+        return (
+            usage.total_tokens <= self.limits.budget_tokens
+            and (usage.cost_usd or 0) <= self.limits.budget_usd
+        )

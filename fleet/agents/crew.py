@@ -1,0 +1,131 @@
+"""Gets an assignment done by whichever of the configured providers can do it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from fleet.agents.books import Books
+from fleet.agents.kinds import make_provider
+from fleet.agents.launch import probe_seconds
+from fleet.agents.outbox import QUESTION, read_outbox
+from fleet.agents.provider import Assignment, Reply
+from fleet.agents.roster import RETRY_PAUSES_S, Roster
+from fleet.domain.attempt import Outcome, Role
+from fleet.domain.failure import BudgetExhausted, IntentUnclear, Interrupted
+from fleet.settings import ProviderSettings, Settings
+from fleet.workbench.bench import Bench
+
+MAX_DETAIL = 4000
+
+
+@dataclass(frozen=True)
+class Turn:
+    """`tier` is the item's rung, which stays the same when another tier's provider stands in."""
+
+    attempt: int
+    provider: str
+    tier: int
+    reply: Reply
+
+
+def longest_turn_s(settings: Settings, role: Role) -> float:
+    """The most that one `Crew.run` can take, with every probe, failover and retry."""
+    providers = sum(provider.plays(role) for provider in settings.providers)
+    runs = providers and providers + len(RETRY_PAUSES_S)
+    each = settings.limits.attempt_s + probe_seconds(settings.limits)
+    return runs * each + sum(RETRY_PAUSES_S)
+
+
+class Crew:
+    def __init__(self, bench: Bench, books: Books) -> None:
+        self.bench, self.books = bench, books
+
+    def has(self, role: Role) -> bool:
+        return bool(self._players(role))
+
+    def tiers(self, role: Role) -> list[int]:
+        return sorted({provider.tier for provider in self._players(role)})
+
+    def preflight(self, role: Role) -> None:
+        """Raises what `run` would, if no provider for the role is healthy."""
+        roster = self._roster(role, self._rung(role, 1), None)
+        if next(roster.candidates(), None) is None:
+            raise roster.dead_end()
+
+    def run(
+        self,
+        assignment: Assignment,
+        *,
+        tier: int = 1,
+        avoid: str | None = None,
+        save: Callable[[], None] | None = None,
+    ) -> Turn:
+        """`save` is called after every provider run, however it ended, before it is booked."""
+        rung = self._rung(assignment.role, tier)
+        roster = self._roster(assignment.role, rung, avoid)
+        for provider in roster.candidates():
+            turn = self._take_turn(provider, assignment, rung, save)
+            if turn.reply.outcome is Outcome.IMPOSSIBLE:
+                raise IntentUnclear(turn.reply.detail)
+            if turn.reply.outcome is Outcome.OVER_BUDGET:
+                raise BudgetExhausted(_overspent(turn))
+            roster.record(provider, turn.reply)
+            if turn.reply.outcome is Outcome.DONE:
+                return turn
+        raise roster.dead_end()
+
+    def _take_turn(
+        self,
+        provider: ProviderSettings,
+        assignment: Assignment,
+        rung: int,
+        save: Callable[[], None] | None,
+    ) -> Turn:
+        attempt = self.books.begin(assignment.role, provider.name, rung)
+        self.bench.say(f"{provider.name} works as {assignment.role} at tier {rung}")
+        spend = partial(self.books.spend, attempt)
+        try:
+            try:
+                reply = make_provider(provider).work(self.bench, assignment, spend)
+            finally:
+                if save:
+                    save()
+        except Interrupted as interruption:
+            self.books.finish(attempt, Outcome.INTERRUPTED, str(interruption))
+            raise
+        if question := (read_outbox(assignment.outbox, QUESTION) or "").strip():
+            reply = replace(reply, outcome=Outcome.IMPOSSIBLE, detail=question)
+        elif reply.outcome is Outcome.IMPOSSIBLE and not reply.detail:
+            reply = replace(
+                reply,
+                detail=f"Provider {provider.name!r} says that this brief cannot be met as "
+                "written, but not why. What should change?",
+            )
+        detail = self.bench.scrub(reply.detail).replace("\0", "")
+        self.books.finish(attempt, reply.outcome, detail[-MAX_DETAIL:])
+        return Turn(attempt, provider.name, rung, replace(reply, detail=detail))
+
+    def _players(self, role: Role) -> list[ProviderSettings]:
+        return [provider for provider in self.bench.settings.providers if provider.plays(role)]
+
+    def _rung(self, role: Role, asked: int) -> int:
+        return min((tier for tier in self.tiers(role) if tier >= asked), default=asked)
+
+    def _roster(self, role: Role, rung: int, avoid: str | None) -> Roster:
+        suspects = self.books.suspects()
+
+        def reluctance(provider: ProviderSettings) -> tuple[bool, bool, bool, int]:
+            name, tier = provider.name, provider.tier
+            return name in suspects, name == avoid, tier < rung, abs(tier - rung)
+
+        return Roster(self.bench, self.books, role, sorted(self._players(role), key=reluctance))
+
+
+def _overspent(turn: Turn) -> str:
+    usage = turn.reply.usage
+    cost = "" if usage.cost_usd is None else f" and ${usage.cost_usd:.2f}"
+    return (
+        f"The budget ran out, so provider {turn.provider!r} was stopped after "
+        f"{usage.total_tokens:,} tokens{cost} in this attempt. Its work is kept. To go on, raise "
+        "budget_usd or budget_tokens (or the wave's) under [limits], then `fleet retry`."
+    )

@@ -1,0 +1,90 @@
+"""Whether a provider can work: the probe, how long its verdict holds, and the remedy."""
+
+import os
+from dataclasses import replace
+from typing import Literal
+
+from fleet.agents import credentials
+from fleet.agents.kinds import make_provider
+from fleet.agents.provider import Reply
+from fleet.domain.attempt import Outcome, ProviderHealth
+from fleet.settings import ProviderSettings
+from fleet.workbench.bench import Bench
+
+HEALTHY_S = 900
+UNHEALTHY_S = 60
+FIRST_COOLING_S = 5
+LONGEST_GUESSED_COOLING_S = 300
+LONGEST_COOLING_S = 24 * 3600
+
+
+def probe_provider(bench: Bench, settings: ProviderSettings) -> Reply:
+    reply = make_provider(settings).probe(bench)
+    if reply.outcome in (Outcome.IMPOSSIBLE, Outcome.DECLINED):
+        reply = replace(reply, outcome=Outcome.CRASHED)
+    return replace(reply, detail=bench.scrub(reply.detail))
+
+
+def warnings(settings: ProviderSettings) -> list[str]:
+    found = [f"{name} is in `env` but not set." for name in settings.env if name not in os.environ]
+    found += [f"{path} is in `mounts` but absent." for path in settings.mounts if not path.exists()]
+    if credentials.oauth_token(settings):
+        found.append(
+            f"Only an OAuth token ({credentials.OAUTH_TOKEN}) is set, and it can expire in "
+            "mid-run. Set ANTHROPIC_API_KEY."
+        )
+    return found
+
+
+def describe(settings: ProviderSettings, reply: Reply) -> str:
+    """What is wrong with the provider, by name, and what to do about it."""
+    if reply.outcome is Outcome.UNAUTHENTICATED:
+        variables = " or ".join(credentials.key_variables(settings) or settings.env)
+        fault = "is not authenticated"
+        remedy = (
+            f"Set a valid key in {variables} where the workers run."
+            if variables
+            else "Give it a valid key, in a variable that its `api_key_env` names."
+            if settings.kind == "api"
+            else "Renew its credentials, and list the variables that hold them in its `env`."
+        )
+    elif reply.outcome is Outcome.RATE_LIMITED:
+        fault, remedy = "is rate-limited", "Work resumes by itself."
+    else:
+        fault = {Outcome.HUNG: "hung", Outcome.CRASHED: "crashed"}.get(
+            reply.outcome, "is unavailable"
+        )
+        remedy = "Check it with `fleet doctor`, or add another provider to fleet.toml."
+    detail = f" ({reply.detail})" if reply.detail else ""
+    return f"Provider {settings.name!r} {fault}{detail}. {remedy}"
+
+
+def verdict(
+    settings: ProviderSettings, reply: Reply, now: float, previous: ProviderHealth | None = None
+) -> ProviderHealth:
+    status: Literal["healthy", "unauthenticated", "cooling", "unavailable"]
+    seconds: float
+    if reply.outcome is Outcome.DONE:
+        status, seconds = "healthy", HEALTHY_S
+    elif reply.outcome is Outcome.RATE_LIMITED:
+        status, seconds = "cooling", _cooling_s(reply.retry_after_s, now, previous)
+    elif reply.outcome is Outcome.UNAUTHENTICATED:
+        status, seconds = "unauthenticated", UNHEALTHY_S
+    else:
+        status, seconds = "unavailable", UNHEALTHY_S
+    detail = " ".join(warnings(settings)) if status == "healthy" else describe(settings, reply)
+    return ProviderHealth(
+        provider=settings.name, status=status, detail=detail, checked_at=now, until=now + seconds
+    )
+
+
+def _cooling_s(stated: float | None, now: float, previous: ProviderHealth | None) -> float:
+    """Until the stated reset; without one, twice as long as the cooling that has just ended."""
+    if stated is not None and stated > 0:
+        return min(max(stated, 1), LONGEST_COOLING_S)
+    if previous is None or previous.status != "cooling" or now > previous.until + HEALTHY_S:
+        return FIRST_COOLING_S
+    last = previous.until - previous.checked_at
+    if now < previous.until:
+        return max(previous.until - now, min(last, LONGEST_GUESSED_COOLING_S))
+    return min(max(2 * last, FIRST_COOLING_S), LONGEST_GUESSED_COOLING_S)

@@ -1,0 +1,128 @@
+"""How an agent's program is started: what it may see, and for how long it may run."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from fleet.agents.provider import Assignment, Reply
+from fleet.domain.attempt import Outcome
+from fleet.settings import Limits, ProviderSettings
+from fleet.workbench.bench import Bench
+from fleet.workbench.process import Command, Result
+
+PROBE_S = 60
+START_UP_S = 8
+
+
+def probe_seconds(limits: Limits) -> float:
+    return min(PROBE_S, limits.stall_s + START_UP_S)
+
+
+def work_command(
+    bench: Bench, settings: ProviderSettings, assignment: Assignment, argv: Sequence[str] | str
+) -> Command:
+    variables = {
+        "FLEET_ROLE": assignment.role,
+        "FLEET_CORRELATION_KEY": assignment.key,
+        "FLEET_TIER": str(settings.tier),
+        "FLEET_OUTBOX": str(assignment.outbox),
+    }
+    readable = list(assignment.readable)
+    if assignment.handback:
+        variables["FLEET_HANDBACK"] = str(assignment.handback)
+        readable.append(assignment.handback)
+    return Command(
+        argv=argv,
+        cwd=assignment.checkout,
+        env=passed(settings.env) | variables,
+        stdin=assignment.prompt,
+        network=True,
+        readable=readable,
+        writable=[assignment.outbox, *filter(Path.exists, settings.mounts)],
+        timeout_s=bench.settings.limits.attempt_s,
+    )
+
+
+def probe_command(bench: Bench, settings: ProviderSettings, argv: Sequence[str]) -> Command:
+    """Runs in an empty folder, and belongs to no item."""
+    nothing = Assignment("coder", "probe", "", bench.folder("probe"), bench.folder("outbox"))
+    command = work_command(bench, settings, nothing, argv)
+    return replace(
+        command,
+        env={**command.env, "FLEET_ROLE": "probe"},
+        timeout_s=probe_seconds(bench.settings.limits),
+        quiet=True,
+    )
+
+
+def passed(names: Sequence[str]) -> dict[str, str]:
+    return {name: os.environ[name] for name in names if name in os.environ}
+
+
+def with_program(command: Command) -> Command | None:
+    """The command with its executable and scripts readable. None if there is no executable."""
+    name, *arguments = command.argv
+    found = shutil.which(name)
+    if found is None:
+        return None
+    program = Path(found).absolute()
+    scripts = [Path(word) for word in arguments if word.startswith("/") and _is_file(word)]
+    files = [program, *_interpreter(program), *scripts]
+    needed = [path for file in files for path in _installation(file)]
+    return replace(
+        command,
+        argv=[str(program), *arguments],
+        readable=[*command.readable, *dict.fromkeys(needed)],
+    )
+
+
+def not_installed(command: Command) -> Reply:
+    return Reply(Outcome.UNAVAILABLE, f"`{command.argv[0]}` is not found or not executable")
+
+
+def hung(result: Result) -> Reply:
+    how = "showed no activity" if result.ending == "stalled" else "ran out of time"
+    return Reply(Outcome.HUNG, f"{how} and was ended after {result.seconds:.0f} s")
+
+
+def crashed(result: Result) -> Reply:
+    said = last_words(result.output)
+    return Reply(Outcome.CRASHED, f"exited with status {result.code}" + (said and f": {said}"))
+
+
+def last_words(output: str) -> str:
+    """The end of the last paragraph."""
+    paragraph = output.replace("\r\n", "\n").strip().rpartition("\n\n")[2]
+    return "\n".join(paragraph.splitlines()[-10:])[-2000:]
+
+
+def _is_file(word: str) -> bool:
+    return os.access(word, os.R_OK) and Path(word).is_file()
+
+
+def _interpreter(program: Path) -> list[Path]:
+    with program.open("rb") as file:
+        first = os.fsdecode(file.readline(512))
+    words = first[2:].split() if first.startswith("#!") else []
+    return [Path(found) for word in words if (found := shutil.which(word))]
+
+
+def _installation(file: Path) -> list[Path]:
+    """The file and the packages that it is installed among, but never just its folder."""
+    real = file.resolve()
+    for path in (file, real):
+        prefix = path.parent.parent
+        if (prefix / "pyvenv.cfg").is_file():
+            return [prefix, *_installation_of_python((prefix / "bin/python").resolve())]
+    packages = [folder for folder in real.parents if folder.name == "node_modules"]
+    if packages:
+        return [packages[-1]] if file.is_relative_to(packages[-1]) else [packages[-1], file]
+    return [file, real, *_installation_of_python(real)]
+
+
+def _installation_of_python(executable: Path) -> list[Path]:
+    prefix = executable.parent.parent
+    is_python = executable.name.startswith("python") and any(prefix.glob("lib/python3*/os.py"))
+    return [prefix] if is_python else []

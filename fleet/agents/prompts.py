@@ -1,0 +1,83 @@
+"""Fills the templates in prompts/. No criterion's `check` ever reaches one."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import jinja2
+
+from fleet.agents.outbox import write_outbox
+from fleet.domain.attempt import Role
+from fleet.domain.brief import Step
+from fleet.domain.contract import Contract, Criterion
+from fleet.domain.evidence import Handback
+from fleet.domain.standards import standards_summary
+
+TEMPLATES = Path(__file__).with_name("prompts")
+INLINE_OPENAPI_CHARS = 12_000
+LISTED_FINDINGS = 20
+
+
+def render_prompt(
+    role: Role,
+    contract: Contract,
+    *,
+    outbox: Path,
+    handback: Handback | None = None,
+    pages: Path | None = None,
+    rejection: str = "",
+    **extra: object,
+) -> str:
+    """A large OpenAPI document is left in `outbox`. `extra` goes to the template as it is."""
+    openapi, openapi_file = contract.openapi_json, None
+    if openapi and len(openapi) > INLINE_OPENAPI_CHARS:
+        readable = json.dumps(json.loads(openapi), indent=1)
+        openapi, openapi_file = None, write_outbox(outbox, "openapi.json", readable)
+    template = _environment().get_template(f"{role}.md")
+    return template.render(
+        feature=contract.feature,
+        intent=contract.intent,
+        refactor=contract.workflow_type == "refactor",
+        criteria=[_shown(criterion) for criterion in contract.criteria],
+        service=contract.service,
+        commands=contract.commands.as_json(),
+        changes_tests=contract.changes_tests,
+        openapi=openapi,
+        openapi_file=openapi_file,
+        standards=standards_summary(contract),
+        pages=pages,
+        handback=handback,
+        findings=handback.findings[:LISTED_FINDINGS] if handback else (),
+        rejection=rejection,
+        outbox=outbox,
+        **extra,
+    )
+
+
+def _shown(criterion: Criterion) -> dict[str, object]:
+    return {
+        "id": criterion.id,
+        "text": criterion.text,
+        "source": criterion.source,
+        "lane": criterion.lane,
+        "needs_tester": criterion.needs_tester,
+        "journey": "; ".join(map(_step, criterion.journey)),
+    }
+
+
+def _step(step: Step) -> str:
+    words = [step.action, step.role, step.target and f'"{step.target}"']
+    if step.value is not None:
+        words.append(f'with "{step.value}"')
+    return " ".join(filter(None, words))
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )

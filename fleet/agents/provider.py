@@ -1,0 +1,61 @@
+"""What every kind of agent is given, and what it gives back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from fleet.domain.attempt import Outcome, Role, Usage
+from fleet.domain.contract import Contract
+from fleet.settings import ProviderSettings
+from fleet.workbench.bench import Bench
+
+Spend = Callable[[Usage], bool]
+"""Books an increment of usage. False means that a budget is passed: stop now."""
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """`outbox` is a writable folder outside the checkout, for whatever is not code.
+
+    `contract` holds the checks, so it is never shown to a program as it is.
+    """
+
+    role: Role
+    key: str
+    prompt: str
+    checkout: Path
+    outbox: Path
+    contract: Contract | None = None
+    handback: Path | None = None
+    readable: Sequence[Path] = ()
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`detail` is the cause of a failure, or else the last that the agent said.
+
+    `usage` is the run's total, all of which has already gone through `spend`.
+    """
+
+    outcome: Outcome
+    detail: str = ""
+    usage: Usage = field(default_factory=Usage)
+    retry_after_s: float | None = None
+
+
+class Provider(Protocol):
+    settings: ProviderSettings
+
+    def probe(self, bench: Bench) -> Reply:
+        """The cheapest request that shows whether work would be accepted."""
+
+    def work(self, bench: Bench, assignment: Assignment, spend: Spend) -> Reply:
+        """Edit the checkout or fill the outbox. The provider's own failures are replies."""
+
+
+def outcome_of_status(status: int | None) -> Outcome:
+    """The class of a failed model request. None means that no HTTP answer came."""
+    if status in (401, 402, 403):
+        return Outcome.UNAUTHENTICATED
+    return Outcome.RATE_LIMITED if status == 429 else Outcome.UNAVAILABLE
