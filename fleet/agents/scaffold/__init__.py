@@ -1,0 +1,1 @@
+"""The provider that needs no model: it writes a service from a CRUD-shaped OpenAPI document."""

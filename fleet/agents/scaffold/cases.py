@@ -1,0 +1,94 @@
+"""The data of the generated tests: what they send, and what they expect to get back."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fleet.agents.scaffold.listing import Listing
+from fleet.agents.scaffold.refusal import concerning
+from fleet.agents.scaffold.resources import Resource
+from fleet.agents.scaffold.samples import sample
+from fleet.agents.scaffold.shapes import Field, Shape
+from fleet.domain.document import Json
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Each is by action. `kept` is the part of `sent` that is stored exactly as it was sent."""
+
+    sent: dict[str, Json]
+    kept: dict[str, Json]
+    shown: dict[str, Json]
+    invalid: dict[str, list[tuple[str, Any]]]
+    query: Json
+    queries: list[tuple[Json, int]]
+
+
+def plan_cases(resource: Resource) -> Cases:
+    record = resource.record
+    sent, kept, invalid = {}, {}, {}
+    for action, shape in record.inputs.items():
+        with concerning(resource.routes[action].operation.name):
+            sent[action] = sample(shape, record.noun, 1 if action == "create" else 2)
+        kept[action] = {
+            member.name: sent[action][member.name]
+            for member in shape.fields
+            if member.name in sent[action]
+            and record.is_written(member.name, action)
+            and _is_intact(member, record.shape)
+        }
+        invalid[action] = [(f.name, value) for f in shape.fields for value in _invalid(f)]
+    shown = {
+        action: {name: value for name, value in kept["create"].items() if route.shown.get(name)}
+        for action, route in resource.routes.items()
+    }
+    listing = resource.listing or Listing(None, None)
+    query = {p.name: _first_page(listing, role) for role, p in listing.paging.items() if p.required}
+    queries = _filters(listing, kept["create"])
+    for role, parameter in listing.paging.items():
+        value = listing.first_page + 1 if role == "page" else 1
+        if parameter.shape.accepts(value):
+            queries.append(({parameter.name: value}, int(role == "limit")))
+    return Cases(sent, kept, shown, invalid, query, [(query | one, n) for one, n in queries])
+
+
+def _is_intact(member: Field, record: Shape) -> bool:
+    """False where the stored form of a nested object has other fields than the sent one."""
+
+    def outline(shape: Shape) -> object:
+        return shape.item and outline(shape.item), {f.name: outline(f.shape) for f in shape.fields}
+
+    return outline((record.get(member.name) or member).shape) == outline(member.shape)
+
+
+def _invalid(member: Field) -> list[Any]:
+    shape, rules = member.shape, member.shape.rules
+    values: list[Any] = ["text" if shape.kind != "string" else 1]
+    if rules.keys() & {"enum", "format", "pattern"} and shape.kind == "string":
+        values.append("? !")
+    values += [
+        rules[rule] + step for rule, step in (("minimum", -1), ("maximum", 1)) if rule in rules
+    ]
+    if rules.get("maxLength", 40) < 40:
+        values.append("x" * (rules["maxLength"] + 1))
+    refused = [value for value in values if not shape.accepts(value)]
+    return [*refused, "   "] if member.non_blank else refused
+
+
+def _first_page(listing: Listing, role: str) -> int | None:
+    return listing.first_page if role == "page" else 0 if role == "offset" else listing.page_size
+
+
+def _filters(listing: Listing, stored: Json) -> list[tuple[Json, int]]:
+    """Queries, each with the number of records that it finds once `stored` was created."""
+    cases = []
+    for parameter in listing.filters:
+        if parameter.target is None or parameter.target.name not in stored:
+            continue
+        value, one = stored[parameter.target.name], parameter.shape.item or parameter.shape
+        held = value if isinstance(value, list) else [value]
+        for wanted in (held[0], sample(replace(one, nullable=False), parameter.name, 2)):
+            if parameter.shape.accepts([wanted] if parameter.shape.item else wanted) and not (
+                parameter.shape.item and set(str(wanted)) & set(" ,|")
+            ):
+                cases.append(({parameter.name: wanted}, int(wanted in held)))
+    return cases
