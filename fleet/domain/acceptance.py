@@ -4,9 +4,9 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from fleet.domain.brief import Step
 from fleet.domain.contract import Contract, Criterion
 from fleet.domain.document import Document
+from fleet.domain.journey import Journey
 
 Behaviour = Literal["new", "preserved"]
 
@@ -20,7 +20,8 @@ class AcceptanceTest(Document):
     expected: str = Field("", max_length=500)
     files: dict[str, str] = Field(default_factory=dict, max_length=20)
     command: str = Field("", max_length=20_000)
-    journey: tuple[Step, ...] = Field((), max_length=100)
+    after_restart: str = Field("", max_length=20_000, description="A second command.")
+    journey: Journey = ()
 
     @field_validator("files")
     @classmethod
@@ -38,8 +39,10 @@ class AcceptanceTest(Document):
     def _can_prove(self) -> Self:
         if bool(self.command.strip()) == bool(self.journey):
             raise ValueError("give either `command` or `journey`")
-        if "\0" in self.command:
-            raise ValueError("`command` holds a NUL character")
+        if self.after_restart and not self.command:
+            raise ValueError("`after_restart` follows a `command`")
+        if "\0" in self.command + self.after_restart:
+            raise ValueError("a command holds a NUL character")
         if self.command and not (self.input.strip() and self.expected.strip()):
             raise ValueError("a `command` needs `input` and `expected`")
         if self.journey and not any(step.action.startswith("expect") for step in self.journey):

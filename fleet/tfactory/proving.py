@@ -32,7 +32,8 @@ class _Errand(NamedTuple):
 
 
 def uses_service(test: AcceptanceTest) -> bool:
-    return bool(test.journey) or any("BASE_URL" in t for t in (test.command, *test.files.values()))
+    sources = (test.command, *test.files.values())
+    return bool(test.journey or test.after_restart) or any("BASE_URL" in each for each in sources)
 
 
 def needs_service(contract: Contract, acceptance: Acceptance) -> bool:
@@ -126,7 +127,7 @@ class Proving:
             self._note(f"check {criterion.id}", result, service)
 
     def _test(self, test: AcceptanceTest, project: Project, service: RunningService | None) -> None:
-        result = acceptance_lane(project, self._contract, test, service.port if service else None)
+        result = acceptance_lane(project, self._contract, test, service)
         self._note(f"acceptance {test.criterion}", result, service)
 
     def _api(self, project: Project, service: RunningService) -> None:

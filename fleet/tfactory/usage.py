@@ -16,6 +16,8 @@ def start_instructions(checkout: Checkout, contract: Contract) -> str | None:
         return None
     toolchain = detect_toolchain(checkout, contract.commands)
     steps = list(VIRTUAL_ENVIRONMENT) if toolchain.language == "python" else []
+    if steps and (toolchain.install or "").startswith("uv pip "):
+        steps.append("pip install uv")
     if toolchain.install:
         steps.append(toolchain.install)
     if toolchain.language == "node" and not start.startswith(("node ", "npm ", "pnpm ", "yarn ")):

@@ -32,7 +32,8 @@ _NEVER_RAN = re.compile(
     r"|npm (error|ERR!) (code E(?!LIFECYCLE)|could not determine)|npx canceled"
 )
 _ABSENT = re.compile(
-    r"No module named '?([\w.]+)|cannot import name '(\w+)'|Cannot find (?:module|package) '([^']+)'"
+    r"No module named '?([\w.]+)|cannot import name '(\w+)'"
+    r"|Cannot find (?:module|package) '([^']+)'"
     r"|can't open file '([^']+)'|Could not find '([^']+)'"
     r"|^\S*sh: (?:line \d+: )?(\S+): No such file",
     re.MULTILINE,
@@ -78,7 +79,10 @@ def _passes_alone(bench: Bench, test: AcceptanceTest) -> bool:
         (folder / name).write_text(source, encoding="utf-8")
         (folder / name).chmod(0o755)
     path = f"{Path(sys.executable).parent}{os.pathsep}{bench.variables['PATH']}"
-    return bench.run(Command(test.command, folder, {"PATH": path}, quiet=True)).ok
+    return all(
+        bench.run(Command(command, folder, {"PATH": path}, quiet=True)).ok
+        for command in filter(None, (test.command, test.after_restart))
+    )
 
 
 def _tried(project: Project, contract: Contract, test: AcceptanceTest) -> tuple[Trial, bool]:
@@ -87,7 +91,7 @@ def _tried(project: Project, contract: Contract, test: AcceptanceTest) -> tuple[
         return run_test(project, test, None), False
     with ExitStack() as stack:
         if service := stack.enter_context(served_if_possible(project, contract)):
-            return run_test(project, test, service.port), False
+            return run_test(project, test, service.port, service), False
         deaf = stack.enter_context(socket.socket())
         deaf.bind(("127.0.0.1", 0))
         return run_test(project, test, deaf.getsockname()[1]), True

@@ -209,6 +209,25 @@ def test_each_lane_gets_a_service_with_fresh_data(tmp_path):
     assert verdict.start_command.endswith("export PORT=8000 && python server.py")
 
 
+@pytest.mark.parametrize(
+    ("boot", "status"), [("", "passed"), ("open('visits.txt', 'w')\n", "failed")]
+)
+def test_an_acceptance_test_can_span_a_restart(boot, status, tmp_path):
+    again = VISIT.replace("b'x'", "b'xx'")
+    test = AcceptanceTest(
+        criterion="AC-1",
+        behaviour="new",
+        input="a visit",
+        expected="it is kept",
+        command=VISIT,
+        after_restart=again,
+    )
+    acceptance = Acceptance(base_commit="", tests=[test])
+    plan = service_contract(criterion(1))
+    verdict, _ = run(tmp_path, {"server.py": boot + SERVER}, plan, acceptance=acceptance)
+    assert statuses(verdict) == ["passed", "passed", status]
+
+
 def test_a_service_that_does_not_start_leaves_the_other_checks_to_run(tmp_path):
     plan = service_contract(criterion(1, VISIT), criterion(2, DASHES))
     verdict, _ = run(tmp_path, WRONG | {"server.py": "raise SystemExit('no luck')"}, plan)
