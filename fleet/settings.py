@@ -14,6 +14,8 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 from fleet.domain.attempt import ROLES, Role
 from fleet.domain.failure import BadInput
 
+SUPERVISOR_VARIABLE = "FLEET_SUPERVISOR_PID"
+
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
@@ -37,6 +39,7 @@ class Limits(Section):
     boot_s: Seconds = 60
     no_worker_s: Seconds | None = None
     forge_checks_s: Seconds = 3600
+    rate_limit_wait_s: Seconds = 86400
     max_attempts: int = Field(20, ge=1)
     budget_usd: float = Field(10, gt=0)
     budget_tokens: int = Field(20_000_000, gt=0)
@@ -119,6 +122,7 @@ def _default_home() -> Path:
 
 class Settings(Section):
     home: Path = Field(default_factory=_default_home)
+    config_file: Path | None = Field(None, description="Where these were read; set by the fleet.")
     merge: Literal["auto", "review"] | None = None
     sandbox: Literal["auto", "required", "off"] = "auto"
     broker_url: str | None = None
@@ -186,7 +190,9 @@ def load_settings(config: str | os.PathLike[str] | None = None) -> Settings:
     folder = path.absolute().parent
     try:
         merged = _overlaid(_anchored(stated, folder), _anchored(_environment(), Path.cwd()))
-        return Settings.model_validate(merged)
+        return Settings.model_validate(
+            merged | {"config_file": path.absolute()} if stated else merged
+        )
     except ValidationError as error:
         problems = "; ".join(map(_describe, error.errors()))
         raise BadInput(problems, str(path) if stated else None) from None

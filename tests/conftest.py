@@ -25,3 +25,38 @@ def public():
     if not folder.is_dir():
         pytest.skip("the public sample files (../shared/public) are absent")
     return folder
+
+
+@pytest.fixture
+def site(tmp_path):
+    from tests.support.fleet import Site
+
+    return Site(tmp_path)
+
+
+@pytest.fixture
+def redis_server():
+    from tests.support.servers import Redis
+
+    with Redis() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.servers import Postgres
+
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.peer)])
+def database_url(request, tmp_path):
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path / 'ledger.db'}"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture(params=["embedded", "redis"])
+def broker_url(request):
+    return request.getfixturevalue("redis_server").url if request.param == "redis" else None

@@ -78,3 +78,7 @@ class Dispute(Document):
 
     signature: str
     argument: str = Field(min_length=1, max_length=4000)
+
+
+class Disputes(Document):
+    raised: tuple[Dispute, ...] = ()

@@ -1,0 +1,102 @@
+"""The build and repair stages: an agent's work, saved, then booted in a fresh environment."""
+
+import contextlib
+from functools import partial
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from fleet.agents.outbox import read_outbox
+from fleet.agents.prompts import render_prompt
+from fleet.agents.provider import Assignment
+from fleet.aifactory.smoke import smoke
+from fleet.domain.attempt import Role
+from fleet.domain.conformance import standards_conformance
+from fleet.domain.contract import Contract, Lane
+from fleet.domain.evidence import Dispute, Disputes, Finding, Handback
+from fleet.domain.failure import EnvironmentBlocked, Halt
+from fleet.domain.lifecycle import Stage
+from fleet.engine.handback import reject, summarise
+from fleet.engine.job import Ending, Job
+from fleet.ledger import attempts
+from fleet.workbench.git import Checkout
+from fleet.workbench.pages import place_pages
+
+_EMPTY_DIFF = Finding(
+    lane=Lane.STATIC, code="empty_diff", expected="a change to the code", observed="no change"
+)
+
+
+def run(job: Job) -> Ending:
+    contract = job.contract()
+    checkout = job.checkout()
+    if not _is_built(job):
+        _build(job, contract, checkout)
+    if not checkout.changes(str(job.item.base_commit)):
+        return reject(job, [_EMPTY_DIFF])
+    try:
+        findings = smoke(job.bench, checkout, contract, job.baseline(contract.commands, checkout))
+    finally:
+        job.save(checkout)
+    if findings:
+        return reject(job, findings)
+    conformance = standards_conformance(contract.as_json(), None, upto="declared")
+    if conformance["status"] == "fail":
+        raise Halt("standards_not_applied", "; ".join(conformance["reasons"]))
+    return job.passed(evidence={"commit": job.item.commit})
+
+
+def _is_built(job: Job) -> bool:
+    """Whether an agent finished before this stage was interrupted. It is not paid for twice."""
+    builds = job.lease.read(lambda db: attempts.builds(db, job.item))
+    return bool(builds) and builds[-1].verdict is None
+
+
+def _build(job: Job, contract: Contract, checkout: Checkout) -> None:
+    bench, item = job.bench, job.item
+    handback = job.find(Handback) if item.stage is Stage.REPAIR else None
+    role: Role = "fixer" if handback else "coder"
+    if handback and not job.crew.has(role):
+        raise EnvironmentBlocked(
+            "no_provider",
+            'The work was rejected, and no provider has the role "fixer". Add one under '
+            f"[[providers]] in fleet.toml (`fleet init` does). {summarise(handback.findings)}",
+        )
+    rebased = {}
+    if handback and handback.merge_commit and handback.merge_commit != item.base_commit:
+        checkout.merge(handback.merge_commit, f"Merge {item.base}")
+        rebased = {"base_commit": handback.merge_commit}
+    outbox, pages = bench.folder("outbox"), place_pages(bench, contract)
+    assignment = Assignment(
+        role=role,
+        key=item.key,
+        prompt=render_prompt(role, contract, outbox=outbox, handback=handback, pages=pages),
+        checkout=checkout.path,
+        outbox=outbox,
+        contract=contract,
+        handback=handback and _hand_over(job, handback),
+        readable=[pages] if pages else [],
+    )
+    message = f"{'Repair: ' if handback else ''}{contract.feature}\n\nFleet-Key: {item.key}"
+    job.crew.run(assignment, tier=item.tier, save=partial(_save, job, checkout, message, rebased))
+    if handback:
+        job.keep(_disputes(outbox))
+
+
+def _save(job: Job, checkout: Checkout, message: str, changes: dict[str, str]) -> None:
+    checkout.commit_all(message)
+    job.save(checkout, **changes)
+
+
+def _hand_over(job: Job, handback: Handback) -> Path:
+    path = job.bench.folder("handback") / "handback_received.json"
+    path.write_text(handback.model_dump_json(indent=2), encoding="utf-8")
+    return path
+
+
+def _disputes(outbox: Path) -> Disputes:
+    """An objection that cannot be read changes nothing: the findings stand."""
+    with contextlib.suppress(ValidationError):
+        text = read_outbox(outbox, "dispute.json") or "[]"
+        return Disputes(raised=TypeAdapter(tuple[Dispute, ...]).validate_json(text))
+    return Disputes()

@@ -1,0 +1,75 @@
+"""Empties the outbox. Each channel has its own thread, so a dead one holds up nothing else."""
+
+from functools import partial
+
+from fleet.cfactory.retention import prune
+from fleet.domain.document import Json
+from fleet.engine.alerts import channel_name
+from fleet.engine.keeper import Routine
+from fleet.engine.logging import log
+from fleet.engine.runtime import Runtime
+from fleet.ledger import outbox, waves
+
+MAX_TRIES = 12
+_TIMEOUT_S = 5
+_LAST_CALL_S = 3
+
+
+class Courier:
+    def __init__(self, runtime: Runtime) -> None:
+        self.runtime = runtime
+        settings = runtime.settings
+        self.urls = {channel_name(url): url for url in settings.notify_urls}
+        if settings.webhook_url:
+            self.urls[outbox.WEBHOOK] = settings.webhook_url
+        self.rounds = [Routine(partial(self.deliver, channel), 0.5) for channel in self.urls]
+        self.pruning = Routine(partial(prune, runtime), 3600)
+
+    def start(self) -> None:
+        for routine in (*self.rounds, self.pruning):
+            routine.start()
+
+    def stop(self) -> None:
+        """Give what the last stages posted a brief chance to go out."""
+        self.pruning.stopped.set()
+        for routine in self.rounds:
+            routine.finish(_LAST_CALL_S)
+
+    def deliver(self, channel: str) -> None:
+        """Send the channel's due letters in order, until one fails."""
+        ledger = self.runtime.ledger
+        while True:
+            with ledger.write() as db:
+                letter = outbox.take(db, channel, retry_in_s=12 * _TIMEOUT_S)
+            if letter is None:
+                return
+            send = _post_event if channel == outbox.WEBHOOK else _notify
+            sent = send(self.urls[channel], letter.body)
+            with self.runtime.moves() as moves:
+                if sent or letter.tries >= MAX_TRIES:
+                    outbox.close(moves.db, letter, sent=sent)
+                else:
+                    outbox.postpone(moves.db, letter, 2**letter.tries)
+                if sent and channel != outbox.WEBHOOK:
+                    waves.reopen(moves.db, letter.item_id)
+                    moves.write_reports(always=True)
+            if not sent:
+                log.warning("not_delivered", channel=channel, tries=letter.tries)
+                return
+
+
+def _post_event(url: str, event: Json) -> bool:
+    import httpx
+
+    headers = {"Content-Type": "application/cloudevents+json"}
+    try:
+        with httpx.stream("POST", url, json=event, headers=headers, timeout=_TIMEOUT_S) as reply:
+            return reply.is_success
+    except (httpx.HTTPError, httpx.InvalidURL):
+        return False
+
+
+def _notify(url: str, message: Json) -> bool:
+    import apprise
+
+    return bool(apprise.Apprise(url).notify(**message, body_format=apprise.NotifyFormat.TEXT))

@@ -1,0 +1,54 @@
+"""The merge gate: what must be true of a commit before it is delivered, and before it lands."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from fleet.domain.conformance import standards_conformance
+from fleet.domain.contract import Contract
+from fleet.domain.failure import Halt
+from fleet.domain.item import Item
+from fleet.domain.lifecycle import State
+from fleet.domain.verification import Verdict
+from fleet.engine.moves import AWAITS_MERGED_DEPENDENCY
+
+
+class Hold(NamedTuple):
+    """Why delivered work waits for a person."""
+
+    reason: str
+    detail: str
+
+
+def require_verified(contract: Contract, verdict: Verdict | None, tree: str) -> Verdict:
+    """No approval overrides these."""
+    if verdict is None or verdict.verdict != "pass" or verdict.tree != tree:
+        raise Halt("not_verified", "The commit to be delivered has no passed verification.")
+    if not contract.criteria:
+        raise Halt("no_criteria", "The contract has no criteria, so nothing was proven.")
+    conformance = standards_conformance(contract.as_json(), verdict.verification.as_json())
+    if conformance["status"] == "fail":
+        raise Halt("standards_not_applied", "; ".join(conformance["reasons"]))
+    return verdict
+
+
+def hold(
+    item: Item,
+    contract: Contract,
+    verdict: Verdict,
+    follows: Sequence[Item],
+    merge: Literal["auto", "review"] | None,
+) -> Hold | None:
+    traces = {trace.ac_id: trace for trace in verdict.verification.traceability}
+    unproven = [
+        f"{criterion.id}: {criterion.text} ({trace.reason if trace else 'no evidence'})"
+        for criterion in contract.criteria
+        if not ((trace := traces.get(criterion.id)) and trace.status == "passed" and trace.tests)
+    ]
+    if not item.approved:
+        if unproven:
+            return Hold("unproven_criteria", "Nothing proved:\n" + "\n".join(unproven))
+        if (merge or ("auto" if item.fleet_created else "review")) == "review":
+            return Hold("awaiting_review", "Verified, and waiting for a person to approve it.")
+    if unmerged := [other.key for other in follows if other.state is not State.MERGED]:
+        return Hold(AWAITS_MERGED_DEPENDENCY, f"It lands once {', '.join(unmerged)} has merged.")
+    return None

@@ -1,0 +1,97 @@
+"""Puts a verified commit on the base branch: one at a time, and exactly once."""
+
+from fleet.domain.contract import Lane
+from fleet.domain.evidence import Finding
+from fleet.domain.failure import EnvironmentBlocked, MustWait
+from fleet.domain.lifecycle import Stage, State
+from fleet.engine.deadlines import landing_s
+from fleet.engine.handback import reject
+from fleet.engine.job import Ending, Job
+from fleet.ledger import items, slots
+from fleet.workbench.git import Checkout, checked_out_at, fast_forward, remote_head
+
+_NO_INTENT = {"landing_base": None, "landing_commit": None}
+_RACES = 5
+
+
+def settle(job: Job, checkout: Checkout) -> Ending | None:
+    """Ask the remote what became of a landing that an earlier holder began."""
+    if not job.item.landing_commit:
+        return None
+    if checkout.is_ancestor(job.item.landing_commit, _base_head(job, checkout)):
+        return _merged(job, checkout)
+    job.update(**_NO_INTENT)
+    return None
+
+
+def land(job: Job, checkout: Checkout) -> Ending:
+    item, commit, base = job.item, checkout.head, str(job.item.base)
+    users_tree = checked_out_at(job.bench, item.repo, base)
+    if users_tree and not item.approved:
+        detail = f"{base} is checked out in {users_tree}, which only `fleet approve` touches."
+        return Ending(State.FINAL_REVIEW, "base_checked_out", detail)
+    if not job.lease.write(lambda db: slots.take(db, item, landing_s(job.settings))):
+        detail = "Another change is landing in this repository."
+        raise MustWait(slots.WAIT_REASON, detail, landing_s(job.settings))
+    for _ in range(_RACES):
+        head = _base_head(job, checkout)
+        if checkout.is_ancestor(commit, head):
+            return _merged(job, checkout)
+        if not checkout.is_ancestor(head, commit):
+            return _combine(job, checkout, head)
+        job.update(landing_base=head, landing_commit=commit)
+        if job.item.cancel_requested:
+            return Ending(State.QUEUED, writes=lambda db: items.amend(db, item, **_NO_INTENT))
+        if users_tree:
+            push = fast_forward(job.bench, users_tree, checkout, head, commit)
+        else:
+            push = checkout.land(base, head, commit)
+        if push.outcome == "pushed":
+            return _merged(job, checkout)
+        if landed := settle(job, checkout):
+            return landed
+        if push.outcome == "refused":
+            return Ending(State.FINAL_REVIEW, "push_refused", push.detail)
+    return Ending(
+        State.FINAL_REVIEW, "push_refused", f"{base} moved during each of {_RACES} pushes."
+    )
+
+
+def _base_head(job: Job, checkout: Checkout) -> str:
+    head = remote_head(job.bench, job.item.repo, str(job.item.base))
+    if head is None:
+        raise EnvironmentBlocked("base_missing", f"{job.item.repo} has no branch {job.item.base}.")
+    checkout.fetch()
+    return head
+
+
+def _combine(job: Job, checkout: Checkout, head: str) -> Ending:
+    """The base has moved. What would land is a new tree, which is verified first."""
+    base = job.item.base
+    if conflicts := checkout.merge(head, f"Merge {base} into {job.item.key}"):
+        findings = [
+            Finding(
+                lane=Lane.STATIC,
+                code="merge_conflict",
+                subject=f"{path}@{head[:8]}",
+                sent=f"a merge of {base}, which has moved",
+                expected="both sides' changes, with no conflict markers",
+                observed=f"{path} has conflict markers",
+            )
+            for path in conflicts
+        ]
+        return reject(job, findings, merge_commit=head)
+    job.save(checkout, base_commit=head)
+    detail = f"{base} has moved, so the combined tree is verified."
+    return Ending(State.QUEUED, "base_moved", detail, stage=Stage.VERIFY, status="reverify")
+
+
+def _merged(job: Job, checkout: Checkout) -> Ending:
+    item = job.item
+    if item.branch:
+        checkout.delete_branch(item.branch)
+    return Ending(
+        State.MERGED,
+        changes={"branch": item.base, **_NO_INTENT},
+        evidence={"commit": item.commit, "tree": item.tree},
+    )

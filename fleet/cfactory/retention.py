@@ -1,0 +1,22 @@
+"""Removes the log and artifacts of items that ended more than `keep_days` ago.
+
+An item that waits for a person keeps them. Code, verdicts, attempts and events are never removed.
+"""
+
+from fleet.domain.lifecycle import State
+from fleet.engine.runtime import Runtime
+from fleet.ledger import clock, history, presence
+from fleet.workbench.artifacts import remove_artifacts
+
+_SETTLED = (State.MERGED, State.CANCELLED, State.SKIPPED, State.FAILED)
+
+
+def prune(runtime: Runtime) -> None:
+    keep_s = runtime.settings.limits.keep_days * 86400
+    with runtime.ledger.write() as db:
+        presence.forget_silent(db, keep_s)
+        expired = history.items_with_expired_log(db, clock.now(db) - keep_s, _SETTLED)
+    for item in expired:
+        remove_artifacts(runtime.settings, item.artifact_prefix)
+        with runtime.ledger.write() as db:
+            history.drop_log(db, item.id)

@@ -1,0 +1,25 @@
+"""CFactory's Celery tasks, and the courier that runs beside its workers."""
+
+from typing import Any
+
+from fleet.domain.lifecycle import WATCH_QUEUE, Stage
+from fleet.engine.sweep import sweep
+from fleet.engine.worker import app, beside_worker, runtime, served_queues, stage_task
+
+merge = stage_task(Stage.MERGE, "fleet.cfactory.stage")
+
+
+def _watch() -> None:
+    sweep(runtime)
+
+
+watch = app.task(_watch, name=WATCH_QUEUE, shared=False, soft_time_limit=120, time_limit=150)
+
+
+@beside_worker
+def courier(_: Any) -> Any:
+    if WATCH_QUEUE not in served_queues():
+        return None
+    from fleet.cfactory.courier import Courier
+
+    return Courier(runtime)

@@ -1,0 +1,60 @@
+"""Options that are taken before and after a command's name, and those that commands share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from pydantic import ValidationError
+
+from fleet.client.fleet import Fleet
+from fleet.domain.failure import BadInput
+from fleet.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from fleet.domain.brief import Brief
+
+
+@dataclass
+class Session:
+    config: Path | None = None
+    as_json: bool = False
+
+    def settings(self) -> Settings:
+        return load_settings(self.config)
+
+    def fleet(self) -> Fleet:
+        return Fleet(self.settings())
+
+
+session = Session()
+
+
+def _set_config(path: Path | None) -> None:
+    session.config = path or session.config
+
+
+def _set_json(wanted: bool) -> None:
+    session.as_json |= wanted
+
+
+Config = Annotated[
+    Path | None,
+    typer.Option("--config", callback=_set_config, help="The settings. Default: ./fleet.toml"),
+]
+Json = Annotated[bool, typer.Option("--json", callback=_set_json, help="Print one JSON document.")]
+Key = Annotated[str, typer.Argument(metavar="KEY", help="An item's key, or repo#key.")]
+_BRIEF = "A Markdown file, an OpenAPI document, or a folder."
+OneBrief = Annotated[str, typer.Argument(metavar="BRIEF", help=_BRIEF)]
+Briefs = Annotated[list[str], typer.Argument(metavar="BRIEF...", help=_BRIEF)]
+Repo = Annotated[str | None, typer.Option(help="A path or URL, in place of the brief's `repo`.")]
+
+
+def read_briefs(sources: list[str], repo: str | None = None) -> "list[Brief]":
+    from fleet.intake.brief import Brief
+
+    try:
+        elsewhere = {"repo": Brief(repo=repo).repo} if repo else {}
+    except ValidationError as error:
+        raise BadInput(f"--repo: {error.errors()[0]['msg']}") from None
+    return [Brief.load(source).model_copy(update=elsewhere) for source in sources]

@@ -1,0 +1,61 @@
+"""Commands that put briefs into the fleet."""
+
+import contextlib
+import warnings
+from collections.abc import Callable
+
+import typer
+
+from fleet.cli.display import item_table, print_report
+from fleet.cli.options import Briefs, Config, Json, Repo, read_briefs, session
+from fleet.cli.progress import show_progress
+from fleet.cli.terminal import errors, output, print_json
+from fleet.client.fleet import Fleet
+from fleet.client.run import NOT_RUNNING, Run
+from fleet.domain.report import Results
+
+app = typer.Typer()
+
+
+@app.command()
+def run(briefs: Briefs, repo: Repo = None, config: Config = None, as_json: Json = False) -> None:
+    """Start the fleet, run the briefs as one wave, print the report and stop."""
+    fleet, wave = session.fleet(), read_briefs(briefs, repo)
+    see_through(fleet, lambda: fleet.submit(*wave), start=True)
+
+
+@app.command()
+def submit(briefs: Briefs, repo: Repo = None, config: Config = None, as_json: Json = False) -> None:
+    """Enqueue the briefs as one wave, for a running fleet."""
+    fleet, wave = session.fleet(), read_briefs(briefs, repo)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        show_standing(fleet, fleet.submit(*wave))
+
+
+def show_standing(fleet: Fleet, begun: Run) -> None:
+    results = begun.results()
+    if session.as_json:
+        print_json(results)
+    else:
+        output.print(item_table(results.items))
+    if any(item.active for item in results.items) and not fleet.is_running():
+        errors.print(NOT_RUNNING)
+
+
+def see_through(fleet: Fleet, begin: Callable[[], Run], *, start: bool) -> None:
+    """Follow the work that `begin` starts to its end, on workers of our own if `start`."""
+    with fleet.started() if start else contextlib.nullcontext():
+        begun = begin()
+        try:
+            show_progress(begun)
+        except KeyboardInterrupt:
+            errors.print("Stopping. The work is kept, and resumes when the fleet next starts.")
+    finish(begun.results())
+
+
+def finish(results: Results) -> None:
+    if session.as_json:
+        print_json(results)
+    else:
+        print_report(results)
+    raise typer.Exit(0 if all(item.delivered for item in results.items) else 1)

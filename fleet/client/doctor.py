@@ -1,0 +1,90 @@
+"""Tries each thing that a run depends on."""
+
+import shutil
+from collections.abc import Iterator
+from typing import Literal
+
+from fleet.agents import health
+from fleet.client.alone import local_bench
+from fleet.client.fleet import Fleet
+from fleet.domain.attempt import Outcome
+from fleet.domain.conformance import self_check
+from fleet.domain.document import Document
+from fleet.domain.failure import Halt
+from fleet.engine.broker import BrokerUnavailable
+from fleet.ledger import clock, facts
+from fleet.ledger.database import LedgerUnavailable
+from fleet.settings import ProviderSettings, Settings
+from fleet.workbench.browser_tools import find_chromium, find_ffmpeg
+from fleet.workbench.sandbox import sandbox_problem
+
+
+class Check(Document):
+    name: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+
+
+def examine(fleet: Fleet) -> Iterator[Check]:
+    settings = fleet.settings
+    yield _tool("git", shutil.which("git"), "failed", "nothing can be built")
+    yield _tool("chromium", find_chromium(settings), "warning", "UI criteria cannot be verified")
+    yield _tool("ffmpeg", find_ffmpeg(), "warning", "UI criteria cannot be verified")
+    yield _sandbox(settings)
+    yield (ledger := _ledger(fleet))
+    yield _broker(fleet)
+    for text, holds in self_check():
+        yield Check(name="standards gate", status="ok" if holds else "failed", detail=text)
+    for provider in settings.providers:
+        yield _provider(fleet, provider, share=ledger.status == "ok")
+
+
+def _tool(name: str, found: object, absent: Literal["warning", "failed"], loss: str) -> Check:
+    if found:
+        return Check(name=name, status="ok", detail=str(found))
+    return Check(name=name, status=absent, detail=f"Not found, so {loss}. Install {name}.")
+
+
+def _sandbox(settings: Settings) -> Check:
+    problem = 'sandbox = "off"' if settings.sandbox == "off" else sandbox_problem()
+    if problem is None:
+        return Check(name="sandbox", status="ok", detail="bubblewrap")
+    status: Literal["failed", "warning"] = "failed" if settings.sandbox == "required" else "warning"
+    return Check(name="sandbox", status=status, detail=f"not sandboxed: {problem}")
+
+
+def _ledger(fleet: Fleet) -> Check:
+    try:
+        state = fleet.health()
+    except LedgerUnavailable as error:
+        return Check(name="ledger", status="failed", detail=str(error))
+    workers = " ".join(state.problems) if state.running else "No fleet is running."
+    return Check(name="ledger", status="ok", detail=f"{fleet.ledger.engine.url}. {workers}".strip())
+
+
+def _broker(fleet: Fleet) -> Check:
+    try:
+        waiting = sum(fleet.runtime.broker.depths().values())
+    except BrokerUnavailable as error:
+        return Check(name="broker", status="failed", detail=str(error))
+    kind = "Redis" if fleet.settings.broker_url else "embedded"
+    return Check(name="broker", status="ok", detail=f"{kind}, {waiting} messages waiting")
+
+
+def _provider(fleet: Fleet, provider: ProviderSettings, *, share: bool) -> Check:
+    """The result becomes the provider's health for the whole fleet."""
+    name = f"provider {provider.name}"
+    try:
+        with local_bench(fleet.settings) as bench:
+            reply = health.probe_provider(bench, provider)
+    except Halt as halt:
+        return Check(name=name, status="failed", detail=halt.detail)
+    if share:
+        with fleet.ledger.write() as db:
+            facts.keep(db, provider.name, health.verdict(provider, reply, clock.now(db)))
+    cautions = health.warnings(provider)
+    if reply.outcome is not Outcome.DONE:
+        detail = " ".join([health.describe(provider, reply), *cautions])
+        return Check(name=name, status="failed", detail=detail)
+    detail = " ".join([f"{provider.kind}, tier {provider.tier}.", *cautions])
+    return Check(name=name, status="warning" if cautions else "ok", detail=detail)

@@ -1,0 +1,165 @@
+"""A handle on a fleet, through its ledger. Looking at it loads no worker code."""
+
+import contextlib
+import os
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from fleet.client.run import NOT_RUNNING, Run
+from fleet.domain.attempt import ProviderHealth
+from fleet.domain.brief import Brief
+from fleet.domain.event import CompletionEvent
+from fleet.domain.failure import BadInput
+from fleet.domain.health import FactoryHealth, FleetHealth, SweepMemory
+from fleet.domain.item import Item
+from fleet.domain.lifecycle import ACTIVE, CLAIMABLE, QUEUES, State
+from fleet.domain.report import ItemResult, Results, RunReport
+from fleet.ledger import attempts, clock, facts, history, items, presence, results, waves
+from fleet.ledger.database import Ledger
+from fleet.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from fleet.client.supervisor import Supervisor
+    from fleet.engine.moves import Moves
+    from fleet.engine.runtime import Runtime
+
+RECENT = 100
+"""How many finished items of each state `status` shows."""
+
+
+class Fleet:
+    def __init__(self, config: str | os.PathLike[str] | Settings | None = None) -> None:
+        self.settings = config if isinstance(config, Settings) else load_settings(config)
+        self.ledger = Ledger(self.settings.ledger_url)
+        self.supervisor: Supervisor | None = None
+
+    @classmethod
+    @contextlib.contextmanager
+    def local(cls, config: str | os.PathLike[str] | Settings | None = None) -> Iterator[Self]:
+        """A fleet whose four workers and beat run for the length of the block."""
+        with cls(config).started() as fleet:
+            yield fleet
+
+    @contextlib.contextmanager
+    def started(self, *, events: bool = False) -> Iterator[Self]:
+        """Run workers for this fleet. `events` makes them send what Flower shows."""
+        from fleet.client.supervisor import Supervisor, fleet_processes
+
+        self.health()  # A ledger that cannot be opened is reported here, not in five logs.
+        with Supervisor(self.settings, fleet_processes(self.settings, events)) as self.supervisor:
+            try:
+                yield self
+            finally:
+                self.supervisor = None
+
+    @cached_property
+    def runtime(self) -> "Runtime":
+        from fleet.engine.runtime import Runtime
+
+        return Runtime(self.settings, self.ledger)
+
+    def submit(self, *briefs: Brief) -> Run:
+        """Enqueue the briefs as one wave. They wait in the ledger if no worker is alive."""
+        from fleet.engine.submission import submit
+
+        wave_id = submit(self.runtime, briefs)
+        if not self.is_running():
+            warnings.warn(NOT_RUNNING, RuntimeWarning, stacklevel=2)
+        return Run(self, wave_id)
+
+    def is_running(self) -> bool:
+        if self.supervisor:
+            return True
+        with self.ledger.read() as db:
+            return bool(presence.alive(db, self.settings.limits.lease_s))
+
+    def find(self, key: str) -> Item:
+        """The ledger's row for `key` or `repo#key`."""
+        with self.ledger.read() as db:
+            return items.named(db, key)
+
+    def item(self, key: str) -> ItemResult:
+        return self.status(key).items[0]
+
+    def status(self, key: str | None = None) -> Results:
+        """One item, or else all that is under way and what finished most recently."""
+        with self.ledger.read() as db:
+            shown = [items.named(db, key)] if key else items.current(db, RECENT)
+            wave_id = shown[0].wave_id if key else waves.newest(db) or ""
+            return results.results(db, wave_id, shown, self.settings.limits.stall_s)
+
+    def report(self, wave: str | None = None) -> Results:
+        """A wave's items, and its stored report once it is idle. Default: the newest wave."""
+        with self.ledger.read() as db:
+            wave_id = wave or waves.newest(db) or ""
+            members = waves.members(db, wave_id)
+            if wave and not members:
+                raise BadInput(f"There is no wave {wave}.")
+            found = results.results(db, wave_id, members, self.settings.limits.stall_s)
+            stored = waves.report(db, wave_id)
+        if stored is None:
+            return found
+        return Results(run_report=RunReport.model_validate(stored), items=found.items)
+
+    def log(self, key: str, after: int = 0) -> tuple[str, int]:
+        """The item's log past the cursor `after`, and the cursor at its end."""
+        with self.ledger.read() as db:
+            return history.log_of(db, items.named(db, key).id, after)
+
+    def events(self, key: str) -> list[CompletionEvent]:
+        with self.ledger.read() as db:
+            return history.events_of(db, items.named(db, key).id)
+
+    def health(self) -> FleetHealth:
+        limits = self.settings.limits
+        with self.ledger.read() as db:
+            now, workers = clock.now(db), presence.alive(db, limits.lease_s)
+            load = Counter((i.stage.factory, i.state) for i in items.in_states(db, ACTIVE))
+            sweep = facts.find(db, SweepMemory.NAME, SweepMemory)
+            providers = facts.every(db, ProviderHealth)
+            spent = attempts.usage_since(db, now - 86400)
+        return FleetHealth(
+            now=now,
+            factories=tuple(
+                FactoryHealth(
+                    name=name,
+                    workers=sum(not set(queues).isdisjoint(w.queues) for w in workers),
+                    queued=sum(load[name, state] for state in CLAIMABLE),
+                    running=load[name, State.RUNNING],
+                )
+                for name, queues in QUEUES.items()
+            ),
+            providers=tuple(providers),
+            last_sweep_age_s=sweep and round(now - sweep.at, 1),
+            sweep_overdue=sweep is None or now - sweep.at > 3 * limits.sweep_s + 1,
+            usage_last_day=spent,
+        )
+
+    def cancel(self, key: str) -> Run:
+        from fleet.engine.steering import stop
+
+        return self._steer(key, stop)
+
+    def retry(self, key: str) -> Run:
+        from fleet.engine.steering import retry
+
+        return self._steer(key, retry)
+
+    def approve(self, key: str) -> Run:
+        from fleet.engine.steering import approve
+
+        return self._steer(key, approve)
+
+    def answer(self, key: str, text: str) -> Run:
+        from fleet.engine.steering import answer
+
+        return self._steer(key, lambda moves, item: answer(moves, item, text))
+
+    def _steer(self, key: str, event: "Callable[[Moves, Item], None]") -> Run:
+        with self.runtime.moves() as moves:
+            item = items.get(moves.db, items.named(moves.db, key).id, lock=True)
+            event(moves, item)
+        return Run(self, item.wave_id, item.id)

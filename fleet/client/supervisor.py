@@ -1,0 +1,144 @@
+"""Runs the embedded fleet's processes, restarts those that die, and stops them all."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import SecretStr
+
+from fleet.domain.lifecycle import QUEUES
+from fleet.settings import SUPERVISOR_VARIABLE, Settings
+
+_STOP_S = 30
+_STARTED_AFTER_S = 20
+_FAILED_STARTS = 5
+_LOG_BYTES = 20_000_000
+CELERY = (sys.executable, "-P", "-m", "celery", "-A", "fleet.app")
+
+
+def fleet_processes(settings: Settings, events: bool = False) -> dict[str, list[str]]:
+    """The command line of each factory's worker, and of beat."""
+    quiet = ["--without-gossip", "--without-mingle", *(["-E"] if events else [])]
+    return {
+        factory: [
+            *(*CELERY, "--quiet", "worker", "-Q", ",".join(queues), *quiet),
+            *("-n", f"{factory}-{os.getpid()}@%h", "-c", str(getattr(settings.workers, factory))),
+        ]
+        for factory, queues in QUEUES.items()
+    } | {"beat": [*CELERY, "--quiet", "beat", "--max-interval", "1"]}
+
+
+def settings_as_variables(settings: Settings) -> dict[str, str]:
+    """Give another process these very settings, wherever and whenever it starts."""
+
+    def plain(value: Any) -> str:
+        return value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+
+    return {
+        f"FLEET_{name.upper()}": json.dumps(value, default=plain)
+        if isinstance(value, dict | tuple)
+        else plain(value)
+        for name, value in settings.model_dump(exclude_none=True).items()
+    }
+
+
+@dataclass
+class _Child:
+    argv: Sequence[str]
+    log: Path
+    process: subprocess.Popen[bytes] | None = None
+    started_at: float = 0
+    failed_starts: int = 0
+
+
+class Supervisor:
+    def __init__(self, settings: Settings, commands: Mapping[str, Sequence[str]]) -> None:
+        self.fault: str | None = None
+        self._home = settings.home
+        inherited = {k: v for k, v in os.environ.items() if not _is_setting(k)}
+        own = {SUPERVISOR_VARIABLE: str(os.getpid()), "FLEET_CONFIG": ""}
+        self._env = inherited | settings_as_variables(settings) | own
+        self._children = {
+            name: _Child(argv, self._home / "logs" / f"{name}.log")
+            for name, argv in commands.items()
+        }
+        self._stopping = threading.Event()
+        self._watcher = threading.Thread(target=self._watch, name="supervisor", daemon=True)
+
+    @property
+    def pids(self) -> dict[str, int]:
+        return {name: child.process.pid for name, child in self._children.items() if child.process}
+
+    def __enter__(self) -> Self:
+        (self._home / "logs").mkdir(parents=True, exist_ok=True)
+        for child in self._children.values():
+            self._start(child)
+        self._watcher.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Workers save their stages' work as they stop. Any that takes too long is killed."""
+        self._stopping.set()
+        self._watcher.join()
+        running = [child.process for child in self._children.values() if child.process]
+        for process in running:
+            process.terminate()
+            process.send_signal(signal.SIGCONT)
+        deadline = time.monotonic() + _STOP_S
+        try:
+            while time.monotonic() < deadline and any(p.poll() is None for p in running):
+                time.sleep(0.02)
+        finally:
+            for process in running:
+                process.kill()
+                process.wait()
+
+    def _start(self, child: _Child) -> None:
+        with child.log.open("ab") as log:
+            child.process = subprocess.Popen(
+                child.argv,
+                cwd=self._home,
+                env=self._env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        child.started_at = time.monotonic()
+
+    def _watch(self) -> None:
+        while not self._stopping.wait(0.25):
+            for name, child in self._children.items():
+                _rotate(child.log)
+                if child.process and (code := child.process.poll()) is not None:
+                    self._restart(name, child, code)
+
+    def _restart(self, name: str, child: _Child, code: int) -> None:
+        failed_to_start = code > 0 and time.monotonic() - child.started_at < _STARTED_AFTER_S
+        child.failed_starts = child.failed_starts + 1 if failed_to_start else 0
+        if child.failed_starts < _FAILED_STARTS:
+            self._start(child)
+            return
+        child.process = None
+        last = child.log.read_text(errors="replace").strip().rpartition("\n")[2]
+        self.fault = f"{name} does not start: {last} (see {child.log})"
+
+
+def _is_setting(variable: str) -> bool:
+    prefix, _, name = variable.lower().partition("_")
+    return prefix == "fleet" and name.partition("__")[0] in Settings.model_fields
+
+
+def _rotate(log: Path) -> None:
+    if log.exists() and log.stat().st_size > _LOG_BYTES:
+        shutil.copyfile(log, log.with_suffix(".log.1"))
+        os.truncate(log, 0)

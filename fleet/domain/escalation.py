@@ -1,0 +1,57 @@
+"""Whether a rejection is progress or a loop, judged by what failed and not by a count."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+from typing import Literal
+
+from fleet.domain.document import Document
+
+MAX_STRIKES = 5
+
+
+class Rejections(Document):
+    """The finding signatures of each rejection so far, oldest first."""
+
+    rounds: tuple[frozenset[str], ...] = ()
+
+
+class Ruling(Document):
+    verdict: Literal["normal_progress", "forever_loop", "strike_ceiling", "attempt_ceiling"]
+    tier: int | None
+    """The tier that repairs next, or None when a person must."""
+
+
+def rule(
+    rounds: Sequence[frozenset[str]],
+    *,
+    tier: int,
+    tiers: Collection[int],
+    attempts: int,
+    max_attempts: int,
+) -> Ruling:
+    """Rule on the last of `rounds`. `tiers` are those that have a fixer."""
+    looping = rounds[-1] in rounds[:-1]
+    stronger = min((candidate for candidate in tiers if candidate > tier), default=None)
+    if looping and stronger is None:
+        return Ruling(verdict="forever_loop", tier=None)
+    if attempts >= max_attempts:
+        return Ruling(verdict="attempt_ceiling", tier=None)
+    if not _shrank(rounds) and any(_strikes(rounds)[s] >= MAX_STRIKES for s in rounds[-1]):
+        return Ruling(verdict="strike_ceiling", tier=None)
+    if looping:
+        return Ruling(verdict="forever_loop", tier=stronger)
+    return Ruling(verdict="normal_progress", tier=tier)
+
+
+def _shrank(rounds: Sequence[frozenset[str]]) -> bool:
+    return len(rounds) > 1 and rounds[-1] < rounds[-2] and rounds[-1] not in rounds[:-1]
+
+
+def _strikes(rounds: Sequence[frozenset[str]]) -> Counter[str]:
+    """A round that only removed faults is no strike against those that remain."""
+    strikes: Counter[str] = Counter()
+    for before, now in pairwise([frozenset[str](), *rounds]):
+        if not now < before:
+            strikes.update(now)
+    return strikes

@@ -1,0 +1,53 @@
+"""Whether the fleet itself is in working order."""
+
+from typing import ClassVar
+
+from pydantic import Field
+
+from fleet.domain.attempt import ProviderHealth, Usage
+from fleet.domain.document import Document
+
+
+class Worker(Document):
+    name: str
+    queues: tuple[str, ...]
+    concurrency: int
+    seen_at: float
+
+
+class SweepMemory(Document):
+    """When the last sweep ran, and when it last saw each queue within a live worker's reach."""
+
+    NAME: ClassVar[str] = "last"
+
+    at: float
+    served_at: dict[str, float] = Field(default_factory=dict)
+
+
+class FactoryHealth(Document):
+    name: str
+    workers: int
+    queued: int
+    running: int
+
+
+class FleetHealth(Document):
+    now: float
+    factories: tuple[FactoryHealth, ...]
+    providers: tuple[ProviderHealth, ...]
+    last_sweep_age_s: float | None
+    sweep_overdue: bool
+    usage_last_day: Usage
+
+    @property
+    def running(self) -> bool:
+        return any(factory.workers for factory in self.factories)
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        if not self.running:
+            return ("No worker is alive. Start the fleet with `fleet up` or `fleet run`.",)
+        found = [f"No {f.name} worker is alive." for f in self.factories if not f.workers]
+        if self.sweep_overdue:
+            found.append("The watchdog's sweep is overdue.")
+        return tuple(found)

@@ -1,0 +1,58 @@
+"""A work item as the ledger holds it. Times are seconds on the database's clock."""
+
+from dataclasses import dataclass
+
+from fleet.domain.lifecycle import Stage, State
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    id: int
+    key: str
+    origin: str
+    """The repository that the brief named; empty where the fleet creates one."""
+    revision: int
+    latest: bool
+    digest: str
+    title: str
+    wave_id: str
+    state: State
+    stage: Stage
+    reason: str | None
+    detail: str | None
+    tier: int
+    repo: str
+    base: str | None
+    base_commit: str | None
+    """What the work is a change to: the base branch, with any work that the item follows."""
+    branch: str | None
+    commit: str | None
+    tree: str | None
+    verification_id: int | None
+    verified: bool | None
+    pull_request: str | None
+    approved: bool
+    cancel_requested: bool
+    landing_base: str | None
+    landing_commit: str | None
+    lease_token: str | None
+    holder: str | None
+    excused: bool
+    """The ledger was out of reach during this lease, so its expiry is not the stage's fault."""
+    due_at: float | None
+    """When the sweep next owes the item a look. Every state that is not final has one."""
+    deadline: float | None
+    recoveries: int
+    retries: int
+    waited_s: float
+    created_at: float
+    changed_at: float
+    active_at: float
+
+    @property
+    def fleet_created(self) -> bool:
+        return not self.origin
+
+    @property
+    def artifact_prefix(self) -> str:
+        return f"{self.key}/{self.id}"

@@ -1,0 +1,175 @@
+"""What users read: each item's result, and the run report over them."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import Field
+
+from fleet.domain.attempt import Attempt, Usage
+from fleet.domain.document import Document, Json
+from fleet.domain.lifecycle import ACTIVE, DELIVERED, Stage, State
+from fleet.domain.verification import Verification
+
+
+class ItemResult(Document):
+    id: int
+    key: str
+    revision: int
+    title: str
+    state: State
+    reason: str | None
+    detail: str | None
+    stage: Stage
+    tier: int
+    repo: str
+    base: str | None
+    branch: str | None
+    commit: str | None
+    pull_request: str | None
+    last_activity_age_s: float
+    quiet: bool = Field(description="Running, with no activity for a third of `stall_s`.")
+    verification: Json | None
+    conformance: Json | None
+    usage: Usage
+    artifacts: tuple[str, ...]
+    attempts: tuple[Attempt, ...]
+    notes: tuple[str, ...]
+    sandbox: str | None
+    start_command: str | None
+
+    @property
+    def delivered(self) -> bool:
+        return self.state in DELIVERED
+
+    @property
+    def active(self) -> bool:
+        return self.state in ACTIVE
+
+    @property
+    def claim(self) -> str | None:
+        return self.verification["claim"] if self.verification else None
+
+    @property
+    def unproven(self) -> tuple[str, ...]:
+        if not self.verification:
+            return ()
+        traces = Verification.model_validate(self.verification).unproven
+        return tuple(f"{trace.ac_id}: {trace.ac_text}" for trace in traces)
+
+
+class Entry(Document):
+    task_id: str
+    title: str
+    state: State
+    reason: str | None
+    detail: str | None
+
+
+class Completed(Entry):
+    repo: str
+    branch: str | None
+    commit: str | None
+    claim: str | None
+    sandbox: str | None
+    notes: tuple[str, ...]
+
+
+class CodingFailure(Entry):
+    attempts: int
+    signature: str | None
+
+
+class HumanAction(Entry):
+    action: str
+
+
+class SentNotification(Document):
+    task_id: str
+    cause: str
+    channel: str
+
+
+class RunReport(Document):
+    spec_id: str
+    terminal_status: Literal["final_review", "human_required", "in_progress"]
+    completed: tuple[Completed, ...]
+    blocked_environment: tuple[Entry, ...]
+    skipped_due_to_deps: tuple[Entry, ...]
+    coding_failures: tuple[CodingFailure, ...]
+    human_actions_needed: tuple[HumanAction, ...]
+    notifications_sent: tuple[SentNotification, ...]
+
+
+class Results(Document):
+    run_report: RunReport
+    items: tuple[ItemResult, ...]
+
+
+_CODING_REASONS = ("forever_loop", "attempt_ceiling", "strike_ceiling")
+
+
+def run_report(
+    spec_id: str, items: Sequence[ItemResult], sent: Sequence[SentNotification]
+) -> RunReport:
+    status: Literal["final_review", "human_required", "in_progress"] = "human_required"
+    if any(item.active for item in items):
+        status = "in_progress"
+    elif all(item.delivered for item in items):
+        status = "final_review"
+
+    def entries(state: State) -> tuple[Entry, ...]:
+        return tuple(Entry(**_about(item)) for item in items if item.state is state)
+
+    return RunReport(
+        spec_id=spec_id,
+        terminal_status=status,
+        completed=tuple(_completed(item) for item in items if item.delivered),
+        blocked_environment=entries(State.BLOCKED_ENVIRONMENT),
+        skipped_due_to_deps=entries(State.SKIPPED),
+        coding_failures=tuple(_failure(item) for item in items if item.reason in _CODING_REASONS),
+        human_actions_needed=tuple(
+            HumanAction(**_about(item), action=action)
+            for item in items
+            if (action := next_action(item))
+        ),
+        notifications_sent=tuple(sent),
+    )
+
+
+def next_action(item: ItemResult) -> str | None:
+    """What a person should do about the item, if anything."""
+    retry = f"`fleet retry {item.key}`"
+    match item.state, item.reason:
+        case State.FINAL_REVIEW, "dependency_not_merged":
+            return "Approve the work that it follows; this item then lands by itself."
+        case State.FINAL_REVIEW, _:
+            review = f"Review {item.pull_request or f'branch {item.branch}'}"
+            unproven = f", and judge what nothing proved ({'; '.join(item.unproven)})"
+            return f"{review}{unproven * bool(item.unproven)}. Then `fleet approve {item.key}`."
+        case State.HUMAN_REQUIRED, "ambiguous_intent":
+            return f'Reply with `fleet answer {item.key} "..."`, or edit the brief.'
+        case State.HUMAN_REQUIRED, "budget_exhausted":
+            return f"Raise the budget under [limits], then {retry}."
+        case State.HUMAN_REQUIRED, reason if reason in _CODING_REASONS:
+            return (
+                f'Give a hint with `fleet answer {item.key} "..."`, or change agents and {retry}.'
+            )
+        case State.HUMAN_REQUIRED | State.BLOCKED_ENVIRONMENT | State.FAILED, _:
+            return f"Fix what is named, then {retry}."
+    return None
+
+
+def _about(item: ItemResult) -> Json:
+    return {"task_id": item.key} | item.model_dump(include={"title", "state", "reason", "detail"})
+
+
+def _completed(item: ItemResult) -> Completed:
+    where = item.model_dump(include={"repo", "branch", "commit", "sandbox", "notes"})
+    return Completed(**_about(item), **where, claim=item.claim)
+
+
+def _failure(item: ItemResult) -> CodingFailure:
+    signatures = [attempt.signature for attempt in item.attempts if attempt.signature]
+    return CodingFailure(
+        **_about(item), attempts=len(signatures), signature=signatures[-1] if signatures else None
+    )

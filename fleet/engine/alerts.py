@@ -1,0 +1,61 @@
+"""Notifications and completion events, recorded with the change that causes them."""
+
+import hashlib
+import uuid
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection
+
+from fleet.domain.attempt import Usage
+from fleet.domain.document import Json
+from fleet.domain.event import CompletionEvent
+from fleet.domain.item import Item
+from fleet.ledger import history, outbox
+from fleet.settings import Settings
+
+
+def channel_name(url: str) -> str:
+    """Names a notification channel without the credentials in its URL."""
+    return f"{url.partition(':')[0]}-{hashlib.sha256(url.encode()).hexdigest()[:6]}"
+
+
+def notify(
+    db: Connection, settings: Settings, item: Item, cause: str, text: str, once: str
+) -> None:
+    """Tell the user, unless they have been told of `once` before."""
+    body = {"title": f"Fleet: {item.key}: {cause}", "body": text}
+    if outbox.post(db, item.id, outbox.LOG, cause, once, body):
+        history.add_log(db, item.id, f"notification: {cause}: {text}\n")
+        for url in settings.notify_urls:
+            outbox.post(db, item.id, channel_name(url), cause, once, body)
+
+
+def record_completion(
+    db: Connection,
+    settings: Settings,
+    ended: Item,
+    now: Item,
+    status: str,
+    usage: Usage | None = None,
+    evidence: Json | None = None,
+) -> None:
+    """Record that the stage which `ended` was in is over, leaving the item as it is `now`."""
+    service = ended.stage.factory
+    event = CompletionEvent(
+        id=str(uuid.uuid4()),
+        source=f"/{service}",
+        type=f"io.factory.{service}.completion",
+        time=datetime.fromtimestamp(now.changed_at, UTC),
+        correlation_key=now.key,
+        service=service,
+        task_id=str(now.id),
+        phase=ended.stage,
+        status=status,
+        reason=now.reason,
+        detail=now.detail,
+        usage=usage,
+        evidence=evidence,
+    )
+    history.add_event(db, now.id, event)
+    if settings.webhook_url:
+        outbox.post(db, now.id, outbox.WEBHOOK, status, event.id, event.as_json())

@@ -1,0 +1,106 @@
+"""The Celery instance, and chains sent through it by task name."""
+
+import contextlib
+import fcntl
+from collections.abc import Iterable, Iterator
+
+from celery import Celery, chain
+from kombu import Connection, Queue
+from kombu.exceptions import OperationalError
+
+from fleet.domain.item import Item
+from fleet.domain.lifecycle import QUEUES, WATCH_QUEUE
+from fleet.settings import Settings
+
+ALL_QUEUES = tuple(queue for queues in QUEUES.values() for queue in queues)
+
+
+class BrokerUnavailable(Exception):
+    """Nothing is lost by this: the sweep sends again whatever the ledger still holds."""
+
+
+class Broker:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.app = _celery(settings)
+
+    def send(self, items: Iterable[Item]) -> None:
+        """Start a chain of each item's remaining stages. Call it only after the commit."""
+        if not (items := list(items)):
+            return
+        with self._connection() as connection:
+            producer = self.app.amqp.Producer(connection, auto_declare=False)
+            for item in items:
+                links = [
+                    self.app.signature(stage.queue, (item.key, item.id), immutable=True)
+                    for stage in item.stage.remaining
+                ]
+                work = chain(*links, app=self.app)
+                work.stamp(correlation_key=item.key)
+                work.apply_async(producer=producer, retry=False)
+
+    def depths(self) -> dict[str, int]:
+        """How many messages wait in each queue."""
+        with self._connection() as connection:
+            channel = connection.default_channel
+            return {name: channel.queue_declare(name).message_count for name in ALL_QUEUES}
+
+    def prepare(self) -> None:
+        """Create the embedded broker's tables and queues, one process at a time."""
+        if self.settings.broker_url is None:
+            self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with (self.settings.home / "broker.lock").open("a") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                self.depths()
+
+    @contextlib.contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        with self.app.connection_for_write() as connection:
+            failures = (OperationalError, *connection.connection_errors, *connection.channel_errors)
+            try:
+                connection.ensure_connection(max_retries=0)
+                yield connection
+            except failures as error:
+                raise BrokerUnavailable(f"The broker at {connection.as_uri()}: {error}") from error
+
+
+def _celery(settings: Settings) -> Celery:
+    app = Celery("fleet", set_as_current=False)
+    app.conf.update(
+        task_serializer="json",
+        accept_content=["json"],
+        task_ignore_result=True,
+        task_acks_late=False,
+        task_queues=[Queue(name, routing_key=name) for name in ALL_QUEUES],
+        task_routes={name: {"queue": name} for name in ALL_QUEUES},
+        task_default_queue=WATCH_QUEUE,
+        worker_pool="prefork",
+        worker_prefetch_multiplier=1,
+        worker_proc_alive_timeout=60,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+        broker_connection_max_retries=None,
+        broker_connection_retry_on_startup=True,
+        beat_scheduler="celery.beat:Scheduler",
+        beat_schedule={
+            "sweep": {
+                "task": WATCH_QUEUE,
+                "schedule": settings.limits.sweep_s,
+                "options": {"expires": 2 * settings.limits.sweep_s},
+            }
+        },
+    )
+    if settings.broker_url:
+        app.conf.update(
+            broker_url=settings.broker_url,
+            broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 5},
+            worker_disable_prefetch=True,
+        )
+    else:
+        from fleet.engine import embedded
+
+        embedded.register()
+        app.conf.update(
+            broker_url=f"sqla+sqlite:///{settings.home / 'broker.db'}",
+            worker_enable_remote_control=False,
+        )
+    return app

@@ -1,0 +1,30 @@
+"""A stage's deadline: the sum of the limits of the steps that it may take."""
+
+from fleet.agents.crew import longest_turn_s
+from fleet.domain.attempt import ROLES
+from fleet.domain.lifecycle import Stage
+from fleet.settings import Settings
+
+_ROUNDS = 3
+"""Of planning, of writing tests, and of smoke-boot with its repairs."""
+
+
+def deadline_s(stage: Stage, settings: Settings) -> float:
+    limits, command = settings.limits, settings.limits.command_s
+    git = 4 * command.default
+    agent = max(longest_turn_s(settings, role) for role in ROLES)
+    install_and_test = command.install + command.build + 2 * command.test
+    boot = limits.boot_s + command.default
+    steps = {
+        Stage.PLAN: install_and_test + _ROUNDS * agent,
+        Stage.BUILD: agent + _ROUNDS * (install_and_test + boot),
+        Stage.REPAIR: agent + _ROUNDS * (install_and_test + boot),
+        Stage.VERIFY: _ROUNDS * (agent + install_and_test) + 2 * install_and_test + 4 * boot,
+        Stage.MERGE: command.default,
+    }
+    return git + steps[stage]
+
+
+def landing_s(settings: Settings) -> float:
+    """How long an item may hold its repository's landing slot."""
+    return deadline_s(Stage.VERIFY, settings) + deadline_s(Stage.MERGE, settings)

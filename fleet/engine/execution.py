@@ -1,0 +1,124 @@
+"""Runs one stage under a lease, and turns however it ends into one move in the ledger."""
+
+from collections.abc import Callable
+
+import structlog
+from celery.exceptions import SoftTimeLimitExceeded
+
+from fleet.domain.attempt import Outcome
+from fleet.domain.failure import Halt, Interrupted, MustWait
+from fleet.domain.lifecycle import ACTIVE, Stage, State
+from fleet.engine import lease as leases
+from fleet.engine.deadlines import deadline_s
+from fleet.engine.job import Ending, Job
+from fleet.engine.logging import log
+from fleet.engine.moves import Moves
+from fleet.engine.runtime import Runtime
+from fleet.ledger import attempts, history, items
+from fleet.ledger.database import LedgerUnavailable
+
+Work = Callable[[Job], Ending]
+
+_RATE_LIMITED = "rate_limited"
+
+
+def execute(runtime: Runtime, stage: Stage, item_id: int, holder: str, work: Work) -> bool:
+    """True if the chain should go on to its next link."""
+    if leases.shutting_down():
+        return False
+    settings = runtime.settings
+    allowed_s = deadline_s(stage, settings)
+    try:
+        with runtime.ledger.write() as db:
+            item = items.claim(db, item_id, stage, holder, settings.limits.lease_s, allowed_s)
+        if item is None:
+            return False
+        structlog.contextvars.bind_contextvars(correlation_key=item.key, stage=stage)
+        with leases.Lease(runtime, item, allowed_s) as lease:
+            job = Job(lease, settings)
+            lease.log(f"== {stage}")
+            ending = _run(job, work)
+            lease.log(f"== {stage}: {ending.status or ending.state} {ending.reason or ''}".strip())
+            lease.output.close()
+            return lease.patiently(lambda: _finish(runtime, job, ending))
+    except (items.LeaseLost, LedgerUnavailable) as error:
+        log.warning("stage_abandoned", item=item_id, cause=repr(error))
+        return False
+    finally:
+        structlog.contextvars.clear_contextvars()
+
+
+def _run(job: Job, work: Work) -> Ending:
+    try:
+        with job.cleanup:
+            return work(job)
+    except Halt as halt:
+        return Ending(halt.state, halt.reason, halt.detail)
+    except MustWait as wait:
+        return _waiting(job, wait)
+    except SoftTimeLimitExceeded:
+        return _interrupted(leases.OVERDUE)
+    except Interrupted:
+        return _interrupted(job.lease.cause or leases.OVERDUE)
+    except (items.LeaseLost, LedgerUnavailable):
+        raise
+    except Exception as error:
+        # A fault of the fleet's own must end with a named cause too.
+        log.exception("stage_crashed")
+        return Ending(State.RECOVERING, "internal_error", job.bench.scrub(repr(error)))
+
+
+def _interrupted(cause: str) -> Ending:
+    details = {
+        leases.OVERDUE: "The stage ran past its deadline.",
+        leases.SHUTDOWN: "Its worker was stopped. The stage resumes from the saved work.",
+    }
+    return Ending(State.RECOVERING, cause, details.get(cause))
+
+
+def _waiting(job: Job, wait: MustWait) -> Ending:
+    waited_s = job.item.waited_s + wait.seconds
+    if wait.reason == _RATE_LIMITED and waited_s > job.settings.limits.rate_limit_wait_s:
+        detail = f"{wait.detail} That is beyond rate_limit_wait_s."
+        return Ending(State.BLOCKED_ENVIRONMENT, wait.reason, detail)
+    changes = {"due_in": wait.seconds, "waited_s": waited_s}
+    return Ending(State.WAITING, wait.reason, wait.detail, changes=changes)
+
+
+def _finish(runtime: Runtime, job: Job, ending: Ending) -> bool:
+    with job.lease.output.draining() as text, runtime.ledger.write() as db:
+        item = job.lease.item = items.amend(db, job.item)
+        moves = Moves(db, runtime.settings)
+        history.add_log(db, item.id, text)
+        if ending.writes:
+            ending.writes(db)
+        cancelled = item.cancel_requested and not item.landing_commit
+        if ending.state is State.RECOVERING:
+            hung = ending.reason == leases.OVERDUE
+            attempts.abandon(db, item, Outcome.HUNG if hung else Outcome.INTERRUPTED, "")
+            counted = ending.reason != leases.SHUTDOWN
+            moves.recover(item, str(ending.reason), str(ending.detail), counted=counted)
+        elif cancelled and ending.state is not State.MERGED:
+            moves.cancel(item)
+        else:
+            _move(moves, job, ending)
+        moves.write_reports()
+    log.info("stage_ended", status=ending.status or ending.state, reason=ending.reason)
+    chained = ending.status == "completed" and ending.state in ACTIVE and not cancelled
+    runtime.send([ready for ready in moves.ready if not (chained and ready.id == item.id)])
+    return chained
+
+
+def _move(moves: Moves, job: Job, ending: Ending) -> None:
+    afresh = {} if ending.state is State.WAITING else {"recoveries": 0, "waited_s": 0}
+    moves.move(
+        job.item,
+        ending.state,
+        ending.reason,
+        ending.detail,
+        stage=ending.stage or job.item.stage,
+        status=ending.status,
+        usage=job.books.spent,
+        evidence=ending.evidence,
+        **afresh | ending.changes,
+    )

@@ -1,0 +1,125 @@
+"""Holding an item: renews the lease, carries the log to the ledger, and says when to stop."""
+
+import contextlib
+import mmap
+import os
+import threading
+import time
+from collections.abc import Callable
+from typing import Self, TypeVar
+
+from sqlalchemy import Connection
+
+from fleet.domain.failure import Interrupted
+from fleet.domain.item import Item
+from fleet.engine.logbuffer import LogBuffer
+from fleet.engine.logging import log
+from fleet.engine.runtime import Runtime
+from fleet.ledger import history, items
+from fleet.ledger.database import LedgerUnavailable
+
+T = TypeVar("T")
+
+CANCELLED, LOST, OVERDUE, SHUTDOWN = "cancelled", "lease_lost", "deadline_passed", "worker_stopped"
+
+_stopping = mmap.mmap(-1, 1)
+"""Shared between a worker and the pool children that it forks."""
+
+
+def announce_shutdown() -> None:
+    _stopping[0] = 1
+
+
+def shutting_down() -> bool:
+    return bool(_stopping[0])
+
+
+class Lease:
+    """The workbench's `Watch`, for a stage that holds `item`."""
+
+    def __init__(self, runtime: Runtime, item: Item, deadline_s: float) -> None:
+        self.item = item
+        self.cause: str | None = CANCELLED if item.cancel_requested else None
+        self.output = LogBuffer()
+        self._runtime, self._limits = runtime, runtime.settings.limits
+        self._moved_at = time.monotonic()
+        self._deadline = self._moved_at + deadline_s
+        self._warned = False
+        self._done = threading.Event()
+        self._pulse = threading.Thread(target=self._beat, args=(item,), name="lease", daemon=True)
+
+    def __enter__(self) -> Self:
+        self._pulse.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._done.set()
+        self._pulse.join()
+
+    def log(self, text: str) -> None:
+        self.output.add(text)
+
+    def moved(self) -> None:
+        self._moved_at = time.monotonic()
+
+    def check(self) -> None:
+        if self.cause is None and shutting_down():
+            self.cause = SHUTDOWN
+        if self.cause is None and time.monotonic() > self._deadline:
+            self.cause = OVERDUE
+        if self.cause:
+            raise Interrupted(self.cause)
+
+    def write(self, change: Callable[[Connection], T]) -> T:
+        """Make `change` in a transaction that fails with LeaseLost unless the lease still holds."""
+
+        def fenced() -> T:
+            with self._runtime.ledger.write() as db:
+                self.item = items.amend(db, self.item)
+                return change(db)
+
+        return self.patiently(fenced)
+
+    def read(self, query: Callable[[Connection], T]) -> T:
+        def look() -> T:
+            with self._runtime.ledger.read() as db:
+                return query(db)
+
+        return self.patiently(look)
+
+    def patiently(self, transaction: Callable[[], T]) -> T:
+        """Outlast an outage of the ledger, so that the stage's work is not thrown away."""
+        while True:
+            try:
+                return transaction()
+            except LedgerUnavailable:
+                if shutting_down() or time.monotonic() > self._deadline:
+                    raise
+                time.sleep(0.5)
+            finally:
+                self.moved()
+
+    def _beat(self, item: Item) -> None:
+        while not self._done.wait(min(1.0, self._limits.lease_s / 4)):
+            try:
+                with contextlib.suppress(LedgerUnavailable):
+                    self._renew(item)
+            except items.LeaseLost:
+                self.cause = LOST
+                if not self._done.wait(self._limits.lease_s + self._limits.stall_s):
+                    log.error("stage_unresponsive", correlation_key=item.key)
+                    os._exit(1)  # The pool replaces this child, which frees its slot.
+
+    def _renew(self, item: Item) -> None:
+        idle_s = time.monotonic() - self._moved_at
+        quiet = idle_s >= self._limits.stall_s / 3
+        if quiet and not self._warned:
+            self.log(f"warning: no activity for {idle_s:.0f} s")
+            log.warning("quiet", correlation_key=item.key, idle_s=round(idle_s))
+        self._warned = quiet
+        with self.output.draining() as text, self._runtime.ledger.write() as db:
+            renewed = items.renew(db, item, self._limits.lease_s, idle_s)
+            if text:
+                history.add_log(db, item.id, text)
+        if renewed.cancel_requested:
+            self.cause = self.cause or CANCELLED

@@ -1,0 +1,148 @@
+"""A change of state with all that follows from it, in one transaction."""
+
+from collections import deque
+from typing import Any
+
+from sqlalchemy import Connection
+
+from fleet.domain.attempt import Usage
+from fleet.domain.document import Json
+from fleet.domain.item import Item
+from fleet.domain.lifecycle import ACTIVE, CLAIMABLE, DELIVERED, STOPPED, Stage, State
+from fleet.engine import alerts, deadlines
+from fleet.ledger import items, results, slots, waves
+from fleet.settings import Settings
+
+MAX_RECOVERIES = 3
+AWAITS_DEPENDENCY = "dependency"
+AWAITS_MERGED_DEPENDENCY = "dependency_not_merged"
+
+_NOTIFIED = frozenset({State.HUMAN_REQUIRED, State.BLOCKED_ENVIRONMENT, State.FAILED})
+
+
+class Moves:
+    """`ready` gathers the items that need a new chain once the transaction has committed."""
+
+    def __init__(self, db: Connection, settings: Settings) -> None:
+        self.db, self.settings = db, settings
+        self._ready: dict[int, Item] = {}
+        self._ended = False
+
+    @property
+    def ready(self) -> list[Item]:
+        return list(self._ready.values())
+
+    def start(self, item: Item) -> None:
+        self._ready[item.id] = item
+
+    def move(
+        self,
+        item: Item,
+        state: State,
+        reason: str | None = None,
+        detail: str | None = None,
+        **options: Any,
+    ) -> Item | None:
+        """None if the item has moved on since it was read. `options` are as for `_one`."""
+        moved = self._one(item, state, reason, detail, **options)
+        if moved and not {item.state, state} <= ACTIVE:
+            self.reconsider(items.dependants(self.db, moved))
+        return moved
+
+    def reconsider(self, followers: list[Item]) -> None:
+        """Release, skip or resume items according to the work that they follow."""
+        pending = deque(followers)
+        while pending:
+            if followed := self._follow(pending.popleft()):
+                pending += items.dependants(self.db, followed)
+
+    def recover(self, item: Item, reason: str, detail: str, *, counted: bool) -> None:
+        """Run the item's stage again, unless it has used up its recoveries."""
+        if item.cancel_requested and not item.landing_commit:
+            self.cancel(item)
+        elif counted and item.recoveries >= MAX_RECOVERIES:
+            cause = f"The {item.stage} stage was recovered {MAX_RECOVERIES} times. Last: {detail}"
+            self.move(item, State.FAILED, reason, cause)
+        else:
+            self.move(item, State.RECOVERING, reason, detail, recoveries=item.recoveries + counted)
+
+    def cancel(self, item: Item) -> None:
+        if item.latest:
+            self.move(item, State.CANCELLED, "cancelled_by_user", "A person cancelled it.")
+        else:
+            self.move(item, State.CANCELLED, "superseded", "The brief was edited and resubmitted.")
+
+    def hand_on_slot(self, repo: str) -> None:
+        waiter = slots.next_in_line(self.db, repo)
+        if waiter and self._one(waiter, State.QUEUED):
+            slots.take(self.db, waiter, deadlines.landing_s(self.settings))
+
+    def write_reports(self, *, always: bool = False) -> None:
+        """Store the report of every wave that has become idle."""
+        for wave_id in waves.unreported(self.db) if always or self._ended else ():
+            members = waves.members(self.db, wave_id)
+            found = results.results(self.db, wave_id, members, self.settings.limits.stall_s)
+            waves.close(self.db, wave_id, found.run_report.model_dump(mode="json"))
+
+    def _one(
+        self,
+        item: Item,
+        state: State,
+        reason: str | None = None,
+        detail: str | None = None,
+        *,
+        status: str | None = None,
+        usage: Usage | None = None,
+        evidence: Json | None = None,
+        **changes: Any,
+    ) -> Item | None:
+        if state in CLAIMABLE:
+            changes.setdefault("due_in", self.settings.limits.sweep_s)
+        if state not in ACTIVE:
+            changes["cancel_requested"] = False
+        moved = items.move(self.db, item, state, reason, detail, **changes)
+        if moved is None:
+            return None
+        self._ready.pop(item.id, None)
+        if state in CLAIMABLE:
+            self._ready[item.id] = moved
+        if item.state is State.RUNNING or state in STOPPED:
+            status = status or state
+            alerts.record_completion(self.db, self.settings, item, moved, status, usage, evidence)
+        if state in _NOTIFIED and reason:
+            once = f"item {item.id} {moved.retries} {reason}"
+            alerts.notify(self.db, self.settings, moved, reason, detail or reason, once)
+        if _lands(item) and not _lands(moved) and slots.give_up(self.db, item):
+            self.hand_on_slot(item.repo)
+        if item.state not in ACTIVE:
+            waves.reopen(self.db, item.id)
+        self._ended |= state not in ACTIVE
+        return moved
+
+    def _follow(self, item: Item) -> Item | None:
+        unstarted = item.state is State.SKIPPED or item.reason == AWAITS_DEPENDENCY
+        if not unstarted and item.reason != AWAITS_MERGED_DEPENDENCY:
+            return None
+        before = items.prerequisites(self.db, item)
+        if not unstarted:
+            merged = all(other.state is State.MERGED for other in before)
+            return self._one(item, State.QUEUED) if merged else None
+        if lost := [f"{other.key} is {other.state}" for other in before if other.state in STOPPED]:
+            if item.state is State.SKIPPED:
+                return None
+            detail = f"It follows work that was not delivered: {', '.join(lost)}."
+            return self._one(item, State.SKIPPED, "dependency_not_delivered", detail)
+        if pending := [other.key for other in before if other.state not in DELIVERED]:
+            if item.state is State.WAITING:
+                return None
+            return self._one(item, State.WAITING, AWAITS_DEPENDENCY, waiting_for(pending))
+        return self._one(item, State.QUEUED)
+
+
+def waiting_for(keys: list[str]) -> str:
+    return f"Waiting for {', '.join(keys)} to be delivered."
+
+
+def _lands(item: Item) -> bool:
+    """Whether the item is anywhere that it may hold the landing slot."""
+    return item.state in ACTIVE and item.stage in (Stage.VERIFY, Stage.MERGE)

@@ -1,0 +1,44 @@
+"""The settings, ledger and broker of one process."""
+
+import contextlib
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from fleet.engine.moves import Moves
+from fleet.ledger.database import Ledger
+from fleet.settings import Settings
+
+if TYPE_CHECKING:
+    from fleet.domain.item import Item
+    from fleet.engine.broker import Broker
+
+
+class Runtime:
+    def __init__(self, settings: Settings, ledger: Ledger | None = None) -> None:
+        self.settings = settings
+        self.ledger = ledger or Ledger(settings.ledger_url)
+
+    @cached_property
+    def broker(self) -> "Broker":
+        from fleet.engine.broker import Broker
+
+        broker = Broker(self.settings)
+        broker.prepare()
+        return broker
+
+    @contextlib.contextmanager
+    def moves(self) -> Iterator[Moves]:
+        """A transaction, and after its commit a chain for each item that it made ready."""
+        with self.ledger.write() as db:
+            moves = Moves(db, self.settings)
+            yield moves
+            moves.write_reports()
+        if moves.ready:
+            self.send(moves.ready)
+
+    def send(self, items: "list[Item]") -> None:
+        from fleet.engine.broker import BrokerUnavailable
+
+        with contextlib.suppress(BrokerUnavailable):
+            self.broker.send(items)

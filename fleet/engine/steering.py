@@ -1,0 +1,76 @@
+"""What a person can do to an item. Callers name an event; they never set a state."""
+
+from fleet.domain.acceptance import Acceptance
+from fleet.domain.attempt import ProviderHealth
+from fleet.domain.escalation import Rejections
+from fleet.domain.failure import BadInput
+from fleet.domain.item import Item
+from fleet.domain.lifecycle import STOPPED, Stage, State
+from fleet.domain.question import Answers
+from fleet.engine.moves import AWAITS_DEPENDENCY, Moves, waiting_for
+from fleet.ledger import documents, facts, items
+
+MAX_ANSWER_CHARS = 20_000
+
+
+class NotNow(BadInput):
+    """The item is not in a state that takes this event."""
+
+
+def stop(moves: Moves, item: Item) -> None:
+    """A holder is asked to stop, so that it saves its work; a begun landing is settled first."""
+    if item.state in (State.MERGED, State.CANCELLED):
+        raise NotNow(f"{item.key} is already {item.state}.")
+    if item.state is not State.RUNNING and not item.landing_commit:
+        moves.cancel(item)
+        return
+    items.annotate(moves.db, item, cancel_requested=True)
+    if item.state in STOPPED or item.state is State.WAITING:
+        moves.move(item, State.QUEUED)
+
+
+def retry(moves: Moves, item: Item) -> None:
+    """Run the stage that stopped again, with fresh ceilings and freshly probed providers."""
+    if item.state not in STOPPED:
+        raise NotNow(f"{item.key} is {item.state}; only a stopped item can be retried.")
+    before = items.prerequisites(moves.db, item) if item.stage is Stage.PLAN else []
+    if stopped := [other.key for other in before if other.state in STOPPED]:
+        raise NotNow(f"{item.key} follows {', '.join(stopped)}. Retry that, and this follows.")
+    for health in facts.every(moves.db, ProviderHealth):
+        if health.status in ("unauthenticated", "unavailable"):
+            facts.drop(moves.db, health.provider, ProviderHealth)
+    if before:
+        detail = waiting_for([other.key for other in before])
+        waiting = _restart(moves, item, State.WAITING, AWAITS_DEPENDENCY, detail)
+        moves.reconsider([waiting] if waiting else [])
+    else:
+        _restart(moves, item, State.QUEUED)
+
+
+def approve(moves: Moves, item: Item) -> None:
+    if item.state is not State.FINAL_REVIEW:
+        raise NotNow(f"{item.key} is {item.state}; only an item in final_review can be approved.")
+    before = items.prerequisites(moves.db, item)
+    if unmerged := [other.key for other in before if other.state is not State.MERGED]:
+        raise NotNow(f"{item.key} follows {', '.join(unmerged)}, which must be merged first.")
+    moves.move(item, State.QUEUED, approved=True)
+
+
+def answer(moves: Moves, item: Item, text: str) -> None:
+    """The answer becomes part of the contract, so the item is planned again. Its work is kept."""
+    if item.state is not State.HUMAN_REQUIRED:
+        raise NotNow(f"{item.key} is {item.state}, and has asked no question.")
+    if not 0 < len(text.strip()) <= MAX_ANSWER_CHARS:
+        raise BadInput(f"An answer has from 1 to {MAX_ANSWER_CHARS:,} characters.")
+    known = documents.find(moves.db, item.id, Answers) or Answers()
+    documents.keep(moves.db, item.id, Answers(pairs=(*known.pairs, (item.detail or "", text))))
+    documents.drop(moves.db, item.id, Acceptance)
+    _restart(moves, items.annotate(moves.db, item, stage=Stage.PLAN), State.QUEUED)
+
+
+def _restart(
+    moves: Moves, item: Item, state: State, reason: str | None = None, detail: str | None = None
+) -> Item | None:
+    documents.drop(moves.db, item.id, Rejections)
+    afresh = {"retries": item.retries + 1, "recoveries": 0, "waited_s": 0}
+    return moves.move(item, state, reason, detail, **afresh)

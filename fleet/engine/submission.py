@@ -1,0 +1,122 @@
+"""Puts a wave of briefs into the ledger: all of them, or none."""
+
+import graphlib
+import secrets
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from fleet.domain.brief import Brief
+from fleet.domain.failure import BadInput
+from fleet.domain.item import Item
+from fleet.domain.keys import UnknownKey, key_of, pick
+from fleet.domain.lifecycle import ACTIVE, Stage, State
+from fleet.engine.moves import AWAITS_DEPENDENCY, Moves, waiting_for
+from fleet.engine.runtime import Runtime
+from fleet.engine.steering import stop
+from fleet.ledger import documents, items, waves
+
+MAX_WAVE = 5000
+
+Name = tuple[str, str]
+"""The repository that a brief names, and its key."""
+
+
+def submit(runtime: Runtime, briefs: Sequence[Brief]) -> str:
+    """The new wave's id. An unchanged brief attaches to the item that it already has."""
+    named = _by_name(briefs)
+    wave_id = f"wave-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+    with runtime.moves() as moves:
+        waves.add(moves.db, wave_id)
+        after = {
+            name: [_resolve(moves, named, name, key) for key in named[name].after] for name in named
+        }
+        entered = {name: _enter(moves, wave_id, name, brief) for name, brief in named.items()}
+        waves.join(moves.db, wave_id, [item.id for item in entered.values()])
+        for name, others in after.items():
+            if others and entered[name].state is not State.MERGED:
+                before = {(entered.get(other) or _existing(moves, other)[0]).id for other in others}
+                items.set_prerequisites(moves.db, entered[name], before)
+        _refuse_cycles(moves, [item for name, item in entered.items() if after[name]])
+        moves.reconsider([item for name, item in entered.items() if after[name]])
+        moves.write_reports(always=True)
+    return wave_id
+
+
+def _by_name(briefs: Sequence[Brief]) -> dict[Name, Brief]:
+    if not 0 < len(briefs) <= MAX_WAVE:
+        raise BadInput(f"A wave has from 1 to {MAX_WAVE} briefs, not {len(briefs)}.")
+    named: dict[Name, Brief] = {}
+    for brief in briefs:
+        name = (brief.repo or "", brief.correlation_key)
+        if named.setdefault(name, brief).digest != brief.digest:
+            raise BadInput(f"Two different briefs have the key {name[1]}. Give each its own `key`.")
+    return named
+
+
+def _resolve(moves: Moves, wave: dict[Name, Brief], name: Name, reference: str) -> Name:
+    """What `after: [reference]` means: in the same repository first, and in this wave first."""
+    key = key_of(reference)
+    if (name[0], reference) in wave:
+        return name[0], reference
+    known = [(item.origin, item.key) for item in items.with_key(moves.db, key)]
+    if (name[0], reference) in known:
+        return name[0], reference
+    origins = [origin for origin, other in wave if other == key] or [origin for origin, _ in known]
+    try:
+        return pick(reference, {origin: (origin, key) for origin in origins})
+    except UnknownKey:
+        raise BadInput(
+            f"{name[1]} is to come after {reference}, which no brief has as its key."
+        ) from None
+
+
+def _existing(moves: Moves, name: Name) -> list[Item]:
+    return [item for item in items.with_key(moves.db, name[1]) if item.origin == name[0]]
+
+
+def _enter(moves: Moves, wave_id: str, name: Name, brief: Brief) -> Item:
+    origin, key = name
+    revision = 1
+    for earlier in _existing(moves, name):
+        if earlier.digest == brief.digest:
+            return earlier
+        revision = earlier.revision + 1
+        superseded = items.annotate(moves.db, earlier, latest=False)
+        if superseded.state in ACTIVE:
+            stop(moves, superseded)
+    waiting = {"reason": AWAITS_DEPENDENCY, "detail": waiting_for(list(brief.after))}
+    item = items.add(
+        moves.db,
+        key=key,
+        origin=origin,
+        revision=revision,
+        digest=brief.digest,
+        title=brief.title or key,
+        wave_id=wave_id,
+        repo=origin or f"{moves.settings.repos}/{key}.git",
+        base=brief.base,
+        stage=Stage.PLAN,
+        state=State.WAITING if brief.after else State.QUEUED,
+        due_in=moves.settings.limits.sweep_s,
+        **waiting if brief.after else {},
+    )
+    documents.keep(moves.db, item.id, brief)
+    if not brief.after:
+        moves.start(item)
+    return item
+
+
+def _refuse_cycles(moves: Moves, entered: list[Item]) -> None:
+    graph: dict[int, list[int]] = {}
+    keys = {}
+    while entered:
+        item = entered.pop()
+        if item.id not in graph:
+            before = items.prerequisites(moves.db, item)
+            graph[item.id], keys[item.id] = [other.id for other in before], item.key
+            entered += before
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        cycle = " -> ".join(keys[number] for number in error.args[1])
+        raise BadInput(f"The briefs' `after` keys form a cycle: {cycle}.") from None

@@ -1,0 +1,130 @@
+"""The watchdog: finds work that has stopped moving, and recovers it or stops it by name.
+
+Every move is a compare-and-set, so any number of workers may sweep at once.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from fleet.domain.attempt import Outcome
+from fleet.domain.health import SweepMemory, Worker
+from fleet.domain.item import Item
+from fleet.domain.lifecycle import Stage, State
+from fleet.engine.broker import BrokerUnavailable
+from fleet.engine.moves import AWAITS_DEPENDENCY, Moves
+from fleet.engine.runtime import Runtime
+from fleet.ledger import attempts, clock, facts, items, presence, slots
+from fleet.settings import Limits
+
+
+def sweep(runtime: Runtime) -> None:
+    try:
+        depths, broker_fault = runtime.broker.depths(), ""
+    except BrokerUnavailable as error:
+        depths, broker_fault = {}, str(error)
+    with runtime.moves() as moves:
+        _Sweep(moves, depths, broker_fault).run()
+
+
+def is_due(runtime: Runtime) -> bool:
+    """Whether beat's sweep is late, so that a worker should stand in."""
+    with runtime.ledger.read() as db:
+        memory = facts.find(db, SweepMemory.NAME, SweepMemory)
+        return memory is None or clock.now(db) - memory.at > 1.2 * runtime.settings.limits.sweep_s
+
+
+class _Sweep:
+    def __init__(self, moves: Moves, depths: dict[str, int], broker_fault: str) -> None:
+        self.moves, self.db, self.depths = moves, moves.db, depths
+        self.broker_fault = broker_fault
+        self.limits: Limits = moves.settings.limits
+        self.now = clock.now(self.db)
+        self.workers = presence.alive(self.db, self.limits.lease_s)
+
+    def run(self) -> None:
+        memory = self._remember()
+        running = items.in_states(self.db, [State.RUNNING])
+        queued = defaultdict(list)
+        for item in items.claimable(self.db):
+            queued[item.stage].append(item)
+        for item in running:
+            self._watch_running(item)
+        for stage, line in queued.items():
+            self._watch_queue(stage, line, running, memory.served_at[stage.queue])
+        self._watch_waiting(items.in_states(self.db, [State.WAITING]))
+        self.moves.write_reports(always=True)
+
+    def _remember(self) -> SweepMemory:
+        """A gap in sweeps means that the ledger or the whole fleet was down: no item's fault."""
+        before = facts.find(self.db, SweepMemory.NAME, SweepMemory)
+        gap_s = max(self.limits.lease_s / 2, 2 * self.limits.sweep_s + 1)
+        if before is None or self.now - before.at > gap_s:
+            items.excuse_running(self.db, grace_s=self.limits.lease_s / 4 + 1)
+            before = SweepMemory(at=self.now)
+        served = {
+            queue for worker in self.workers for queue in worker.queues if queue in self.depths
+        }
+        served_at = {
+            stage.queue: before.served_at.get(stage.queue, self.now) for stage in Stage
+        } | dict.fromkeys(served, self.now)
+        memory = SweepMemory(at=self.now, served_at=served_at)
+        facts.keep(self.db, SweepMemory.NAME, memory)
+        return memory
+
+    def _watch_running(self, item: Item) -> None:
+        if self._fault(item) and (
+            fault := self._fault(item := items.get(self.db, item.id, lock=True))
+        ):
+            reason, detail = fault
+            lost = reason == "worker_lost"
+            attempts.abandon(self.db, item, Outcome.INTERRUPTED if lost else Outcome.HUNG, detail)
+            self.moves.recover(item, reason, detail, counted=not item.excused)
+
+    def _fault(self, item: Item) -> tuple[str, str] | None:
+        """A stage enforces its own stall limit and deadline; this stands one lease behind it."""
+        if item.due_at is None or item.deadline is None:
+            return None
+        if item.due_at < self.now:
+            return "worker_lost", f"Worker {item.holder} stopped renewing its lease."
+        if item.deadline + self.limits.lease_s < self.now:
+            return "deadline_passed", "The stage ran past its deadline."
+        if (idle_s := self.now - item.active_at) > self.limits.stall_s + self.limits.lease_s:
+            return "stalled", f"The worker is alive, but nothing has moved for {idle_s:.0f} s."
+        return None
+
+    def _watch_queue(
+        self, stage: Stage, line: Sequence[Item], running: Sequence[Item], served_at: float
+    ) -> None:
+        if served_at < self.now:
+            patience_s = self.limits.no_worker_s or max(self.limits.stall_s, self.limits.lease_s)
+            for item in line:
+                if self.now - max(served_at, item.changed_at) > patience_s:
+                    self.moves.move(item, State.BLOCKED_ENVIRONMENT, *self._unserved(stage))
+            return
+        serving = [worker for worker in self.workers if stage.queue in worker.queues]
+        overdue = [item for item in line if (item.due_at or 0) < self.now]
+        missing = len(overdue) - self.depths[stage.queue] - _prefetched(serving, running)
+        for item in overdue[: max(missing, 0)]:
+            detail = "Its message was not in the queue, and was sent again."
+            self.moves.move(item, State.RECOVERING, "message_lost", detail)
+
+    def _unserved(self, stage: Stage) -> tuple[str, str]:
+        if self.broker_fault:
+            return "broker_unreachable", f"{self.broker_fault} Start it, or correct `broker_url`."
+        start = f"celery -A fleet.app worker -Q {stage.queue}"
+        return "no_worker", f"No worker serves {stage.queue}. Start one: {start}"
+
+    def _watch_waiting(self, waiting: Sequence[Item]) -> None:
+        self.moves.reconsider([item for item in waiting if item.reason == AWAITS_DEPENDENCY])
+        for repo in {item.repo for item in waiting if item.reason == slots.WAIT_REASON}:
+            if slots.is_free(self.db, repo):
+                self.moves.hand_on_slot(repo)
+        for item in waiting:
+            if item.reason != AWAITS_DEPENDENCY and (item.due_at or 0) <= self.now:
+                self.moves.move(item, State.QUEUED)
+
+
+def _prefetched(workers: Sequence[Worker], running: Sequence[Item]) -> int:
+    """How many messages may be out of the queue, yet not lost: one behind each busy slot."""
+    busy = Counter(item.holder for item in running)
+    return sum(w.concurrency for w in workers if busy[w.name] >= w.concurrency)

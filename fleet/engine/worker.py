@@ -1,0 +1,77 @@
+"""The Celery application of a worker process, and how a stage becomes one of its tasks."""
+
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+from celery import bootsteps, signals
+from celery.exceptions import Ignore
+
+from fleet.domain.lifecycle import Stage
+from fleet.engine import lease
+from fleet.engine.deadlines import deadline_s
+from fleet.engine.execution import execute
+from fleet.engine.keeper import Keeper, follow_supervisor
+from fleet.engine.runtime import Runtime
+from fleet.settings import load_settings
+
+runtime = Runtime(load_settings())
+app = runtime.broker.app
+app.set_default()
+
+_GRACE_S = 60
+_modules: dict[str, str] = {}
+
+
+def stage_task(stage: Stage, module: str) -> Any:
+    """The task that runs `module.run` for a stage. Only workers of its queue import `module`."""
+    _modules[stage.queue] = module
+    allowed_s = deadline_s(stage, runtime.settings)
+
+    def run(task: Any, correlation_key: str, item_id: int) -> None:
+        work = importlib.import_module(module).run
+        if not execute(runtime, stage, item_id, task.request.hostname, work):
+            raise Ignore
+
+    return app.task(
+        run,
+        name=stage.queue,
+        bind=True,
+        shared=False,
+        soft_time_limit=allowed_s + _GRACE_S,
+        time_limit=allowed_s + 2 * _GRACE_S,
+    )
+
+
+def served_queues() -> list[str]:
+    return list(app.amqp.queues.consume_from)
+
+
+def beside_worker(make: Callable[[Any], Any]) -> None:
+    """Start what `make(worker)` returns once the pool is up, and stop it with the worker."""
+
+    def create(_: Any, worker: Any) -> Any:
+        return make(worker)
+
+    members = {"requires": ("celery.worker.components:Pool",), "create": create}
+    step = type(
+        make.__name__, (bootsteps.StartStopStep,), members | {"__module__": make.__module__}
+    )
+    app.steps["worker"].add(step)
+
+
+@beside_worker
+def keeper(worker: Any) -> Keeper:
+    return Keeper(runtime, worker.hostname, served_queues(), worker.concurrency)
+
+
+def _load_stages(**_: Any) -> None:
+    """Before the pool forks, so that its children share the modules."""
+    for queue in _modules.keys() & served_queues():
+        importlib.import_module(_modules[queue])
+
+
+signals.celeryd_after_setup.connect(_load_stages)
+signals.worker_shutting_down.connect(lambda **_: lease.announce_shutdown(), weak=False)
+signals.worker_init.connect(lambda **_: follow_supervisor(), weak=False)
+signals.beat_init.connect(lambda **_: follow_supervisor(), weak=False)

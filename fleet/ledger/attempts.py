@@ -1,0 +1,90 @@
+"""Agents' turns, and what they spent."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, func, insert, select, update
+
+from fleet.domain.attempt import Attempt, Outcome, Role, Usage
+from fleet.domain.item import Item
+from fleet.ledger.clock import NOW
+from fleet.ledger.tables import attempts, wave_items
+
+_BUILT = attempts.c.role.in_(["coder", "fixer"]) & (attempts.c.outcome == Outcome.DONE)
+
+
+def begin(db: Connection, item: Item, role: Role, provider: str, tier: int) -> int:
+    row = insert(attempts).values(
+        item_id=item.id, retry=item.retries, role=role, provider=provider, tier=tier, started_at=NOW
+    )
+    number: int = db.execute(row.returning(attempts.c.id)).scalar_one()
+    return number
+
+
+def spend(db: Connection, attempt: int, increment: Usage) -> None:
+    changes: dict[str, Any] = {
+        "input_tokens": attempts.c.input_tokens + increment.input_tokens,
+        "output_tokens": attempts.c.output_tokens + increment.output_tokens,
+    }
+    if increment.cost_usd is not None:
+        changes["cost_usd"] = func.coalesce(attempts.c.cost_usd, 0.0) + increment.cost_usd
+    if increment.model:
+        changes["model"] = increment.model
+    db.execute(update(attempts).filter_by(id=attempt).values(changes))
+
+
+def finish(db: Connection, attempt: int, outcome: Outcome, detail: str) -> None:
+    db.execute(update(attempts).filter_by(id=attempt).values(outcome=outcome, detail=detail))
+
+
+def abandon(db: Connection, item: Item, outcome: Outcome, detail: str) -> None:
+    """Close the attempt that a vanished holder left open."""
+    still_open = update(attempts).filter_by(item_id=item.id, outcome=None)
+    db.execute(still_open.values(outcome=outcome, detail=detail))
+
+
+def judge(db: Connection, item: Item, verdict: str, signature: str | None = None) -> None:
+    """Record the ruling on the newest finished build."""
+    newest = select(func.max(attempts.c.id)).where(attempts.c.item_id == item.id, _BUILT)
+    ruling = update(attempts).where(attempts.c.id == newest.correlate(None).scalar_subquery())
+    db.execute(ruling.values(verdict=verdict, signature=signature))
+
+
+def builds(db: Connection, item: Item) -> list[Attempt]:
+    """Finished builds since a person last retried the item."""
+    query = select(attempts).filter_by(item_id=item.id, retry=item.retries).where(_BUILT)
+    return [_attempt(row) for row in db.execute(query.order_by(attempts.c.id))]
+
+
+def of_items(db: Connection, item_ids: Collection[int]) -> dict[int, list[Attempt]]:
+    found = defaultdict(list)
+    query = select(attempts).where(attempts.c.item_id.in_(item_ids)).order_by(attempts.c.id)
+    for row in db.execute(query):
+        found[row.item_id].append(_attempt(row))
+    return found
+
+
+def usage_of_item(db: Connection, item: Item) -> Usage:
+    return _total(db, attempts.c.item_id == item.id)
+
+
+def usage_of_wave(db: Connection, wave_id: str) -> Usage:
+    members = select(wave_items.c.item_id).filter_by(wave_id=wave_id)
+    return _total(db, attempts.c.item_id.in_(members))
+
+
+def usage_since(db: Connection, moment: float) -> Usage:
+    return _total(db, attempts.c.started_at >= moment)
+
+
+def _total(db: Connection, condition: ColumnElement[bool]) -> Usage:
+    columns = (attempts.c.input_tokens, attempts.c.output_tokens, attempts.c.cost_usd)
+    read, written, cost = db.execute(select(*map(func.sum, columns)).where(condition)).one()
+    return Usage(input_tokens=read or 0, output_tokens=written or 0, cost_usd=cost)
+
+
+def _attempt(row: Row[Any]) -> Attempt:
+    values = row._asdict()
+    named = {name: values[name] for name in Attempt.model_fields.keys() - {"usage"}}
+    return Attempt(**named, usage=Usage.model_validate(values))

@@ -1,0 +1,106 @@
+"""Connections and transactions, on SQLite or PostgreSQL."""
+
+import contextlib
+import fcntl
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Engine, Table, create_engine, event, exc, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+
+from fleet.domain.failure import BadInput
+from fleet.ledger import forks
+from fleet.ledger.migration import is_current, upgrade
+
+
+class LedgerUnavailable(Exception):
+    """The database cannot be reached. The transaction may be tried again."""
+
+
+class Ledger:
+    def __init__(self, url: str) -> None:
+        self.engine = _engine(url)
+        self._file = Path(self.engine.url.database or "") if self.engine.name == "sqlite" else None
+        self._migrated = False
+        forks.guard(self.engine)
+
+    @contextlib.contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One transaction, committed when the block ends."""
+        with self.read() as db, self._turn():
+            if self._file:
+                db.exec_driver_sql("BEGIN IMMEDIATE")
+            try:
+                yield db
+                db.commit()
+            finally:
+                db.rollback()
+
+    @contextlib.contextmanager
+    def read(self) -> Iterator[Connection]:
+        try:
+            with forks.in_use if self._file else contextlib.nullcontext():
+                self._migrate()
+                with self.engine.connect() as db:
+                    yield db
+        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+            cause = str(getattr(error, "orig", error)).partition("\n")[0]
+            raise LedgerUnavailable(f"The ledger at {self.engine.url}: {cause}") from error
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextlib.contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Queue SQLite's writers in the kernel; its own busy handler sleeps and is not fair."""
+        if not self._file:
+            yield
+            return
+        with self._file.with_suffix(".lock").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def _migrate(self) -> None:
+        if self._migrated:
+            return
+        if self._file:
+            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self._turn(), self.engine.begin() as db:
+            if not is_current(db):
+                upgrade(db)
+        self._migrated = True
+
+
+def upsert(db: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that takes an ON CONFLICT clause."""
+    return (sqlite if db.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+
+
+def _engine(url: str) -> Engine:
+    try:
+        address = make_url(url)
+    except (exc.ArgumentError, ValueError):
+        raise BadInput("`database_url` is not a URL") from None
+    if address.get_backend_name() in ("postgresql", "postgres"):
+        return create_engine(
+            address.set(drivername="postgresql+psycopg"),
+            connect_args={
+                "connect_timeout": 5,
+                "tcp_user_timeout": 30_000,
+                # A frozen worker must not keep its row locks from the sweep.
+                "options": "-c idle_in_transaction_session_timeout=10s",
+            },
+            pool_pre_ping=True,
+        )
+    if address.get_backend_name() != "sqlite" or not address.database:
+        raise BadInput("`database_url` must be postgresql://... or sqlite:///FILE")
+    engine = create_engine(address, connect_args={"timeout": 30, "isolation_level": None})
+    event.listen(engine, "connect", _configure_sqlite)
+    return engine
+
+
+def _configure_sqlite(connection: Any, _: object) -> None:
+    connection.executescript(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON"
+    )

@@ -1,0 +1,31 @@
+"""Documents that belong to the whole fleet: provider health, baselines, the sweep's memory."""
+
+from typing import TypeVar
+
+from sqlalchemy import Connection, select
+
+from fleet.domain.document import Document
+from fleet.ledger.database import upsert
+from fleet.ledger.tables import facts
+
+D = TypeVar("D", bound=Document)
+
+
+def keep(db: Connection, name: str, fact: Document) -> None:
+    row = {"kind": type(fact).__name__, "name": name, "body": fact.as_json()}
+    statement = upsert(db, facts).values(row)
+    db.execute(statement.on_conflict_do_update(index_elements=["kind", "name"], set_=row))
+
+
+def find(db: Connection, name: str, kind: type[D]) -> D | None:
+    body = db.scalar(select(facts.c.body).filter_by(kind=kind.__name__, name=name))
+    return None if body is None else kind.model_validate(body)
+
+
+def every(db: Connection, kind: type[D]) -> list[D]:
+    bodies = db.scalars(select(facts.c.body).filter_by(kind=kind.__name__).order_by(facts.c.name))
+    return [kind.model_validate(body) for body in bodies]
+
+
+def drop(db: Connection, name: str, kind: type[Document]) -> None:
+    db.execute(facts.delete().filter_by(kind=kind.__name__, name=name))

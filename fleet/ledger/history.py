@@ -1,0 +1,51 @@
+"""What happened to an item: its completion events and its log."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import Connection, insert, select
+
+from fleet.domain.event import CompletionEvent
+from fleet.domain.item import Item
+from fleet.domain.lifecycle import State
+from fleet.ledger import items
+from fleet.ledger.clock import NOW
+from fleet.ledger.tables import events, logs
+from fleet.ledger.tables import items as item_table
+
+_ADD_EVENT = insert(events)
+
+
+def add_event(db: Connection, item_id: int, event: CompletionEvent) -> None:
+    db.execute(_ADD_EVENT, {"item_id": item_id, "body": event.as_json()})
+
+
+def events_of(db: Connection, item_id: int) -> list[CompletionEvent]:
+    bodies = db.scalars(select(events.c.body).filter_by(item_id=item_id).order_by(events.c.id))
+    return [CompletionEvent.model_validate(body) for body in bodies]
+
+
+def add_log(db: Connection, item_id: int, text: str) -> None:
+    db.execute(insert(logs).values(item_id=item_id, at=NOW, text=text))
+
+
+def log_of(db: Connection, item_id: int, after: int = 0) -> tuple[str, int]:
+    """The log past the cursor `after`, and the cursor at its end."""
+    query = select(logs.c.id, logs.c.text).filter_by(item_id=item_id).where(logs.c.id > after)
+    rows = db.execute(query.order_by(logs.c.id)).all()
+    return "".join(row.text for row in rows), rows[-1].id if rows else after
+
+
+def last_line(db: Connection, item_id: int) -> str:
+    newest = select(logs.c.text).filter_by(item_id=item_id).order_by(logs.c.id.desc()).limit(1)
+    return str(db.scalar(newest) or "").rstrip().rpartition("\n")[2]
+
+
+def items_with_expired_log(db: Connection, before: float, settled: Iterable[State]) -> list[Item]:
+    """Items, settled or superseded, that last changed before `before` and still have a log."""
+    logged = select(logs.c.item_id).where(logs.c.at < before)
+    over = item_table.c.state.in_(settled) | ~item_table.c.latest
+    return items.where(db, item_table.c.id.in_(logged), item_table.c.changed_at < before, over)
+
+
+def drop_log(db: Connection, item_id: int) -> None:
+    db.execute(logs.delete().where(logs.c.item_id == item_id))

@@ -1,0 +1,170 @@
+"""Work items: every change of state is a compare-and-set against the transition table."""
+
+import secrets
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, insert, select, update
+
+from fleet.domain.item import Item
+from fleet.domain.keys import key_of, pick
+from fleet.domain.lifecycle import ACTIVE, CLAIMABLE, TRANSITIONS, Stage, State
+from fleet.ledger.clock import NOW
+from fleet.ledger.tables import dependencies, items
+
+
+class LeaseLost(Exception):
+    """The item has another holder, or none. This one may not write."""
+
+
+class IllegalMove(Exception):
+    """The transition table has no such move."""
+
+
+UNVERIFIED = {"tree": None, "verification_id": None, "verified": None}
+
+_ADD = (
+    insert(items)
+    .values(created_at=NOW, changed_at=NOW, active_at=NOW, due_at=NOW + bindparam("due_in"))
+    .returning(items)
+)
+_CHANGE = update(items).where(items.c.id == bindparam("item")).returning(items)
+_MOVE = _CHANGE.where(
+    items.c.state == bindparam("was"),
+    items.c.stage == bindparam("at"),
+    items.c.lease_token.is_not_distinct_from(bindparam("token")),
+).values(changed_at=NOW, active_at=NOW, due_at=NOW + bindparam("due_in"))
+_CLAIM = _CHANGE.where(
+    items.c.stage == bindparam("at"),
+    (items.c.state == State.QUEUED.value) | (items.c.state == State.RECOVERING.value),
+).values(
+    changed_at=NOW,
+    active_at=NOW,
+    due_at=NOW + bindparam("lease_s"),
+    deadline=NOW + bindparam("deadline_s"),
+)
+_HELD = _CHANGE.where(items.c.lease_token == bindparam("token"))
+
+
+def add(db: Connection, *, due_in: float, **values: Any) -> Item:
+    return _item(db.execute(_ADD, values | {"due_in": due_in}).one())
+
+
+def claim(
+    db: Connection, item_id: int, stage: Stage, holder: str, lease_s: float, deadline_s: float
+) -> Item | None:
+    """The item under a new lease, or None if it is not waiting for this stage."""
+    values = {"item": item_id, "at": stage, "lease_s": lease_s, "deadline_s": deadline_s}
+    lease = {"state": State.RUNNING, "lease_token": secrets.token_hex(16), "holder": holder}
+    row = db.execute(_CLAIM, values | lease | {"reason": None, "detail": None}).first()
+    return row and _item(row)
+
+
+def renew(db: Connection, item: Item, lease_s: float, idle_s: float) -> Item:
+    return amend(db, item, due_at=NOW + lease_s, active_at=NOW - idle_s, excused=False)
+
+
+def amend(db: Connection, item: Item, **changes: Any) -> Item:
+    """Write under the item's lease. Until the transaction ends, nobody can take the lease away."""
+    statement = _HELD.values(changes or {"lease_token": item.lease_token})
+    row = db.execute(statement, {"item": item.id, "token": item.lease_token}).first()
+    if row is None:
+        raise LeaseLost(item.key)
+    return _item(row)
+
+
+def annotate(db: Connection, item: Item, **changes: Any) -> Item:
+    """Write without a lease what is not the holder's to decide."""
+    return _item(db.execute(_CHANGE.values(changes), {"item": item.id}).one())
+
+
+def move(
+    db: Connection,
+    item: Item,
+    state: State,
+    reason: str | None = None,
+    detail: str | None = None,
+    *,
+    due_in: float = 0,
+    **changes: Any,
+) -> Item | None:
+    """Move the item and end its lease, unless its state, stage or lease is no longer as read."""
+    if state not in TRANSITIONS[item.state]:
+        raise IllegalMove(f"{item.key}: {item.state} to {state}")
+    seen = {"item": item.id, "was": item.state, "at": item.stage, "token": item.lease_token}
+    released = {"lease_token": None, "holder": None, "deadline": None, "excused": False}
+    moved = {"state": state, "reason": reason, "detail": detail}
+    timing = {"due_in": due_in if state in ACTIVE else None}
+    row = db.execute(_MOVE, seen | released | moved | timing | changes).first()
+    return row and _item(row)
+
+
+def excuse_running(db: Connection, grace_s: float) -> None:
+    """Give each holder time to renew a lease that it could not renew during an outage."""
+    running = update(items).where(items.c.state == State.RUNNING)
+    db.execute(running.values(excused=True, active_at=NOW))
+    db.execute(running.where(items.c.due_at < NOW + grace_s).values(due_at=NOW + grace_s))
+
+
+def get(db: Connection, item_id: int, *, lock: bool = False) -> Item:
+    query = select(items).where(items.c.id == item_id)
+    return _item(db.execute(query.with_for_update(key_share=True) if lock else query).one())
+
+
+def with_key(db: Connection, key: str) -> list[Item]:
+    """The newest revision of the key in each repository that has it."""
+    return where(db, items.c.key == key, items.c.latest)
+
+
+def named(db: Connection, reference: str) -> Item:
+    """The item that `key` or `repo#key` names."""
+    found = with_key(db, key_of(reference)) if reference.isprintable() else []
+    return pick(reference, {item.repo: item for item in found})
+
+
+def in_states(db: Connection, states: Iterable[State]) -> list[Item]:
+    return where(db, items.c.state.in_(states))
+
+
+def claimable(db: Connection) -> list[Item]:
+    return sorted(in_states(db, CLAIMABLE), key=lambda item: item.changed_at)
+
+
+def current(db: Connection, finished: int) -> list[Item]:
+    """All that is under way, and the newest of the rest: `finished` of each state at most."""
+    found = in_states(db, ACTIVE)
+    for state in frozenset(State) - ACTIVE:
+        newest = select(items).where(items.c.state == state, items.c.latest)
+        found += map(_item, db.execute(newest.order_by(items.c.id.desc()).limit(finished)))
+    return sorted(found, key=lambda item: item.id)
+
+
+def set_prerequisites(db: Connection, item: Item, after: Collection[int]) -> None:
+    db.execute(dependencies.delete().where(dependencies.c.item_id == item.id))
+    db.execute(insert(dependencies), [{"item_id": item.id, "after_id": other} for other in after])
+
+
+def prerequisites(db: Connection, item: Item) -> list[Item]:
+    edges = select(dependencies.c.after_id).where(dependencies.c.item_id == item.id)
+    return where(db, items.c.id.in_(edges))
+
+
+_DEPENDANTS = (
+    select(items)
+    .join(dependencies, dependencies.c.item_id == items.c.id)
+    .where(dependencies.c.after_id == bindparam("item"), items.c.latest)
+    .order_by(items.c.id)
+)
+
+
+def dependants(db: Connection, item: Item) -> list[Item]:
+    return [_item(row) for row in db.execute(_DEPENDANTS, {"item": item.id})]
+
+
+def where(db: Connection, *conditions: ColumnElement[bool]) -> list[Item]:
+    found = map(_item, db.execute(select(items).where(*conditions)))
+    return sorted(found, key=lambda item: item.id)
+
+
+def _item(row: Row[Any]) -> Item:
+    return Item(**row._asdict() | {"state": State(row.state), "stage": Stage(row.stage)})

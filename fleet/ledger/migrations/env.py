@@ -1,0 +1,6 @@
+"""Runs Alembic inside the transaction that `fleet.ledger.migration` opened."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+context.run_migrations()

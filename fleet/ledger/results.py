@@ -1,0 +1,50 @@
+"""Items as users see them, gathered in a fixed number of queries."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection
+
+from fleet.domain.attempt import Attempt, Usage
+from fleet.domain.document import Json
+from fleet.domain.item import Item
+from fleet.domain.lifecycle import State
+from fleet.domain.report import ItemResult, Results, run_report
+from fleet.ledger import attempts, clock, documents, outbox
+
+_AS_STORED = tuple(name for name in ItemResult.model_fields if name in Item.__slots__)
+
+
+def results(db: Connection, spec_id: str, items: Sequence[Item], stall_s: float) -> Results:
+    shown = item_results(db, items, stall_s)
+    sent = outbox.notifications_sent(db, [item.id for item in items])
+    return Results(run_report=run_report(spec_id, shown, sent), items=shown)
+
+
+def item_results(db: Connection, items: Sequence[Item], stall_s: float) -> tuple[ItemResult, ...]:
+    ids = [item.id for item in items]
+    turns, verdicts = attempts.of_items(db, ids), documents.last_verdicts(db, ids)
+    now = clock.now(db)
+    return tuple(
+        _result(item, turns[item.id], verdicts.get(item.id, {}), now, stall_s) for item in items
+    )
+
+
+def _result(
+    item: Item, turns: list[Attempt], verdict: Json, now: float, stall_s: float
+) -> ItemResult:
+    if verdict.get("tree") != item.tree:
+        verdict = {}  # It was about code that has changed since.
+    age = max(0.0, now - item.active_at)
+    return ItemResult(
+        **{name: getattr(item, name) for name in _AS_STORED},
+        last_activity_age_s=round(age, 1),
+        quiet=item.state is State.RUNNING and age >= stall_s / 3,
+        verification=verdict.get("verification"),
+        conformance=verdict.get("conformance"),
+        usage=sum((turn.usage for turn in turns), Usage()),
+        artifacts=verdict.get("artifacts", ()),
+        attempts=tuple(turns),
+        notes=verdict.get("notes", ()),
+        sandbox=verdict.get("sandbox"),
+        start_command=verdict.get("start_command"),
+    )

@@ -1,0 +1,61 @@
+"""The verify stage: a verdict on a fresh clone, and a handback if it fails."""
+
+from sqlalchemy import Connection
+
+from fleet.domain.acceptance import Acceptance
+from fleet.domain.contract import Contract
+from fleet.domain.evidence import Disputes, Handback
+from fleet.domain.lifecycle import State
+from fleet.engine.handback import reject
+from fleet.engine.job import Ending, Job
+from fleet.ledger import attempts, documents, items
+from fleet.tfactory.tester import reexamine, write_acceptance
+from fleet.tfactory.verifier import verify
+from fleet.workbench.artifacts import Artifacts
+
+
+def run(job: Job) -> Ending:
+    item, contract = job.item, job.contract()
+    verdict = verify(
+        job.bench,
+        contract,
+        item.repo,
+        str(item.commit),
+        artifacts=Artifacts(job.settings, f"{item.artifact_prefix}/{job.lease_name}"),
+        base_commit=item.base_commit,
+        baseline=job.baseline(contract.commands),
+        acceptance=_acceptance(job, contract),
+    )
+
+    def record(db: Connection) -> None:
+        items.amend(db, item, **documents.add_verdict(db, item.id, verdict))
+
+    job.lease.write(record)
+    job.bench.say(verdict.verification.claim)
+    if verdict.verdict == "blocked":
+        return Ending(State.BLOCKED_ENVIRONMENT, verdict.reason or "not_verified", verdict.detail)
+    if verdict.verdict == "fail":
+        return reject(job, verdict.findings)
+    return job.passed(
+        writes=lambda db: attempts.judge(db, item, "passed"),
+        evidence={"commit": verdict.commit, "achieved_level": verdict.verification.achieved_level},
+    )
+
+
+def _acceptance(job: Job, contract: Contract) -> Acceptance | None:
+    """The tester's tests: written once, and looked at again where the fixer disputes them."""
+    item = job.item
+    builds = job.lease.read(lambda db: attempts.builds(db, item))
+    builder = builds[-1].provider if builds else None
+    setting = (job.bench, job.crew, contract, item.repo, str(item.base_commit))
+    acceptance = job.find(Acceptance)
+    disputes, handback = job.find(Disputes), job.find(Handback)
+    if acceptance is None:
+        acceptance = write_acceptance(*setting, avoid=builder)
+    elif disputes and disputes.raised and handback:
+        acceptance = reexamine(
+            *setting, acceptance, disputes.raised, handback.findings, avoid=builder
+        )
+    if acceptance:
+        job.keep(acceptance)
+    return acceptance
