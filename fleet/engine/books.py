@@ -1,6 +1,7 @@
 """The agents' bookkeeping, kept in the ledger under a stage's lease."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -11,6 +12,13 @@ from fleet.engine.lease import Lease
 from fleet.engine.logging import log
 from fleet.ledger import attempts, clock, facts
 from fleet.settings import Settings
+
+
+class _Budget(NamedTuple):
+    scope: str
+    used: Usage
+    usd: float | None
+    tokens: int | None
 
 
 class LedgerBooks:
@@ -47,22 +55,27 @@ class LedgerBooks:
         last = {turn.provider: turn.outcome for turn in turns}
         return [provider for provider, outcome in last.items() if outcome is Outcome.HUNG]
 
-    def notify(self, cause: str, text: str) -> None:
+    def notify(self, cause: str, text: str, provider: str = "") -> None:
         item = self._lease.item
-        once = f"wave {item.wave_id} {item.retries} {cause}"
+        once = f"wave {item.wave_id} {item.retries} {cause} {provider}"
         log.warning("provider_trouble", cause=cause, detail=text)
         self._lease.write(lambda db: alerts.notify(db, self._settings, item, cause, text, once))
 
+    def usd_left(self) -> float:
+        budgets = self._lease.read(self._budgets)
+        return min(usd - (used.cost_usd or 0) for _, used, usd, _ in budgets if usd)
+
+    def _budgets(self, db: Connection) -> list[_Budget]:
+        limits, item = self._settings.limits, self._lease.item
+        own = _Budget("", attempts.usage_of_item(db, item), limits.budget_usd, limits.budget_tokens)
+        if not (limits.wave_budget_usd or limits.wave_budget_tokens):
+            return [own]
+        used = attempts.usage_of_wave(db, item.wave_id)
+        return [own, _Budget("wave_", used, limits.wave_budget_usd, limits.wave_budget_tokens)]
+
     def _overrun(self, db: Connection) -> str | None:
         """Which budget is used up, if any."""
-        limits, item = self._settings.limits, self._lease.item
-        budgets: list[tuple[str, Usage, float | None, int | None]] = [
-            ("", attempts.usage_of_item(db, item), limits.budget_usd, limits.budget_tokens)
-        ]
-        if limits.wave_budget_usd or limits.wave_budget_tokens:
-            used = attempts.usage_of_wave(db, item.wave_id)
-            budgets.append(("wave_", used, limits.wave_budget_usd, limits.wave_budget_tokens))
-        for scope, used, usd, tokens in budgets:
+        for scope, used, usd, tokens in self._budgets(db):
             if usd and (used.cost_usd or 0) >= usd:
                 return f"${used.cost_usd:.2f} is spent; {scope}budget_usd is {usd:g}."
             if tokens and used.total_tokens >= tokens:
