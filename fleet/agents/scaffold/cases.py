@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from fleet.agents.scaffold.listing import Listing
-from fleet.agents.scaffold.refusal import concerning
+from fleet.agents.scaffold.refusal import CannotBuild, concerning
 from fleet.agents.scaffold.resources import Resource
 from fleet.agents.scaffold.samples import sample
 from fleet.agents.scaffold.shapes import Field, Shape
@@ -43,6 +43,13 @@ def plan_cases(resource: Resource) -> Cases:
     }
     listing = resource.listing or Listing(None, None)
     query = {p.name: _first_page(listing, role) for role, p in listing.paging.items() if p.required}
+    for parameter in listing.filters:
+        if parameter.default is not None and parameter.target:
+            value = kept["create"].get(parameter.target.name, parameter.target.default)
+            if not parameter.shape.accepts(value):
+                name = resource.routes["list"].operation.name
+                raise CannotBuild(f"{name}: its filter `{parameter.name}` hides new records")
+            query[parameter.name] = value
     queries = _filters(listing, kept["create"])
     for role, parameter in listing.paging.items():
         value = listing.first_page + 1 if role == "page" else 1

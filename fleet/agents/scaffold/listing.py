@@ -132,7 +132,7 @@ def describe_listing(reader: Reader, record: Record, models: Models, names: Name
             if default is None:
                 default = {"offset": 0, "page": 1}.get(role, PAGE_SIZE if is_paged else None)
             listing.paging[role] = _parameter(query, variable, shape, default, models)
-        elif target and (query.get("required") or default is not None):
+        elif target and (query.get("required") or isinstance(default, list)):
             raise CannotBuild(
                 f"its filter `{name}` always applies, so no page could show every record"
             )

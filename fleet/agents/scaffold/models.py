@@ -76,7 +76,9 @@ class Models:
 
     def _line(self, member: Field, attribute: str) -> str:
         marks = ["NonBlank"] if member.non_blank else []
-        annotation = self.annotation(member.shape, member.name, *marks)
+        implied = [("minLength", 1)] if member.non_blank else []
+        rules = dict(rule for rule in member.shape.rules.items() if rule not in implied)
+        annotation = self.annotation(replace(member.shape, rules=rules), member.name, *marks)
         arguments = []
         if member.default is not ABSENT:
             arguments.append(repr(member.default))

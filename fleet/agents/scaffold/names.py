@@ -9,11 +9,11 @@ from collections.abc import Iterable
 from pydantic import BaseModel
 
 _IN_TEMPLATES = """
-    Annotated Any Body ClassVar ConfigDict Depends Field Int32 Int64 Literal Model NonBlank Number
-    Query Response Stored Table APIRouter BooleanText NumberText Request ROUTERS HERE MISSING 
-    app body client conforms db errors found health item json now of pytest record refuse_null
-    response router secrets service shown stored tables tmp_path monkeypatch request transaction
-    url uuid values window without_null quote checker l lifespan web_page api_description bool dict float int list str len min
+    APIRouter Annotated Any Body BooleanText ConfigDict Depends Field Int32 Int64 Literal MISSING
+    Model NonBlank Number NumberText Query Request Response Stored Table
+    api_description app body bool checker client conforms db dict errors float found health int
+    isinstance l len lifespan list max now quote record refuse_null request response router secrets
+    separated_by set shown str tables transaction uuid values web_page window without_null
 """
 RESERVED = frozenset(
     [*keyword.kwlist, *_IN_TEMPLATES.split(), *(name for name in dir(builtins) if name[0] < "a")]

@@ -27,16 +27,16 @@ def fill(member: Field, meaning: Meaning) -> str | None:
         return known
     shape = member.shape
     if shape.kind == "object" and not shape.item:
-        inner = [Field(f.name, f.shape, f.required, f.default) for f in shape.fields]
-        if not member.required and not any(map(meaning, inner)):
+        if not member.required and not any(map(meaning, shape.fields)):
             return None
-        values = {part.name: fill(part, meaning) for part in inner}
+        values = {part.name: fill(part, meaning) for part in shape.fields}
         return "{" + ", ".join(f"{name!r}: {v}" for name, v in values.items() if v) + "}"
     if not member.required:
         return None
     if member.default is not ABSENT:
         return repr(member.default)
-    for value in (None, *shape.rules.get("enum", []), [], {}):
+    empty: list[object] = [None, *shape.rules.get("enum", []), [], {}]
+    for value in empty:
         if shape.accepts(value):
             return repr(value)
     raise CannotBuild(f"the meaning of `{member.name}` in its response is not known")
@@ -78,7 +78,7 @@ def describe_health(reader: Reader, operation: Operation, version: str) -> Healt
             text = reader.response(next(iter(content.values())).get("schema", {"type": "string"}))
             return Health(operation.path, status, all_is_well(text, version), is_text=True)
         shape = response_shape(reader, operation)
-        return Health(operation.path, status, shape and all_is_well(shape, version))
+        return Health(operation.path, status, all_is_well(shape, version) if shape else None)
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,7 @@ class Planner:
             route.values = _values(resource, action, given)
         if output := resource.record.outputs[action]:
             self._answer(resource, route, output)
-        elif route.operation.method == "GET":
+        elif operation.method == "GET":
             raise CannotBuild("it answers without a body")
         route.headers = _headers(self._reader, resource, route)
         return route
@@ -135,7 +135,7 @@ class Planner:
             raise CannotBuild("its record differs in type from that of another operation")
         route.returns = model
         if route.action == "list":
-            names = Names(RESERVED | {*route.ids, "separated_by", "isinstance", "set", "max"})
+            names = Names(RESERVED | {*route.ids})
             resource.listing = describe_listing(self._reader, record, self.models, names)
             records = (
                 "shown" if model == resource.model else f"[{route.result} for record in shown]"
@@ -154,7 +154,9 @@ def _values(resource: Resource, action: str, given: Shape) -> str:
     """The expression for the fields of a record after a write."""
     record = resource.record
     sent = "body.model_dump()"
-    kept, dropped, cleared = [], [], []
+    kept: list[str] = []
+    dropped: list[str] = []
+    cleared: list[str] = []
     for member in given.fields:
         stored = record.shape.get(member.name)
         if stored is None or not record.is_written(member.name, action):

@@ -47,7 +47,7 @@ def _candidates(shape: Shape, name: str, turn: int) -> Iterator[Any]:
     elif shape.kind in ("integer", "number"):
         yield from _numbers(shape, turn)
     elif shape.item:
-        least = min(rules.get("minItems", rules.get("minProperties", 0)), 100)
+        least = min(int(rules.get("minItems") or rules.get("minProperties", 0)), 100)
         items = [sample(shape.item, name, turn + step) for step in range(max(least, 1))]
         yield items if shape.kind == "array" else {f"key{n}": one for n, one in enumerate(items)}
     elif shape.kind == "object":
