@@ -109,7 +109,8 @@ TOOLS = (
         "pyright",
         "type_checker",
         "pyright",
-        r"\s*(?P<path>[^:]+):(?P<line>\d+):\d+ - error: (?P<message>.*?)( \((?P<rule>report\w+)\))?",
+        r"\s*(?P<path>[^:]+):(?P<line>\d+):\d+ - error: (?P<message>.*?)"
+        r"( \((?P<rule>report\w+)\))?",
         files=("pyrightconfig.json",),
         section="pyright",
         options=("--project=", "-p="),

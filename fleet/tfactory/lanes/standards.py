@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections import Counter, defaultdict
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -58,23 +59,34 @@ def standards_lane(project: Project, contract: Contract, base_commit: str | None
     inspector = base.inspector if base else Inspector(project)
     for tool, command in commands.items():
         project.bench.say(f"House standard: {command}")
-        now = inspector.inspect(tool, command, change)
-        if now.is_missing and not (base and base.tree.files()):
-            raise _unusable(command, now)
-        before = base.inspect(tool, command) if base and now != Inspection() else Inspection()
-        if before.breakdown and (tool.package or now.is_missing):
-            raise _unusable(command, before)
-        if before.breakdown:
-            notes.append(f"`{command}` fails on the base too, unreadably, so it proves nothing.")
-            continue
-        ran.append(command)
-        if now.breakdown:
-            findings.append(_finding(tool.name, command, now.breakdown))
-            continue
-        findings += _new_faults(tool, command, now, before, base.renamed if base else {})
-        if before.objections:
-            notes.append(f"`{command}` had findings on the base already: {len(before.objections)}")
+        judged = _judge(tool, command, inspector.inspect(tool, command, change), base)
+        ran, findings, notes = (
+            [*ran, *judged.ran],
+            [*findings, *judged.findings],
+            [*notes, *judged.notes],
+        )
     return _result(ran, findings, notes)
+
+
+def _judge(tool: Tool, command: str, now: Inspection, base: "_Base | None") -> LaneResult:
+    if now.passed:
+        return _result([command], [], [])
+    before = base.inspect(tool, command) if base and base.tree.files() else None
+    if now.is_missing and (before is None or before.is_missing):
+        raise EnvironmentBlocked("missing_tool", f"`{command}` cannot be run: {now.breakdown}")
+    if now.breakdown and before and before.breakdown:
+        if tool.package:
+            raise _unusable(command, before)
+        return _result([], [], [f"`{command}` fails on the base too, so it proves nothing."])
+    if now.breakdown:
+        return _result([command], [_finding(tool.name, command, now.breakdown)], [])
+    if base is None or before is None:
+        return _result([command], _new_faults(tool, command, now.objections, []), [])
+    # Where the base could not be read, the builder answers for the files that it touched.
+    faults = [o for o in now.objections if not before.breakdown or o.path in base.changed]
+    old = [replace(o, path=base.renamed.get(o.path, o.path)) for o in before.objections]
+    notes = [f"`{command}` had findings on the base already: {len(old)}"] if old else []
+    return _result([command], _new_faults(tool, command, faults, old), notes)
 
 
 class _Base:
@@ -93,9 +105,11 @@ class _Base:
         changes = self._project.checkout.changes(self.commit)
         return {change.old_path: change.path for change in changes if change.old_path}
 
+    @cached_property
+    def changed(self) -> set[str]:
+        return {change.path for change in self._project.checkout.changes(self.commit)}
+
     def inspect(self, tool: Tool, command: str) -> Inspection:
-        if not self.tree.files():
-            return Inspection()
         seen = self.inspector.inspect(tool, command, self.tree)
         if seen.breakdown and self._own_inspector:
             return self._own_inspector.inspect(tool, command, self.tree.copy())
@@ -133,18 +147,17 @@ def _rule_files(command: str) -> list[str]:
 
 
 def _new_faults(
-    tool: Tool, command: str, now: Inspection, before: Inspection, renamed: dict[str, str]
+    tool: Tool, command: str, now: list[Objection], before: list[Objection]
 ) -> list[Finding]:
     """Lines move, so a fault is its file, its rule and its message without numbers."""
 
-    def identity(path: str, objection: Objection) -> tuple[str, str, str]:
-        return path, objection.rule, re.sub(r"\d+", "", objection.message)
+    def identity(objection: Objection) -> tuple[str, str, str]:
+        return objection.path, objection.rule, re.sub(r"\d+", "", objection.message)
 
-    old = Counter(identity(renamed.get(o.path, o.path), o) for o in before.objections)
-    new = Counter(identity(o.path, o) for o in now.objections) - old
+    new = Counter(map(identity, now)) - Counter(map(identity, before))
     grouped: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-    for objection in now.objections:
-        if identity(objection.path, objection) in new:
+    for objection in now:
+        if identity(objection) in new:
             place = ":".join(filter(None, (objection.path, objection.line)))
             words = filter(None, (f"{place}:", objection.rule, objection.message))
             grouped[objection.path, objection.rule].append(" ".join(words))

@@ -2,18 +2,16 @@
 
 import posixpath
 import re
-import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from fleet.domain.failure import EnvironmentBlocked
 from fleet.workbench.git import Checkout
 from fleet.workbench.house_tools import Tool
-from fleet.workbench.process import Command
 from fleet.workbench.project import Project
 
 MAX_OBJECTIONS = 200_000
 
+_BASES = "--explicit-package-bases"
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -27,6 +25,7 @@ class Objection:
 
 @dataclass
 class Inspection:
+    passed: bool = False
     objections: list[Objection] = field(default_factory=list)
     breakdown: str | None = None
     """Why the tool gave no verdict on the whole tree."""
@@ -38,51 +37,34 @@ class Inspector:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._npm_folder = project.bench.folder("house-tools")
-        self._brought: set[str] = set()
 
     def inspect(self, tool: Tool, command: str, tree: Checkout) -> Inspection:
         self._bring(tool)
         self._link_packages(tree)
         reader = _Reader(tool, tree, self._project.bench.scrub, strict="--max-warnings" in command)
-        brought = shlex.quote(str(self._npm_folder / "node_modules/.bin"))
         result = self._project.run(
-            f'cd {shlex.quote(str(tree.path))} && PATH={brought}:"$PATH" && {{ {command}\n}} 2>&1',
-            writable=[tree.path],
-            readable=[self._npm_folder],
+            f"exec 2>&1; {command}",
+            cwd=tree.path,
+            readable=[self._project.checkout.path],
             on_line=reader.read,
             quiet=True,
         )
         if result.ok:
-            return Inspection()
+            return Inspection(True, reader.objections)
         if result.code in tool.verdicts and reader.objections:
-            return Inspection(reader.objections)
+            return Inspection(False, reader.objections)
+        if tool.name == "mypy" and "Duplicate module" in result.output and _BASES not in command:
+            return self.inspect(tool, f"{command} {_BASES}", tree)
         ending = f"exit status {result.code}" if result.ending == "exited" else result.ending
         output = result.output.replace(f"{tree.path}/", "")[-2000:].strip()
         return Inspection(breakdown=f"{ending}: {output}", is_missing=result.code == 127)
 
     def _bring(self, tool: Tool) -> None:
-        if tool.package is None or tool.name in self._brought:
-            return
-        self._brought.add(tool.name)
-        if not tool.npm:
+        own = self._project.checkout.path / "node_modules/.bin" / tool.name
+        if tool.package and not tool.npm:
             self._project.add_tools(tool.package)
-        elif not self._project.run(["test", "-x", f"node_modules/.bin/{tool.name}"]).ok:
-            install = [
-                "npm",
-                "install",
-                "--prefix=.",
-                "--no-audit",
-                "--ignore-scripts",
-                tool.package,
-            ]
-            result = self._project.bench.run(Command(install, self._npm_folder, network=True))
-            if not result.ok:
-                raise EnvironmentBlocked(
-                    "missing_tool",
-                    f"{tool.name} is a house standard, and `npm install {tool.package}` failed: "
-                    f"{result.output[-500:]}",
-                )
+        elif tool.package and not own.is_symlink() and not own.is_file():
+            self._project.add_node_tools(tool.package)
 
     def _link_packages(self, tree: Checkout) -> None:
         for path in tree.files():

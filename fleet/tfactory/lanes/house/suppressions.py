@@ -50,7 +50,7 @@ def judge_suppressions(
                         lane=Lane.STATIC,
                         code="blanket_suppression",
                         subject=f"{tool}:{change.path}",
-                        expected=f"code that satisfies {tool}, or a comment for one rule on one line",
+                        expected=f"code that satisfies {tool}, or one rule waived on one line",
                         observed=f"{change.path} adds {', '.join(f'`{text}`' for text in added)}",
                     )
                 )

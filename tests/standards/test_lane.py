@@ -1,0 +1,182 @@
+"""The standards lane, with the real tools."""
+
+import json
+
+import pytest
+from fleet.workbench.git import Checkout
+
+from fleet.domain.brief import Brief, Commands, Waiver
+from fleet.domain.conformance import standards_conformance
+from fleet.domain.failure import EnvironmentBlocked
+from fleet.tfactory.lanes.standards import standards_lane
+from fleet.workbench.project import Project
+from tests.support.repos import commit_files, make_bench
+from tests.support.standards import cloned, retrieve
+
+RUFF = {"ruff.toml": 'lint.select = ["F"]\n', "app/a.py": "A = 1\n"}
+UNUSED = {"app/b.py": "import os\n"}
+REFUSED = ["static:standard_not_met:ruff:F401:app/b.py"]
+
+
+@pytest.fixture
+def bench(tmp_path):
+    with make_bench(tmp_path) as bench:
+        yield bench
+
+
+@pytest.fixture
+def judge(bench):
+    def judge(base_files, change, *, brief=None, compare=True):
+        base = cloned(bench, base_files)
+        contract = retrieve(bench, base, brief=brief)[0]
+        checkout = Checkout.clone(bench, base.url, commit_files(base.url, change))
+        project = Project(bench, checkout, contract.commands)
+        assert project.install() is None
+        before = contents(checkout.path)
+        result = standards_lane(project, contract, base.head if compare else None)
+        assert contents(checkout.path) == before
+        if result.status == "passed":
+            level = {"level": "VAL-0", "status": "passed", "ran": list(result.ran)}
+            assert standards_conformance(contract.as_json(), {"levels": [level]})["reasons"] == []
+        return result
+
+    return judge
+
+
+def contents(folder):
+    own = (path for path in folder.rglob("*") if "node_modules" not in path.parts)
+    return {path: path.read_bytes() for path in own if path.is_file()}
+
+
+def signatures(result):
+    return [finding.signature for finding in result.findings]
+
+
+def test_a_repository_without_such_tools_has_nothing_to_run(judge):
+    assert judge({"a.py": ""}, UNUSED).status == "not_run"
+
+
+def test_the_bases_findings_are_not_the_builders_even_when_they_move(judge):
+    old = "import os\n" + "".join(f"A{n} = {n}\n" for n in range(20))
+    moved = {"app/a.py": None, "app/z.py": "\n\n" + old}
+    assert judge(RUFF | {"app/a.py": old}, moved).status == "passed"
+    [finding] = judge(RUFF | {"app/a.py": old}, {"app/a.py": "import sys\n" + old}).findings
+    assert finding.observed == "app/a.py:1: F401 `sys` imported but unused"
+
+
+def test_without_a_base_every_finding_counts(judge):
+    assert signatures(judge(RUFF | UNUSED, {}, compare=False)) == REFUSED
+
+
+def test_a_change_cannot_loosen_its_rules(judge):
+    base = RUFF | {"ruff.toml": 'extend = "lint/team.toml"', "lint/team.toml": RUFF["ruff.toml"]}
+    off = "lint.select = []\n"
+    loosened = {
+        "ruff.toml": None,
+        ".ruff.toml": off,
+        "lint/team.toml": off,
+        "app/pyproject.toml": f"[tool.ruff]\n{off}",
+        "app/.ignore": "b.py\n",
+        ".gitignore": "app/\n",
+    }
+    result = judge(base, UNUSED | loosened)
+    assert signatures(result) == REFUSED
+    assert "with the base's" in result.notes[0]
+
+
+def test_blanket_suppressions_are_refused_and_targeted_ones_reported(judge):
+    result = judge(
+        RUFF | {"app/old.py": "import os  # noqa\n"},
+        {
+            "app/old.py": "import os  # noqa\n\nTEXT = '# ruff: noqa'\n",
+            "app/b.py": "# ruff: noqa: F401\nimport os\n",
+            "app/c.py": "import os  # NOQA\n",
+            "app/d.py": "import os  # noqa: F401\n",
+        },
+    )
+    assert signatures(result) == [f"static:blanket_suppression:ruff:app/{n}.py" for n in "bc"]
+    assert result.notes == ("app/d.py adds comments that suppress a rule: 1",)
+
+
+def test_a_waived_tool_is_not_enforced(bench, judge):
+    digest = retrieve(bench, cloned(bench, RUFF))[1]["sources"][0]["content_hash"]
+    brief = Brief(waivers=(Waiver(rule="ruff", content_hash=digest, reason="agreed"),))
+    assert judge(RUFF, UNUSED, brief=brief).findings == ()
+
+
+def test_a_tool_that_cannot_run_blocks(judge):
+    with pytest.raises(EnvironmentBlocked, match="gives no verdict"):
+        judge(RUFF | {"ruff.toml": 'required-version = "<0.0.1"'}, UNUSED)
+    with pytest.raises(EnvironmentBlocked, match="no-such-linter"):
+        judge({"a.py": ""}, UNUSED, brief=Brief(commands=Commands(lint="no-such-linter")))
+
+
+def test_the_briefs_lint_command_is_judged_against_the_base(judge):
+    brief = Brief(commands=Commands(lint="! grep -rn 'print(' app | sed 's/:p/: p/' | grep ."))
+    base = {"app/a.py": "print(1)\n"}
+    assert judge(base, {"app/a.py": "\nprint(1)\n"}, brief=brief).status == "passed"
+    refused = judge(base, {"app/b.py": "print(2)\n"}, brief=brief)
+    assert signatures(refused) == ["static:standard_not_met:lint:linter:app/b.py"]
+
+
+def test_a_new_project_must_be_in_the_golden_paths_language(bench):
+    contract = retrieve(bench)[0]
+    source = {"kind": "template", "entity_ref": "template:default/go", "content_hash": ""}
+    block = {"house_standards": {"sources": [source | {"tags": ["go"]}]}}
+    project = Project(bench, cloned(bench, {"a.py": ""}), Commands())
+    result = standards_lane(project, contract.model_copy(update={"epic_context": block}), None)
+    assert signatures(result) == ["static:off_golden_path"]
+
+
+@pytest.mark.peer
+def test_every_python_tool_refuses_and_passes(judge):
+    base = {
+        "pyproject.toml": '[tool.ruff]\nlint.select = ["F"]\n[tool.ruff.format]\n[tool.black]\n'
+        '[tool.isort]\n[tool.mypy]\n[tool.pyright]\n[tool.pylint.main]\ndisable = ["C"]\n',
+        ".flake8": "[flake8]\nselect = F\n",
+        "one/same.py": "A: int = 'old'\n",
+        "two/same.py": "",
+    }
+    bad = {"b.py": "import sys\nimport os\nB: int  = os.sep\n", "b.pyi": ""}
+    assert {finding.subject for finding in judge(base, bad).findings} == {
+        "ruff:F401:b.py",
+        "ruff:formatter:b.py",
+        "flake8:F401:b.py",
+        "pylint:unused-import:b.py",
+        "black:formatter:b.py",
+        "isort:formatter:b.py",
+        "mypy:assignment:b.py",
+        "pyright:reportAssignmentType:b.py",
+    }
+    assert judge(base, {"b.py": "B = 1\n"}).status == "passed"
+
+
+@pytest.mark.peer
+def test_every_node_tool_refuses_and_passes(judge):
+    package = {"type": "module", "devDependencies": {"eslint": "^9"}, "prettier": {"semi": True}}
+    biome = {"formatter": {"enabled": False}, "files": {"includes": ["src/**"]}}
+    base = {
+        "package.json": json.dumps(package),
+        "eslint.config.js": 'import rules from "./rules.js";\nexport default [{ rules }];\n',
+        "rules.js": 'export default { "no-debugger": "error", "no-console": "warn" };\n',
+        "tsconfig.json": '{"include": ["src"]}',
+        "biome.json": json.dumps(biome),
+        "src/old.ts": 'export const old: number = "old";\n',
+    }
+    bad = {
+        "src/b.js": "debugger\nconsole.log(1)\n",
+        "src/c.ts": 'export const c: number = "c";\n',
+        "src/d.js": "/* eslint-disable */\n",
+        "rules.js": "export default {};\n",
+        "package.json": json.dumps(package | {"prettier": {"semi": False}}),
+        ".prettierignore": "src\n",
+        "tsconfig.json": '{"files": ["src/old.ts"]}',
+    }
+    assert {finding.subject for finding in judge(base, bad).findings} == {
+        "eslint:no-debugger:src/b.js",
+        "eslint:src/d.js",
+        "biome:lint/suspicious/noDebugger:src/b.js",
+        "prettier:formatter:src/b.js",
+        "tsc:TS2322:src/c.ts",
+    }
+    assert judge(base, {"src/b.js": "export const b = 1;\n"}).status == "passed"

@@ -1,0 +1,52 @@
+"""Contracts with house standards, made by the real retrieval."""
+
+from fleet.workbench.git import Checkout
+
+from fleet.domain.brief import Brief
+from fleet.domain.contract import Contract, Provenance
+from fleet.pfactory.standards.retrieval import attach_house_standards
+from fleet.settings import Backstage
+from tests.support.repos import make_repo
+
+
+def cloned(bench, files):
+    return Checkout.clone(bench, make_repo(bench.folder("origin") / "repo.git", files), "main")
+
+
+def retrieve(
+    bench, checkout=None, *, slug=None, brief=None, client=None, language=None, **backstage
+):
+    """The contract, its house_standards block, and the TechDocs texts."""
+    brief = brief or Brief()
+    contract = Contract(
+        correlation_key="1",
+        feature="A change",
+        change_mode="modify" if checkout else "greenfield",
+        provenance=Provenance(repo=slug),
+        commands=brief.commands,
+        environment={"language": language} if language else {},
+    )
+    settings = bench.settings.model_copy(update={"backstage": Backstage(**backstage)})
+    contract, pages = attach_house_standards(contract, brief, checkout, settings, client)
+    return contract, contract.epic_context["house_standards"], pages
+
+
+def component(name, slug=None, *, tags=(), namespace="default", **annotations):
+    """`techdocs_ref="dir:."` stands for the annotation backstage.io/techdocs-ref."""
+    notes = {f"backstage.io/{key.replace('_', '-')}": text for key, text in annotations.items()}
+    notes |= {"github.com/project-slug": slug} if slug else {}
+    return {
+        "apiVersion": "backstage.io/v1alpha1",
+        "kind": "Component",
+        "metadata": {"name": name, "namespace": namespace, "tags": [*tags], "annotations": notes},
+        "spec": {"type": "service", "lifecycle": "production", "owner": "payments"},
+    }
+
+
+def template(name, *tags):
+    return {
+        "apiVersion": "scaffolder.backstage.io/v1beta3",
+        "kind": "Template",
+        "metadata": {"name": name, "title": name.title(), "tags": [*tags]},
+        "spec": {"type": "service", "owner": "platform", "steps": []},
+    }
