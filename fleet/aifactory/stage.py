@@ -79,6 +79,9 @@ def _build(job: Job, contract: Contract, checkout: Checkout) -> None:
     )
     message = f"{'Repair: ' if handback else ''}{contract.feature}\n\nFleet-Key: {item.key}"
     job.crew.run(assignment, tier=item.tier, save=partial(_save, job, checkout, message, rebased))
+    if handback and any(finding.code == "secret_in_diff" for finding in handback.findings):
+        checkout.squash(str(job.item.base_commit), message)
+        job.save(checkout)
     if handback:
         job.keep(_disputes(outbox))
 

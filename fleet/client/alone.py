@@ -23,7 +23,8 @@ from fleet.pfactory.planning import make_contract
 from fleet.settings import Settings
 from fleet.workbench.artifacts import Artifacts
 from fleet.workbench.bench import Bench, Unwatched
-from fleet.workbench.git import Checkout, default_branch
+from fleet.workbench.git import Checkout
+from fleet.workbench.remote import default_branch
 
 if TYPE_CHECKING:
     from fleet.tfactory.replay import Receipt

@@ -8,7 +8,8 @@ from fleet.domain.question import Answers
 from fleet.engine.job import Ending, Job
 from fleet.ledger import documents, items
 from fleet.pfactory.planning import make_contract
-from fleet.workbench.git import Checkout, create_repository, default_branch
+from fleet.workbench.git import Checkout
+from fleet.workbench.remote import create_repository, default_branch, remote_head
 
 
 def run(job: Job) -> Ending:
@@ -37,9 +38,9 @@ def _starting_point(job: Job) -> Checkout:
     bench, item = job.bench, job.item
     if item.commit and item.base_commit:
         return Checkout.clone(bench, item.repo, item.base_commit)
-    if item.fleet_created:
-        create_repository(bench, item.repo, item.base or "main")
-    base = item.base or default_branch(bench, item.repo)
+    base = item.base or ("main" if item.fleet_created else default_branch(bench, item.repo))
+    if item.fleet_created or not remote_head(bench, item.repo, base):
+        create_repository(bench, item.repo, base)
     checkout = Checkout.clone(bench, item.repo, base)
     for other in job.lease.read(lambda db: items.prerequisites(db, item)):
         if other.repo != item.repo or checkout.is_ancestor(str(other.commit), checkout.head):

@@ -1,0 +1,52 @@
+"""Removes secrets from text before it reaches a log, a report or an artifact."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from urllib.parse import quote
+
+from fleet.domain.secrets import REDACTED, redact
+from fleet.settings import Settings
+
+_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD)$", re.IGNORECASE)
+_SHORTEST = 8
+
+
+class Scrubber:
+    """Knows the secrets in the settings and the environment, and well-known token shapes."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._forms: list[str] = []
+        named = [forge.token_env for forge in settings.forges]
+        for provider in settings.providers:
+            named += [*provider.env, provider.api_key_env or ""]
+        tokens = (settings.token, settings.backstage.token)
+        self.add(*(os.environ.get(name, "") for name in named), *settings.notify_urls)
+        self.add(*(token.get_secret_value() for token in tokens if token))
+        if settings.key_file.is_file():
+            self.add(settings.signing_key().decode())
+        self.add_variables(os.environ)
+
+    def add(self, *secrets: str) -> None:
+        forms = {
+            form
+            for secret in map(str.strip, secrets)
+            if len(secret) >= _SHORTEST
+            for form in (secret, json.dumps(secret)[1:-1], quote(os.fsencode(secret), safe=""))
+        }
+        self._forms = sorted(forms.union(self._forms), key=len, reverse=True)
+
+    def add_variables(self, variables: Mapping[str, str]) -> None:
+        self.add(
+            *(
+                value
+                for name, value in variables.items()
+                if _SECRET_NAME.search(name) and not name.startswith("FLEET_CORRELATION")
+            )
+        )
+
+    def __call__(self, text: str) -> str:
+        for form in self._forms:
+            text = text.replace(form, REDACTED)
+        return redact(text)
