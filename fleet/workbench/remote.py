@@ -1,71 +1,101 @@
-"""Questions to a repository that need no clone of it."""
+"""A repository seen from outside: its branches, its creation, and pushes to it."""
 
+import contextlib
+import tempfile
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from fleet.domain.failure import EnvironmentBlocked
 from fleet.workbench.bench import Bench
-from fleet.workbench.git_client import as_user, isolated, over_network, run_git, succeeded
+from fleet.workbench.git_runner import Answer, Git, branch_ref, local_path, safe_url, unreachable
 
 
 class Push(NamedTuple):
-    """`stale`: the branch was not where it was expected to be."""
-
     outcome: Literal["pushed", "stale", "refused"]
     detail: str = ""
 
 
-def local_path(url: str) -> Path | None:
-    place = url.removeprefix("file://")
-    return None if ":" in place.partition("/")[0] else Path(place)
-
-
-def create_repository(bench: Bench, url: str, base: str) -> None:
-    """Give `url` a branch `base` with one empty commit, unless it has a branch already."""
-    scratch = bench.folder("root")
-
-    def git(*arguments: str) -> str:
-        reply = run_git(bench, scratch, arguments, isolated(), stdin="")
-        return succeeded(bench, reply, "repository_unavailable", f"{url} was not created").strip()
-
-    bare = ("init", "-q", "--bare", "--template=", f"--initial-branch={base}", "--")
-    if (path := local_path(url)) and not path.exists():
-        git(*bare, str(path))
-    elif over_network(bench, scratch, url, ["ls-remote", "--heads", "--", url]).out:
-        return
-    git(*bare, ".")
-    root = git("commit-tree", git("mktree"), "-m", "Start the repository")
-    pushed = over_network(bench, scratch, url, ["push", "--", url, f"{root}:refs/heads/{base}"])
-    if pushed.code != 0 and not remote_head(bench, url, base):
-        succeeded(bench, pushed, "repository_unavailable", f"{url} was not created")
+def remote_head(bench: Bench, url: str, branch: str) -> str | None:
+    ref = branch_ref(branch)
+    return _listed(bench, url, ref).get(ref)
 
 
 def default_branch(bench: Bench, url: str) -> str:
-    """Where HEAD points; if that is nowhere, `main`, `master` or the first branch."""
-    listed = _list(bench, url, "--symref", "HEAD", "refs/heads/*")
-    branches = [ref.removeprefix("refs/heads/") for _, ref in listed if ref != "HEAD"]
-    pointed = [value.removeprefix("ref: refs/heads/") for value, ref in listed if ref == "HEAD"]
-    return next((b for b in (*pointed, "main", "master", *branches) if b in branches), "main")
+    """The branch that HEAD names. Where that has no commit: main, master, or the first there is."""
+    refs = _listed(bench, url, "HEAD", "refs/heads/*")
+    branches = [ref.removeprefix("refs/heads/") for ref in refs if ref != "HEAD"]
+    liked = (refs.get("HEAD", "").removeprefix("ref: refs/heads/"), "main", "master", *branches)
+    return next((branch for branch in liked if branch in branches), "main")
 
 
-def remote_head(bench: Bench, url: str, branch: str) -> str | None:
-    ref = f"refs/heads/{branch}"
-    return next((sha for sha, name in _list(bench, url, "--heads", ref) if name == ref), None)
+def create_repository(bench: Bench, url: str, base: str) -> None:
+    """Give a missing or empty repository its branch `base`, with one empty commit."""
+    url, ref = safe_url(bench, url), branch_ref(base)
+    if path := local_path(url):
+        _create_bare(bench, path, base)
+    found = Git(bench, bench.root).remote(url, "ls-remote", "--heads", "--", url)
+    if found.code == 0 and found.out:
+        return
+    store = bench.folder("git")
+    git = Git(bench, store)
+    git("init", "--bare", "--template=")
+    commit = git("commit-tree", "-m", "Start the repository", git("mktree").strip()).strip()
+    pushed = send(git, url, f"{commit}:{ref}")
+    if pushed.code != 0 and remote_head(bench, url, base) is None:
+        raise unreachable(bench, url, pushed)
 
 
 def checked_out_at(bench: Bench, url: str, branch: str) -> Path | None:
-    """The working tree, if the repository has one, in which `branch` is checked out."""
-    if not (path := local_path(url)):
+    """The user's own working tree that has `branch` checked out."""
+    path = local_path(url)
+    if path is None or not path.is_dir():
         return None
-    listed = run_git(bench, path, ["worktree", "list", "--porcelain", "-z"], as_user(bench))
-    for entry in listed.out.split("\0\0"):
-        fields = entry.split("\0")
-        if f"branch refs/heads/{branch}" in fields:
-            return Path(fields[0].removeprefix("worktree "))
+    listing = Git(bench, path.resolve(), as_user=True).attempt("worktree", "list", "--porcelain")
+    for entry in listing.out.split("\n\n"):
+        lines = entry.split("\n")
+        if f"branch {branch_ref(branch)}" in lines:
+            tree = Path(lines[0].removeprefix("worktree "))
+            return tree if tree.is_dir() else None
     return None
 
 
-def _list(bench: Bench, url: str, option: str, *patterns: str) -> list[tuple[str, str]]:
-    bench.root.mkdir(parents=True, exist_ok=True)
-    reply = over_network(bench, bench.root, url, ["ls-remote", option, "--", url, *patterns])
-    listing = succeeded(bench, reply, "repository_unavailable", f"{url} cannot be read")
-    return [line.partition("\t")[::2] for line in listing.splitlines()]
+def send(git: Git, url: str, refspec: str, *options: str) -> Answer:
+    plain = ("--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
+    return git.remote(
+        url, "push", "--porcelain", "--progress", *plain, *options, "--", url, refspec
+    )
+
+
+def refusal(bench: Bench, answer: Answer) -> str:
+    """Why a push failed, in the remote's words."""
+    reasons = [line.split("\t")[-1] for line in answer.out.splitlines() if line.startswith("!")]
+    return bench.scrub(" ".join([*reasons, answer.complaint]))
+
+
+def _listed(bench: Bench, url: str, *patterns: str) -> dict[str, str]:
+    """What each ref points at: a commit, or for HEAD `ref: ` and its branch."""
+    url = safe_url(bench, url)
+    answer = Git(bench, bench.root).remote(url, "ls-remote", "--symref", "--", url, *patterns)
+    if answer.code != 0:
+        raise unreachable(bench, url, answer)
+    refs: dict[str, str] = {}
+    for line in answer.out.splitlines():
+        target, _, name = line.partition("\t")
+        if name == "HEAD" or (name.startswith("refs/heads/") and not target.startswith("ref: ")):
+            refs.setdefault(name, target)
+    return refs
+
+
+def _create_bare(bench: Bench, path: Path, base: str) -> None:
+    """Made beside its place and renamed, so that racing workers never see half a repository."""
+    try:
+        if path.exists() and any(path.iterdir()):
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".new-", dir=path.parent) as folder:
+            Git(bench, Path(folder))("init", "--bare", "--template=", "-b", base, "draft")
+            with contextlib.suppress(OSError):
+                Path(folder, "draft").rename(path)
+    except OSError as error:
+        detail = f"The repository {path} cannot be created: {error.strerror}."
+        raise EnvironmentBlocked("repository_unreachable", detail) from error
