@@ -1,0 +1,1 @@
+"""The API lane: holds a running service to its OpenAPI document."""

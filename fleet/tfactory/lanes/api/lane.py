@@ -1,0 +1,50 @@
+"""The API lane: the probes first, while the lists are short, and then Schemathesis."""
+
+from contextlib import closing
+
+from fleet.domain.contract import Contract, Lane
+from fleet.domain.evidence import LaneResult
+from fleet.tfactory.lanes.api.caller import Caller, ServiceLost
+from fleet.tfactory.lanes.api.client import Client
+from fleet.tfactory.lanes.api.fuzzing import RAN, fuzz
+from fleet.tfactory.lanes.api.journal import Journal
+from fleet.tfactory.lanes.api.probes import run_probes
+from fleet.workbench.artifacts import Artifacts
+from fleet.workbench.bench import Bench
+from fleet.workbench.service import RunningService
+
+PATIENCE_S = 30
+
+
+def api_lane(
+    bench: Bench,
+    contract: Contract,
+    service: RunningService,
+    artifacts: Artifacts,
+    *,
+    patience_s: float = PATIENCE_S,
+    generate: bool = True,
+) -> LaneResult:
+    """`patience_s` bounds one request. `generate=False` leaves Schemathesis out."""
+    journal = Journal(contract.criteria, bench.scrub)
+    api = contract.api()
+    if api is None or not api.operations:
+        reason = "the contract has no OpenAPI operation"
+        return LaneResult(lane=Lane.API, reason=reason, proofs=journal.proofs(reason))
+    ran, otherwise = ["API probes"], "no valid request could be made for it"
+    with closing(Client(service.base_url, bench.watch, patience_s)) as client:
+        caller = Caller(api, service, client, journal)
+        try:
+            run_probes(caller, bench.say)
+            if generate and fuzz(bench, caller):
+                ran.append(RAN)
+        except ServiceLost:
+            otherwise = "the service died or hung before this was tried"
+    artifacts.put_text("api-probes.txt", bench.scrub("\n".join(caller.transcript) + "\n"))
+    return LaneResult(
+        lane=Lane.API,
+        ran=tuple(ran),
+        findings=tuple(journal.findings.values()),
+        proofs=journal.proofs(otherwise),
+        notes=journal.notes,
+    )

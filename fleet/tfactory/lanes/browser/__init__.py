@@ -1,0 +1,1 @@
+"""The browser lane: Chromium takes each journey through the running UI."""
