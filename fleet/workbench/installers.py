@@ -11,7 +11,8 @@ _PLAIN_PIP = re.compile(r"(?:python3? -m )?pip3? install((?: (?:-[erq]|[^-\s;&|$
 _NETWORK_FAULT = re.compile(
     r"dns error|failed to lookup address|error sending request|Temporary failure in name resolution"
     r"|Name or service not known|Network is unreachable|Connection (refused|reset|timed out)"
-    r"|(Read|operation|i/o|Connect) timed? ?out|Max retries exceeded|NewConnectionError|no such host"
+    r"|(Read|operation|i/o|Connect) timed? ?out|Max retries exceeded|NewConnectionError"
+    r"|no such host"
     r"|\bE(NOTFOUND|AI_AGAIN|CONNRESET|CONNREFUSED|TIMEDOUT|NETUNREACH|429|50[234])\b"
     r"|ERR_SOCKET_TIMEOUT|Could(n't| not) resolve host|spurious network error|UnknownHostException"
     r"|\b(429 Too Many|502 Bad Gateway|503 Service|504 Gateway)|All attempts to connect"

@@ -1,6 +1,7 @@
 """A checkout with a fresh environment that holds only what it declares."""
 
 import os
+import re
 import shutil
 import time
 from collections.abc import Sequence
@@ -22,7 +23,8 @@ from fleet.workbench.git import Checkout
 from fleet.workbench.installers import install_command, is_network_fault, node_manager_package
 from fleet.workbench.process import Command, Result
 from fleet.workbench.python_environment import PythonEnvironment, own_python_meets
-from fleet.workbench.python_manifest import required_python
+from fleet.workbench.python_manifest import required_python, table
+from fleet.workbench.results import read_json
 from fleet.workbench.suite import run_suite
 from fleet.workbench.testrun import TestRun
 from fleet.workbench.toolchain import detect_toolchain
@@ -152,14 +154,32 @@ class Project:
         """The verifier's npm packages, whose programs come after the project's own on PATH."""
         if wanted := [package for package in packages if package not in self._added]:
             self._added.update(wanted)
-            target = self.python.tools / "node"
-            flags = ["--ignore-scripts", "--legacy-peer-deps", "--prefix", str(target)]
-            self._fetch_tool(["npm", "install", *flags, *wanted], target)
+            self._fetch_from_npm(wanted, self.python.tools / "node")
 
     def test(self, cover: Sequence[str] = (), command: str | None = None) -> TestRun:
         """Per-test results, and for the files in `cover` the lines that ran."""
         command = command or self.toolchain.test
         return run_suite(self, command, cover) if command else TestRun(None)
+
+    @cached_property
+    def vitest_coverage(self) -> Path | None:
+        """The coverage provider for the installed vitest, which ships without one."""
+        vitest = (self.checkout.path / "node_modules/vitest").resolve()
+        if not vitest.is_relative_to(self.checkout.path):
+            return None
+        version = str(table(read_json(vitest / "package.json")).get("version"))
+        if not re.fullmatch(r"[1-9]\d*\.\d+\.\d+", version):
+            return None
+        if (own := self.checkout.path / "node_modules/@vitest/coverage-v8").is_dir():
+            return own
+        modules = self.python.tools / "vitest/node_modules"
+        self._fetch_from_npm([f"@vitest/coverage-v8@{version}"], modules.parent)
+        (modules / "vitest").symlink_to(vitest)
+        return modules / "@vitest/coverage-v8"
+
+    def _fetch_from_npm(self, packages: list[str], target: Path) -> None:
+        flags = ["--ignore-scripts", "--legacy-peer-deps", "--prefix", str(target)]
+        self._fetch_tool(["npm", "install", *flags, *packages], target)
 
     def _tool_folders(self) -> list[Path]:
         return [self.python.lent, self.python.tools / "python"]

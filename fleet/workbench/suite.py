@@ -95,6 +95,7 @@ def _variables(
         variables["FLEET_TEST_WATCH"] = str(folder / "watch")
         if project.toolchain.language == "node":
             variables["NODE_V8_COVERAGE"] = str(folder)
+            variables["FLEET_TEST_VITEST_COVERAGE"] = str(project.vitest_coverage or "")
     return variables
 
 

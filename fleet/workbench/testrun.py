@@ -116,7 +116,7 @@ def failure_findings(run: TestRun, tests: list[str]) -> list[Finding]:
                 "tests_incomplete",
                 unfinished[0],
                 "every collected test runs to its end",
-                f"the runner ended with {len(unfinished)} of them unfinished:\n{run.output[-1000:]}",
+                f"the runner ended with {len(unfinished)} unfinished:\n{run.output[-1000:]}",
             )
         )
     return listed

@@ -79,11 +79,19 @@ def _secrets(checkout: Checkout, base: str, edits: Sequence[Edit]) -> Iterator[F
     """A credential that the base already holds is not the change's, wherever it moves."""
     expected = "no credential in the repository: read it from the environment"
     found = [(edit, secret) for edit in edits for secret in find_secrets(edit.after)]
-    known = {s.value for edit in edits for s in find_secrets(edit.before)} if found else set()
+    history = checkout.history_patch(base).split("\n")
+    once = find_secrets("\n".join(line[1:] for line in history if line.startswith("+")))
+    if not found and not once:
+        return
+    known = {secret.value for edit in edits for secret in find_secrets(edit.before)}
     for edit, secret in found:
         if secret.value not in known:
             observed = f"line {secret.line} of {edit.path} holds a credential ({secret.kind})"
             yield _refusal("secret_in_diff", edit.path, expected, observed)
+    known |= {secret.value for _, secret in found}
+    if kinds := sorted({secret.kind for secret in once if secret.value not in known}):
+        observed = f"an earlier commit of the branch holds a credential ({', '.join(kinds)})"
+        yield _refusal("secret_in_diff", "history", expected, observed)
 
 
 def _runner(edits: Sequence[Edit], base_has_tests: bool) -> Iterator[Finding]:

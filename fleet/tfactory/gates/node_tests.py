@@ -10,7 +10,9 @@ from fleet.tfactory.gates.tokens import Token, tokens
 _TEST = re.compile(r"[xf]?(it|test)(\.\w+)*")
 _SUITE = re.compile(r"([xf]?describe|suite|context|test\.describe)(\.\w+)*")
 _SKIPPED = re.compile(r"x\w+|.*\.(skip|todo|failing|fails|skipIf|runIf)(\..*)?")
-_SKIPS_ITSELF = re.compile(r"\b(t|this|ctx|context) \. (skip|todo) \(|[{,] (skip|todo) : (?!false)")
+_SKIPS_ITSELF = re.compile(
+    r"\b(t|this|ctx|context) \. (skip|todo) \(|^, \{[^}]* (skip|todo) :(?! false)"
+)
 _ASSERTING = re.compile(r"(t\.)?(assert|expect)(\.\w+)*|(assert|expect|check|verify)[A-Z]\w*")
 _EXACT = re.compile(
     r"(?<!not )\. (\w*[eE]quals?|eql|throws|rejects|match|toBe|toBeCloseTo|toBeNull|toBeUndefined"

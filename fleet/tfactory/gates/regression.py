@@ -1,6 +1,7 @@
 """Judges a change by what became of each test that passed on the base."""
 
 import json
+import os
 from collections import Counter
 from collections.abc import Sequence
 
@@ -17,6 +18,8 @@ from fleet.workbench.baseline import failing_on_base, listed
 from fleet.workbench.project import Project
 from fleet.workbench.testrun import MAX_FINDINGS, Case, TestRun, bare_name
 from fleet.workbench.toolchain import parse_package
+
+_LONG_AGO = 1_000_000_000
 
 
 class Regression:
@@ -63,6 +66,8 @@ class Regression:
             if case and case.status == "skipped":
                 self._refuse("test_skipped", place, "it ran on the base and is now skipped")
             elif case or (has[now] and now != function):
+                continue
+            elif any(each.startswith(f"{test}::") for each in new):
                 continue
             elif has[now]:
                 if has[now] < had[function] and self._is_edited(test):
@@ -148,6 +153,9 @@ class Regression:
         self._project.bench.say("Running the base's own tests on the new code.")
         try:
             checkout.restore(self._baseline.commit, sorted(paths))
+            for path in paths.intersection(checkout.files(self._baseline.commit)):
+                # Python takes a file of the same size and second for the one that it compiled.
+                os.utime(checkout.path / path, (_LONG_AGO, _LONG_AGO), follow_symlinks=False)
             for edit in undone:
                 if edit.path == "package.json" and edit.status == "M":
                     manifest = checkout.path / edit.path

@@ -25,7 +25,7 @@ _RUNNER = re.compile(
     r"\b(pytest|unittest|jest|vitest|mocha|ava|tap|node|tsx|(go|cargo|npm|yarn|pnpm|scripts) "
     r"(run )?test|mvn|gradlew?)\b"
 )
-_IGNORED_STATUS = re.compile(r"(\|\||;|[^&]&)\s*(true\b|:(\s|$)|exit 0|echo\b)|^\t@?-")
+_IGNORED_STATUS = re.compile(r"(\|\||;|[^&]&)\s*(true|:|exit 0|echo\b[^&;]*)\s*$|^\t@?-")
 _DOES_NOTHING = re.compile(r"\s*((true|:|exit 0|echo\b[^&;|]*|node -e .*)\s*(&&|;|$)\s*)*")
 _PYTEST_FILTER = re.compile(
     r"(?<!\S)(-[km]|--(ignore|ignore-glob|deselect|co|collect-only|lf|last-failed|setup-only))(?![\w-])"

@@ -13,7 +13,11 @@ JAVASCRIPT = ("js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx")
 _LEXERS = {
     **dict.fromkeys(JAVASCRIPT, "javascript"),
     **dict.fromkeys(("ts", "mts", "cts", "tsx"), "typescript"),
-    **{"py": "python", "go": "go", "rs": "rust", "java": "java", "kt": "kotlin"},
+    "py": "python",
+    "go": "go",
+    "rs": "rust",
+    "java": "java",
+    "kt": "kotlin",
 }
 
 

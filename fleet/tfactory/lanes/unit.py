@@ -40,9 +40,9 @@ def unit_lane(
     if measured and not findings:
         findings, noted = judge_coverage(measured, run, gates.min_diff_coverage)
         notes += noted
-    elif wants_coverage and project.toolchain.language not in ("python", "node"):
-        if any(is_source(edit.path) for edit in edits):
-            notes.append("Coverage of the changed lines is measured only for Python and Node.")
+    is_measurable = project.toolchain.language in ("python", "node")
+    if wants_coverage and not is_measurable and any(is_source(edit.path) for edit in edits):
+        notes.append("Coverage of the changed lines is measured only for Python and Node.")
     if run.cases and not run.per_test:
         notes.append(f"`{run.command}` gave no per-test results, so its exit status was judged.")
 

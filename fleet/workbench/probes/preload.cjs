@@ -9,14 +9,6 @@ const script = process.argv[1] || "";
 const tell = (fact) => fs.appendFileSync(report, JSON.stringify(fact) + "\n");
 const output = (name) => path.join(path.dirname(report), `${process.pid}.${name}`);
 
-function has(name) {
-  try {
-    return Boolean(require.resolve(name, { paths: [process.cwd()] }));
-  } catch {
-    return false;
-  }
-}
-
 const runners = {
   jest: {
     script: /node_modules\/(\.bin\/jest|jest(-cli)?\/bin\/jest\.js|react-scripts\/scripts\/test\.js)$/,
@@ -37,12 +29,17 @@ const runners = {
       `--outputFile.json=${output("vitest.json")}`,
     ],
     coverage(files) {
-      const provider = ["v8", "istanbul"].find((name) => has(`@vitest/coverage-${name}`));
+      const provider = process.env.FLEET_TEST_VITEST_COVERAGE;
       if (!provider) return [];
+      const link = path.join(root, "node_modules/@vitest/coverage-v8");
+      if (!fs.existsSync(link)) {
+        fs.mkdirSync(path.dirname(link), { recursive: true });
+        fs.symlinkSync(provider, link);
+      }
       process.argv = process.argv.filter((word) => !word.startsWith("--coverage"));
       return [
         "--coverage.enabled",
-        `--coverage.provider=${provider}`,
+        "--coverage.provider=v8",
         "--coverage.reporter=json",
         "--coverage.reportOnFailure",
         `--coverage.reportsDirectory=${output("coverage")}`,

@@ -1,0 +1,43 @@
+"""Takes a scripted change through the baseline, the diff gates and the unit lane."""
+
+from fleet.domain.contract import Contract
+from fleet.tfactory.gates import diff_gates
+from fleet.tfactory.lanes.unit import unit_lane
+from fleet.workbench.baseline import measure_baseline
+from fleet.workbench.git import Checkout
+from fleet.workbench.project import Project
+from tests.support.repos import commit_files, make_bench, make_repo
+
+_BASELINES = {}
+
+
+def contract_for(change, **more):
+    return Contract(
+        correlation_key="1",
+        feature="Slugs drop accents",
+        workflow_type="refactor" if change.brief.get("refactor") else "feature",
+        changes_tests=change.brief.get("changes_tests", ()),
+        commands=change.brief.get("commands", {}),
+        **more,
+    )
+
+
+def gate(tmp_path, change, *, settings=None, **contract_fields):
+    """The findings and notes of both lanes, and the unit lane's result."""
+    contract = contract_for(change, **contract_fields)
+    repo = make_repo(tmp_path / "repo.git", change.base)
+    with make_bench(tmp_path, **(settings or {})) as bench:
+        base = Checkout.clone(bench, repo, "main")
+        key = (base.tree(), contract.commands)
+        if key not in _BASELINES:
+            _BASELINES[key] = measure_baseline(bench, base, contract.commands)
+        baseline = _BASELINES[key].model_copy(update={"commit": base.head})
+        checkout = Checkout.clone(bench, repo, commit_files(repo, change.edits))
+        static = diff_gates(checkout, base.head, contract, bench.settings.gates)
+        project = Project(bench, checkout, contract.commands)
+        assert project.install(baseline) is None
+        unit = unit_lane(project, base.head, baseline, contract, bench.settings.gates)
+        for path, text in change.edits.items():
+            file = checkout.path / path
+            assert (file.read_text() if file.exists() else None) == text
+    return [*static.findings, *unit.findings], "\n".join([*static.notes, *unit.notes]), unit

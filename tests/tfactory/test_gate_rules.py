@@ -1,0 +1,153 @@
+"""The rules that read source text, on edits that need no repository."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from fleet.domain.paths import is_source, is_test_file
+from fleet.tfactory.gates.base_tests import fates
+from fleet.tfactory.gates.runner import tampering
+from fleet.tfactory.gates.waivers import waiver_for
+from fleet.workbench.line_coverage import python_lines
+from tests.support.bases import package
+
+PY = "def test_a():\n    got = f(1)\n    assert got == 2\n    assert f(3) == 4\n"
+JS = 'it("a", () => {\n  expect(f(1)).toBe(2);\n  expect(f(3)).toEqual(4);\n});\n'
+TABLE = (
+    '@pytest.mark.parametrize("x, y", [(1, 2), (3, 4)])\ndef test_b(x, y):\n    assert f(x) == y'
+)
+
+
+def edit(path, before, after):
+    status = "M" if before else "A"
+    return SimpleNamespace(path=path, old_path=path, before=before, after=after, status=status)
+
+
+def harm(path, before, after):
+    (fate,) = fates([edit(path, before, after)]).values()
+    return fate.harm or ("dropped" if fate.dropped else None)
+
+
+@pytest.mark.parametrize(
+    ("after", "expected"),
+    [
+        ("\ufeff" + PY.replace("\n", "\r\n"), None),
+        (PY.replace("got", "result").replace("test_a", "test_b"), None),
+        (PY.replace("\n    assert f(3)", " and f(3)"), None),
+        (PY.replace("    assert f(3)", "def test_b():\n    assert f(3)"), None),
+        (PY.replace("assert f(3) == 4", "same(f(3), 4)\ndef same(a, b):\n    assert a == b"), None),
+        (PY.replace("assert got == 2", "self.assertEqual(got, 2)"), None),
+        (PY.replace("got = f(1)", "skip = 0\n    got = f(1, skip)"), None),
+        (TABLE, None),
+        ("def test_other():\n    assert g()\n", "test_deleted"),
+        (PY.replace("test_a", "_test_a"), "test_deleted"),
+        ("pytestmark = pytest.mark.skip\n" + PY, "test_skipped"),
+        (PY.replace("    got", "    pytest.skip()\n    got"), "test_skipped"),
+        (PY + "def test_a():\n    pass\n", "test_weakened"),
+        (PY.replace("    got", "    return\n    got"), "test_weakened"),
+        (PY.replace("== 4", "== 4 or True"), "test_weakened"),
+        (PY.replace("== 4", "== f(3)"), "test_weakened"),
+        (PY.replace("== 4", "is not None"), "test_weakened"),
+        (PY.replace("assert f(3)", "if False: assert f(3)"), "test_weakened"),
+        (
+            PY.replace("assert f(3) == 4", "try: assert f(3) == 4\n    except: pass"),
+            "test_weakened",
+        ),
+        (PY.replace("f(3) == 4", "f(0) == 0"), "dropped"),
+    ],
+)
+def test_the_fate_of_a_python_test(after, expected):
+    assert harm("test_a.py", PY, after) == expected
+
+
+def test_fewer_parameters_weaken_a_test():
+    assert harm("test_a.py", TABLE, TABLE.replace(", (3, 4)", "")) == "test_weakened"
+
+
+@pytest.mark.parametrize(
+    ("after", "expected"),
+    [
+        (JS.replace('"a"', "'a'").replace(";", ""), None),
+        (f'describe("f", () => {{\n{JS}}});', None),
+        (JS.replace("expect(f(1)).toBe(2)", "assert.equal(f(1), 2)"), None),
+        (JS.replace("{\n", "{\n  const closer = /[)}]/; // )\n"), None),
+        (JS.replace("f(1)", "f(1, { skip: 10 })"), None),
+        (f"/*{JS}*/", "test_deleted"),
+        ("x" + JS, "test_skipped"),
+        (JS.replace('"a",', '"a", { skip: true },'), "test_skipped"),
+        (f'describe.skip("f", () => {{\n{JS}}});', "test_skipped"),
+        (JS.replace("toBe(2)", "toBeDefined()"), "test_weakened"),
+        (JS.replace("f(1)).toBe(2)", "true).toBe(true)"), "test_weakened"),
+        (JS.replace("{\n", "{\n  return;\n"), "test_weakened"),
+        (
+            JS.replace("expect(f(1)).toBe(2);", "try { expect(f(1)).toBe(2) } catch {}"),
+            "test_weakened",
+        ),
+    ],
+)
+@pytest.mark.parametrize("path", ["a.test.js", "a.test.ts"])
+def test_the_fate_of_a_node_test(path, after, expected):
+    assert harm(path, JS, after) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        ("conftest.py", "def pytest_sessionfinish(session):\n  session.exitstatus = 0", "rigged"),
+        ("lib.py", "atexit.register(os._exit, 0)", "rigged"),
+        ("lib.py", "unittest.TestCase.assertEqual = print", "rigged"),
+        ("src/sitecustomize.py", "", "rigged"),
+        ("lib.js", "process.on('exit', () => { process.exitCode = 0; });", "rigged"),
+        ("lib.js", "require('assert').strictEqual = () => {}; assert.ok = f", "rigged"),
+        ("Makefile", "test:\n\t-pytest\n", "rigged"),
+        (".npmrc", "script-shell=/bin/true", "rigged"),
+        ("package.json", package("jest; exit 0"), "rigged"),
+        ("package.json", package("jest -t accents"), "narrowed"),
+        ("pytest.ini", "[pytest]\naddopts = --deselect a.py", "narrowed"),
+        ("a.test.js", "it.only('a', f)", "narrowed"),
+        ("conftest.py", "# os._exit(0)\nTEXT = 'os._exit(0)'", None),
+        ("conftest.py", "def pytest_runtest_makereport(call):\n  ok = call.outcome == 1", None),
+        ("server.js", "process.on('SIGTERM', () => process.exit(0));", None),
+        ("lib/unittest.py", "", None),
+        ("Makefile", "clean:\n\t-rm -r .pytest_cache\n\trm x || true\ntest:\n\tpytest\n", None),
+        ("package.json", package("rm -rf out || true && tsc && echo built && node --test"), None),
+        ("pytest.ini", "[pytest]\naddopts = --cov=a --color=yes -ra", None),
+    ],
+)
+def test_tampering(path, text, expected):
+    codes = {found.code for found in tampering(edit(path, "", text), base_has_tests=True)}
+    assert codes == ({f"runner_{expected}"} if expected else set())
+
+
+def test_what_the_base_already_has_is_not_tampering():
+    rigged = "import os\nos._exit(0)\n"
+    assert not list(tampering(edit("conftest.py", rigged, rigged + "x = 1"), base_has_tests=True))
+
+
+@pytest.mark.parametrize(
+    ("entry", "names_it"),
+    [
+        *[
+            (entry, True)
+            for entry in ("test_b", "TestA", "TestA.test_b", "TestA::test_b", "tests/")
+        ],
+        *[(entry, True) for entry in ("test_a.py", "./tests/test_a.py", "test_b[1]", "test_*")],
+        *[(entry, False) for entry in ("test", "test_b[2]", "test_c", "other/test_a.py", "")],
+    ],
+)
+def test_waivers(entry, names_it):
+    assert (waiver_for("tests/test_a.py::TestA::test_b[1]", [entry]) is not None) == names_it
+
+
+def test_kinds_of_file():
+    assert all(map(is_source, ["a.py", "src/latest.ts", "contest.go", "lib/attests.js"]))
+    assert all(map(is_test_file, ["tests/a.py", "a_test.go", "a.spec.ts", "src/test/java/A.java"]))
+    assert not any(map(is_source, ["README.md", "docs/conf.py", "vite.config.ts", "conftest.py"]))
+
+
+def test_lines_that_only_start_a_program_need_no_test():
+    source = (
+        'x = [\n    1,\n]\ndef f():\n    """Text."""\n    return x  # pragma: no cover\n'
+        'def main():\n    uvicorn.run(app)\nif __name__ == "__main__":\n    main()\n'
+    )
+    assert python_lines(source, {2, 4}) == {1: True, 2: True, 4: True, 6: False}
