@@ -45,8 +45,6 @@ def draw_blueprint(contract: Contract) -> Blueprint:
     if api is None:
         raise CannotBuild("the brief has no OpenAPI document")
     _check_stack(contract)
-    if api.document.get("webhooks"):
-        raise CannotBuild("the document has webhooks")
     collections, checks = sort_operations(api)
     info = api.document.get("info", {})
     reader, version = Reader(api), str(info.get("version", ""))

@@ -6,9 +6,11 @@ from typing import Any
 from fleet.agents.scaffold.listing import Listing
 from fleet.agents.scaffold.refusal import CannotBuild, concerning
 from fleet.agents.scaffold.resources import Resource
-from fleet.agents.scaffold.samples import sample
+from fleet.agents.scaffold.samples import MAX_LENGTH, sample
 from fleet.agents.scaffold.shapes import Field, Shape
 from fleet.domain.document import Json
+
+_PAST_BOUNDS = {"minimum": -1, "maximum": 1, "exclusiveMinimum": 0, "exclusiveMaximum": 0}
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Cases:
     sent: dict[str, Json]
     kept: dict[str, Json]
     shown: dict[str, Json]
-    invalid: dict[str, list[tuple[str, Any]]]
+    invalid: dict[str, list[tuple[str, str]]]
     query: Json
     queries: list[tuple[Json, int]]
 
@@ -67,18 +69,21 @@ def _is_intact(member: Field, record: Shape) -> bool:
     return outline((record.get(member.name) or member).shape) == outline(member.shape)
 
 
-def _invalid(member: Field) -> list[Any]:
+def _invalid(member: Field) -> list[str]:
+    """Expressions for values that the field must refuse."""
     shape, rules = member.shape, member.shape.rules
     values: list[Any] = ["text" if shape.kind != "string" else 1]
     if rules.keys() & {"enum", "format", "pattern"} and shape.kind == "string":
         values.append("? !")
-    values += [
-        rules[rule] + step for rule, step in (("minimum", -1), ("maximum", 1)) if rule in rules
-    ]
-    if rules.get("maxLength", 40) < 40:
-        values.append("x" * (rules["maxLength"] + 1))
-    refused = [value for value in values if not shape.accepts(value)]
-    return [*refused, "   "] if member.non_blank else refused
+    values += [rules[rule] + step for rule, step in _PAST_BOUNDS.items() if rule in rules]
+    refused = [repr(value) for value in values if not shape.accepts(value)]
+    if 1 < rules.get("minLength", 0) < MAX_LENGTH:
+        refused.append(f"'x' * {rules['minLength'] - 1}")
+    if rules.get("maxLength", MAX_LENGTH) < MAX_LENGTH:
+        refused.append(f"'x' * {rules['maxLength'] + 1}")
+    if shape.item and rules.get("maxItems", 1000) < 1000:
+        refused.append(f"[{sample(shape.item, member.name)!r}] * {rules['maxItems'] + 1}")
+    return [*refused, "'   '"] if member.non_blank else refused
 
 
 def _first_page(listing: Listing, role: str) -> int | None:

@@ -37,7 +37,7 @@ def sort_operations(api: Api) -> tuple[list[Collection], list[Operation]]:
     """The collections, parents first, and the health operations."""
     collections: dict[Segments, Collection] = {}
     health: list[Operation] = []
-    causes: list[str] = []
+    causes = [f"webhook {name}: it is not CRUD" for name in api.document.get("webhooks", {})]
     for operation in api.operations:
         with noting(causes), concerning(operation.name):
             _check_plain(operation)

@@ -11,9 +11,10 @@ from pydantic import BaseModel
 _IN_TEMPLATES = """
     APIRouter Annotated Any Body BooleanText ConfigDict Depends Field Int32 Int64 Literal MISSING
     Model NonBlank Number NumberText Query Request Response Stored Table
-    api_description app body bool checker client conforms db dict errors float found health int
-    isinstance l len lifespan list max now quote record refuse_null request response router secrets
-    separated_by set shown str tables transaction uuid values web_page window without_null
+    api_description app body bool briefly checker client conforms db dict errors float found health
+    int isinstance l len lifespan list max now quote record refuse_null request response router
+    secrets separated_by set shown stored str tables transaction uuid values
+    web_page window without_null
 """
 RESERVED = frozenset(
     [*keyword.kwlist, *_IN_TEMPLATES.split(), *(name for name in dir(builtins) if name[0] < "a")]

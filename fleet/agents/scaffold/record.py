@@ -187,8 +187,8 @@ def _as_stored(record: Record, member: Field) -> Field:
         return replace(stored, required=True, default=ABSENT)
     if not member.required or member.default is not ABSENT:
         return stored
-    starts: list[Any] = [None]
-    if not member.read_only:
+    starts: list[Any] = [None] if member.shape.kind != "any" or is_writable else []
+    if not member.read_only and member.shape.kind != "any":
         starts += [False, [], *member.shape.rules.get("enum", [])]
     if is_writable:
         starts += ["", 0, {}]

@@ -1,0 +1,52 @@
+"""The scaffold's work passes the fleet's own verification, in a fresh environment."""
+
+import pytest
+from fleet.workbench.artifacts import Artifacts
+from fleet.workbench.git import Checkout
+
+from fleet.tfactory.verifier import verify
+from fleet.workbench.baseline import measure_baseline
+from tests.scaffold.building import EXAMPLE, OWN, PUBLIC, plan, scaffold, without_state_path
+from tests.support.repos import make_repo
+
+pytestmark = pytest.mark.peer
+
+
+def assert_verified(bench, brief, folder, files=None):
+    repo = make_repo(folder / "repo.git", files)
+    checkout, contract = Checkout.clone(bench, repo, "main"), plan(bench, brief)
+    base = checkout.head
+    baseline = measure_baseline(bench, checkout.copy(), contract.commands)
+    assert scaffold(bench, contract, checkout.path).outcome == "done"
+    commit = checkout.commit_all("Build")
+    checkout.push("fleet/work")
+    artifacts = Artifacts(bench.settings, "scaffold")
+    verdict = verify(
+        bench, contract, repo, commit, artifacts=artifacts, base_commit=base, baseline=baseline
+    )
+    assert [f"{finding.summary}; sent {finding.sent}" for finding in verdict.findings] == []
+    assert verdict.verdict == "pass", verdict.detail
+    rows = verdict.verification.as_json()["traceability"]
+    assert [row for row in rows if row["status"] != "passed"] == []
+
+
+@pytest.mark.parametrize("brief", OWN, ids=lambda path: path.stem)
+def test_own_documents(bench, brief, tmp_path):
+    assert_verified(bench, brief, tmp_path)
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_public_documents(bench, public, name, tmp_path):
+    assert_verified(bench, without_state_path(public / "openapi" / name, tmp_path), tmp_path)
+
+
+def test_an_edited_brief_passes_the_gates(bench, tmp_path):
+    first = tmp_path / "first"
+    scaffold(bench, plan(bench, EXAMPLE), first)
+    files = {p.relative_to(first): p.read_bytes() for p in first.rglob("*") if p.is_file()}
+    document = (EXAMPLE / "openapi.yaml").read_text().replace("maxLength: 200\n", "maxLength: 80\n")
+    document = document.replace(
+        "        notes:\n", "        done: {type: boolean}\n        notes:\n"
+    )
+    (tmp_path / "openapi.yaml").write_text(document)
+    assert_verified(bench, tmp_path / "openapi.yaml", tmp_path, files)
