@@ -95,13 +95,13 @@ class _Sweep:
     def _watch_queue(
         self, stage: Stage, line: Sequence[Item], running: Sequence[Item], served_at: float
     ) -> None:
-        if served_at < self.now:
+        serving = [worker for worker in self.workers if stage.queue in worker.queues]
+        if self.broker_fault or not serving:
             patience_s = self.limits.no_worker_s or max(self.limits.stall_s, self.limits.lease_s)
             for item in line:
                 if self.now - max(served_at, item.changed_at) > patience_s:
                     self.moves.move(item, State.BLOCKED_ENVIRONMENT, *self._unserved(stage))
             return
-        serving = [worker for worker in self.workers if stage.queue in worker.queues]
         overdue = [item for item in line if (item.due_at or 0) < self.now]
         missing = len(overdue) - self.depths[stage.queue] - _prefetched(serving, running)
         for item in overdue[: max(missing, 0)]:

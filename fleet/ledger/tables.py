@@ -77,7 +77,7 @@ verifications = Table(
 items = Table(
     "items",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", Integer, primary_key=True, autoincrement="ignore_fk"),
     _required("key", Text),
     _required("origin", Text),
     _required("revision", Integer),

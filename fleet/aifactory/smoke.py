@@ -1,0 +1,89 @@
+"""Smoke-boot: install, test and start what was built, with only what it declares."""
+
+from fleet.aifactory.mending import declare_dependency, declare_start
+from fleet.domain.baseline import Baseline
+from fleet.domain.contract import Contract, Lane, Probe
+from fleet.domain.evidence import Finding
+from fleet.workbench.baseline import settle_tests
+from fleet.workbench.bench import Bench
+from fleet.workbench.git import Checkout
+from fleet.workbench.project import Project
+from fleet.workbench.service import BootFailed, RunningService, health_findings, serve
+from fleet.workbench.testrun import undeclared_tools
+
+MAX_MENDS = 5
+
+
+def smoke(
+    bench: Bench, checkout: Checkout, contract: Contract, baseline: Baseline | None
+) -> list[Finding]:
+    """What is still wrong after the certain repairs, which become commits on `checkout`."""
+
+    def commit(repair: str | None) -> bool:
+        if repair:
+            bench.say(f"repaired by code: {repair}")
+            checkout.commit_all(repair)
+        return repair is not None
+
+    if _owes(contract, Probe.DEPLOYABLE):
+        commit(declare_start(checkout, contract.commands))
+    findings = _boot(bench, checkout, contract, baseline)
+    for _ in range(MAX_MENDS):
+        mended = [commit(declare_dependency(checkout, finding)) for finding in findings]
+        if not any(mended):
+            break
+        findings = _boot(bench, checkout, contract, baseline)
+    return findings
+
+
+def _boot(
+    bench: Bench, checkout: Checkout, contract: Contract, baseline: Baseline | None
+) -> list[Finding]:
+    project = Project(bench, checkout.copy(), contract.commands)
+    if fault := project.install(baseline):
+        return [fault]
+    findings = []
+    if contract.service:
+        try:
+            with serve(project, contract) as service:
+                findings += health_findings(contract, service) + _exercise(contract, service)
+        except BootFailed as failure:
+            findings.append(failure.finding)
+    run = project.test()
+    findings += settle_tests(project, run, baseline)[0]
+    if _owes(contract, Probe.DEPENDENCIES):
+        findings += undeclared_tools(run)
+    return findings
+
+
+def _exercise(contract: Contract, service: RunningService) -> list[Finding]:
+    """Try the first criterion whose operation needs no input."""
+    api = contract.api()
+    simple = {
+        operation.name: operation
+        for operation in (api.operations if api else ())
+        if operation.method == "GET" and not operation.secured
+        if not any(parameter.get("required") for parameter in operation.parameters)
+    }
+    criterion = next((c for c in contract.criteria if c.operation in simple), None)
+    if criterion is None:
+        return []
+    operation = simple[str(criterion.operation)]
+    status = service.status_of(operation.path)
+    if status is not None and (status < 400 or str(status) in operation.responses) and status < 500:
+        return []
+    finding = Finding(
+        lane=Lane.API,
+        code="operation_failed",
+        subject=operation.name,
+        criterion_id=criterion.id,
+        criterion=criterion.text,
+        sent=operation.name,
+        expected=f"status {operation.success or '2xx'}",
+        observed=f"{f'status {status}' if status else 'no answer'}\n{service.output[-1500:]}",
+    )
+    return [finding]
+
+
+def _owes(contract: Contract, probe: Probe) -> bool:
+    return any(criterion.probe is probe for criterion in contract.criteria)
