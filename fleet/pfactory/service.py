@@ -1,0 +1,39 @@
+"""Whether a brief is about a service, and so what it owes without saying."""
+
+from fleet.domain.brief import Brief, slug
+from fleet.domain.catalog import main_entity, section
+from fleet.domain.contract import Service
+from fleet.domain.openapi import Api
+from fleet.pfactory import criteria, wording
+from fleet.pfactory.stack import DEFAULT_FRAMEWORKS, Stack
+
+_SERVED_TYPES = ("service", "website")
+
+
+def describes_service(brief: Brief, said: str, *, is_new: bool) -> bool:
+    """In a repository with code, prose alone never makes a change owe a Dockerfile."""
+    kind = str(section(main_entity(brief.catalog), "spec").get("type")).lower()
+    if brief.openapi is not None or kind in _SERVED_TYPES:
+        return True
+    return is_new and kind != "library" and wording.asks_for_service(said)
+
+
+def must_start(brief: Brief) -> bool:
+    """Whether something in the brief can only be checked against the running code."""
+    return bool(brief.commands.serve) or any(
+        each.journey or "BASE_URL" in (each.check or "") for each in brief.criteria
+    )
+
+
+def service_for(brief: Brief, said: str, stack: Stack, *, is_new: bool) -> Service:
+    api = Api(brief.openapi) if brief.openapi else None
+    language = stack.language or "unknown"
+    name = section(main_entity(brief.catalog), "metadata").get("name")
+    writes = criteria.reads_back(api) if api else wording.speaks_of_storing(said)
+    return Service(
+        name=slug(str(name or brief.title or "service")),
+        language=language,
+        framework=stack.framework or (DEFAULT_FRAMEWORKS.get(language) if is_new else None),
+        health_path=(api and criteria.documented_health_path(api)) or wording.health_path(said),
+        stores_data=writes and not wording.lets_data_go(said),
+    )
