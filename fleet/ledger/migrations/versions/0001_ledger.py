@@ -45,7 +45,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "items",
-        sa.Column("id", sa.Integer(), autoincrement=ignore_fk, nullable=False),
+        sa.Column("id", sa.Integer(), autoincrement="ignore_fk", nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("origin", sa.Text(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
