@@ -70,7 +70,7 @@ def _folder_fields(folder: Path) -> Json:
         fields = _markdown_fields(read_text(prose, MAX_MARKDOWN_BYTES), str(prose), folder)
     if catalog := named_file(folder, "catalog-info.yaml", "catalog-info.yml"):
         fields |= _catalog_fields(parse_all(read_text(catalog), str(catalog)), folder)
-    if "openapi" not in fields and (document := openapi_in(folder)):
+    if not fields.get("openapi") and (document := openapi_in(folder)):
         fields["openapi"] = _openapi(document, folder)
     if not fields:
         raise BadInput("holds no brief.md, OpenAPI document or catalog-info.yaml", str(folder))

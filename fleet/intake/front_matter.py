@@ -67,6 +67,7 @@ def stated_brief(source: Source) -> Brief:
         if value is not None:
             fields[name] = value
     if isinstance(fields.get("criteria"), list):
+        _refuse_empty_proofs(source, spelled["criteria"])
         fields["criteria"] = [_sentence(entry) for entry in fields["criteria"]]
     try:
         return Brief.model_validate(fields)
@@ -74,6 +75,13 @@ def stated_brief(source: Source) -> Brief:
         problem = max(error.errors(), key=lambda found: found["type"] == "extra_forbidden")
         field, *below = problem["loc"]
         raise source.fault([spelled[str(field)], *below], _describe(problem)) from None
+
+
+def _refuse_empty_proofs(source: Source, key: str) -> None:
+    for index, entry in enumerate(source.data[key]):
+        for proof in ("check", "journey"):
+            if isinstance(entry, dict) and proof in entry and not entry[proof]:
+                raise source.fault([key, index, proof], f"`{proof}` is empty")
 
 
 def _sentence(entry: Any) -> Any:

@@ -12,7 +12,7 @@ import jsonschema_rs
 from fleet.domain.document import Json
 from fleet.domain.openapi import Api
 from fleet.intake.bundle import Bundle
-from fleet.intake.source import Source
+from fleet.intake.source import Source, holds
 from fleet.intake.swagger import from_swagger
 
 MAX_OPERATIONS = 2_000
@@ -73,7 +73,7 @@ def _validator(version: str) -> Any:
 
 def _refusal(bundle: Bundle, version: str, at: tuple[str | int, ...], error: Any) -> Exception:
     error = _most_precise(error)
-    pointer = [*at, *error.instance_path]
+    pointer = _with_text_keys(bundle.document, [*at, *error.instance_path])
     if unexpected := getattr(error.kind, "unexpected", None):
         pointer += unexpected[:1]
     message = error.message
@@ -81,6 +81,15 @@ def _refusal(bundle: Bundle, version: str, at: tuple[str | int, ...], error: Any
         message = f"{message[:80]} … {message[-160:]}"
     place = ".".join(map(str, pointer)) or "the top level"
     return bundle.fault(pointer, f"is not valid OpenAPI {version}: at {place}, {message}")
+
+
+def _with_text_keys(node: Any, pointer: list[str | int]) -> list[str | int]:
+    """The validator reports a key such as "200" as a number."""
+    parts: list[str | int] = []
+    for part in pointer:
+        parts.append(str(part) if isinstance(node, dict) else part)
+        node = node[parts[-1]] if holds(node, parts[-1]) else None
+    return parts
 
 
 def _most_precise(error: Any) -> Any:

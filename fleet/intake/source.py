@@ -21,6 +21,7 @@ MAX_CHARACTERS = 20_000_000
 Pointer = tuple[str | int, ...]
 
 _Parser = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_TOO_DEEP = f"is nested too deeply: the limit is {MAX_DEPTH} levels"
 _NULLS = ("", "~", "null", "Null", "NULL")
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,99})")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|(0|[1-9][0-9]*)(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
@@ -80,6 +81,8 @@ def parse_all(text: str, name: str, *, first_line: int = 1, as_text: bool = Fals
         line = text.split("\n")[index]
         if _TEMPLATE.search(line):
             cause = "is not valid YAML: it is an unrendered template; render it first"
+        elif "nesting depth" in cause:  # The parser looks ahead, and may get there first.
+            cause = _TOO_DEEP
         elif "\t" in line:
             cause += "; indent with spaces, not tabs"
         elif "mapping values" in cause or line.lstrip(" -").startswith("`"):
@@ -142,7 +145,7 @@ class _Builder:
         self.characters += characters
         self.deepest = max(self.deepest, depth)
         if depth > MAX_DEPTH:
-            raise self._fault(event, f"is nested too deeply: the limit is {MAX_DEPTH} levels")
+            raise self._fault(event, _TOO_DEEP)
         if self.values > MAX_VALUES or self.characters > MAX_CHARACTERS:
             alias = " once its aliases are expanded" if isinstance(event, yaml.AliasEvent) else ""
             limits = f"{MAX_VALUES:,} values and {MAX_CHARACTERS:,} characters"
@@ -154,7 +157,7 @@ class _Builder:
                 raise self._fault(event, f"the alias *{event.anchor} is undefined or holds itself")
             self._count(event, anchor.values, anchor.characters, depth + anchor.depth)
             return anchor.value
-        if event.tag and not re.fullmatch(r"!|tag:yaml\.org,2002:[a-z]+", event.tag):
+        if event.tag and not event.tag.startswith("tag:yaml.org,2002:"):
             raise self._fault(event, f"the YAML tag {event.tag} is not supported; quote the text")
         values, characters, deepest = self.values, self.characters, self.deepest
         self.deepest = 0

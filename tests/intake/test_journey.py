@@ -1,0 +1,71 @@
+import pytest
+import yaml
+from pydantic import ValidationError
+
+from fleet.domain.brief import BriefCriterion
+from fleet.intake.brief import parse_brief
+
+FILL = [("fill", "Title", None, "x")]
+BUTTON = [("click", "Add", "button", None)]
+RELOAD = [("reload", "", None, None)]
+FORMS = {
+    "goto: /": [("goto", "/", None, None)],
+    "goto /a?b=1": [("goto", "/a?b=1", None, None)],
+    "fill: {label: Title, value: x}": FILL,
+    "fill: {label: Title, text: x}": FILL,
+    "fill: {label: Title, with: x}": FILL,
+    "fill: {Title: x}": FILL,
+    "fill: [Title, x]": FILL,
+    "{fill: Title, with: x}": FILL,
+    "{action: fill, target: Title, value: x}": FILL,
+    "fill: {role: textbox, name: Title, value: x}": [("fill", "Title", "textbox", "x")],
+    "fill: {name: Rex}": [("fill", "name", None, "Rex")],
+    "fill: {Title: x, Age: 0}": [*FILL, ("fill", "Age", None, "0")],
+    "fill: {Title: ''}": [("fill", "Title", None, "")],
+    "click: Add": [("click", "Add", None, None)],
+    "click: {role: button, name: Add}": BUTTON,
+    "click: {button: Add}": BUTTON,
+    "reload": RELOAD,
+    "reload: true": RELOAD,
+    "reload:": RELOAD,
+    "expect_text: 0": [("expect_text", "0", None, None)],
+    "Expect-No-Text: {text: x}": [("expect_no_text", "x", None, None)],
+}
+
+
+def plain(criterion):
+    return [(step.action, step.target, step.role, step.value) for step in criterion.journey]
+
+
+@pytest.mark.parametrize(("typed", "steps"), FORMS.items(), ids=FORMS)
+def test_each_form_works_in_front_matter_and_in_json(typed, steps):
+    brief = parse_brief(f"---\ncriteria:\n- text: t\n  journey:\n  - {typed}\n---\n", "b", None)
+    assert plain(brief.criteria[0]) == steps
+    criterion = BriefCriterion(text="t", journey=[yaml.safe_load(typed)])
+    assert plain(criterion) == steps
+    assert BriefCriterion.model_validate(criterion.model_dump()) == criterion
+
+
+def test_front_matter_keeps_values_as_typed():
+    text = "---\ncriteria:\n- {text: t, journey: [{fill: [Price, 1.50]}, {click: No}]}\n---\n"
+    steps = plain(parse_brief(text, "b", None).criteria[0])
+    assert steps == [("fill", "Price", None, "1.50"), ("click", "No", None, None)]
+
+
+@pytest.mark.parametrize(
+    "target",
+    ["http://example.invalid/", "//example.invalid", "/\\x", "/\t/x", "file:///x", "@x", ""],
+)
+def test_goto_stays_on_the_service(target):
+    with pytest.raises(ValidationError, match="a path on the service"):
+        BriefCriterion(text="t", journey=[{"goto": target}])
+
+
+@pytest.mark.parametrize(
+    "step",
+    [{"fill": "Title"}, {"fill": ["a"]}, {"click": ""}, {"expect_text": None}, {"reload": False},
+     {"goto": "/", "click": "a"}, {"click": {"colour": "red"}}, "hover", 3, {}],
+)  # fmt: skip
+def test_an_incomplete_step_is_refused(step):
+    with pytest.raises(ValidationError):
+        BriefCriterion(text="t", journey=[step])

@@ -1,0 +1,121 @@
+"""The planner is a scripted `command` agent; no model is involved."""
+
+import json
+import shlex
+from datetime import UTC, datetime
+
+import pytest
+
+from fleet.agents.books import MemoryBooks
+from fleet.agents.crew import Crew
+from fleet.domain.contract import Lane
+from fleet.domain.failure import IntentUnclear
+from fleet.intake.brief import Brief
+from fleet.pfactory.planning import make_contract
+from fleet.workbench.git import Checkout
+from tests.support.repos import make_bench, make_repo
+
+OWN = {"text": "Old slugs stay", "check": "secret-check"}
+
+
+def writes(plan):
+    return f'echo {shlex.quote(json.dumps(plan))} > "$FLEET_OUTBOX/plan.json"'
+
+
+@pytest.fixture
+def plan(tmp_path):
+    """Returns the contract, and the number of turns that the planner took."""
+
+    def run(script, answers=(), files=None, roles=("planner",), **fields):
+        program = f'[ "$FLEET_ROLE" = probe ] && exit 0\nprompt=$(cat)\n{script}'
+        provider = {
+            "name": "p",
+            "kind": "command",
+            "command": ["sh", "-c", program],
+            "roles": roles,
+        }
+        with make_bench(tmp_path, providers=[provider]) as bench:
+            url = files and make_repo(tmp_path / "repo.git", files)
+            checkout = Checkout.clone(bench, url, "main") if url else None
+            books = MemoryBooks(bench.settings.limits)
+            brief = Brief(**{"title": "Slugs", "text": "Keep accented letters."} | fields)
+            crew, now = Crew(bench, books), datetime.now(UTC)
+            made = make_contract(
+                bench, brief, checkout, crew, base="main", answers=answers, now=now
+            )
+            assert not checkout or not (checkout.path / "stray").exists()
+            return made, len(books.attempts)
+
+    return run
+
+
+def record(contract):
+    return next(check for check in contract.readiness if check["check"] == "planner")
+
+
+def test_it_adds_to_the_users_criteria_from_a_copy_of_the_base(plan):
+    added = ["old slugs stay.", "é becomes e", {"text": "The page shows the slug"}]
+    script = (
+        'test -f slug.py && touch stray && echo "$prompt" | grep -q ruff && '
+        f'! echo "$prompt" | grep -q secret-check && {writes({"criteria": added})}'
+    )
+    contract, turns = plan(script, criteria=[OWN], files={"slug.py": "", "ruff.toml": ""})
+    assert [(c.text, c.source, c.lane, c.check) for c in contract.criteria] == [
+        ("Old slugs stay", "brief", Lane.CHECK, "secret-check"),
+        ("é becomes e", "planner", Lane.ACCEPTANCE, None),
+        ("The page shows the slug", "planner", Lane.BROWSER, None),
+    ]
+    assert (contract.prose_verified, turns) == (True, 1)
+
+
+def test_a_printed_plan_counts(plan):
+    contract, _ = plan("""printf 'Done.\\n```json\\n{"criteria": ["é becomes e"]}\\n```\\n'""")
+    assert [(c.text, c.source) for c in contract.criteria] == [("é becomes e", "planner")]
+
+
+def test_its_questions_stop_the_work_until_they_are_answered(plan):
+    ask, tell = writes({"questions": ["Is ß ss?"]}), writes({"criteria": ["ß becomes ss"]})
+    script = f'if echo "$prompt" | grep -q "Answer: Yes"; then {tell}; else {ask}; fi'
+    with pytest.raises(IntentUnclear) as unclear:
+        plan(script)
+    assert unclear.value.questions == ("Is ß ss?",)
+    contract, _ = plan(script, answers=[("Is ß ss?", "Yes")])
+    assert contract.criteria[0].text == "ß becomes ss"
+    assert contract.intent == "Keep accented letters.\n\nQuestion: Is ß ss?\nAnswer: Yes"
+
+
+def test_a_rejected_plan_is_retried_with_the_reason(plan):
+    cheat = writes({"criteria": [{"text": "é becomes e", "check": "true"}]})
+    honest = writes({"criteria": ["é becomes e"]})
+    contract, turns = plan(f'case "$prompt" in *"gives no check"*) {honest};; *) {cheat};; esac')
+    assert (turns, contract.criteria[0].source, contract.criteria[0].check) == (2, "planner", None)
+
+
+@pytest.mark.parametrize(
+    ("script", "turns", "why"),
+    [
+        (writes({"criteria": ["é becomes e"], "waivers": []}), 3, "waivers"),
+        (writes({"criteria": []}), 3, "neither criteria nor questions"),
+        ('echo "{" > "$FLEET_OUTBOX/plan.json"', 3, "Invalid JSON"),
+        ("echo All planned", 1, "gave no plan"),
+    ],
+)
+def test_without_a_valid_plan_the_prose_is_the_criterion(plan, script, turns, why):
+    contract, taken = plan(script)
+    assert [(c.text, c.source) for c in contract.criteria] == [("Keep accented letters.", "prose")]
+    assert (taken, record(contract)["status"]) == (turns, "warn")
+    assert why in record(contract)["detail"]
+
+
+def test_a_silent_planner_leaves_the_prose_unverified(plan):
+    assert not plan("true", criteria=[OWN])[0].prose_verified
+
+
+def test_it_is_not_asked_when_there_is_no_prose(plan):
+    assert plan("true", text="", criteria=[OWN])[1] == 0
+
+
+@pytest.mark.parametrize(("roles", "added"), [(["planner"], 0), (["planner", "tester"], 2)])
+def test_criteria_with_no_probe_are_added_only_for_a_tester(plan, roles, added):
+    contract, _ = plan("true", roles=roles, text="A REST API that stores notes with a title.")
+    assert sum(c.source == "implicit" and c.needs_tester for c in contract.criteria) == added
