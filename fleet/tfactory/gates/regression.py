@@ -65,9 +65,11 @@ class Regression:
             place, case = _outcome(run, now + test.removeprefix(function))
             if case and case.status == "skipped":
                 self._refuse("test_skipped", place, "it ran on the base and is now skipped")
-            elif case or (has[now] and now != function):
-                continue
-            elif any(each.startswith(f"{test}::") for each in new):
+            elif (
+                case
+                or (has[now] and now != function)
+                or any(each.startswith(f"{test}::") for each in new)
+            ):
                 continue
             elif has[now]:
                 if has[now] < had[function] and self._is_edited(test):
