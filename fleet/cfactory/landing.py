@@ -8,7 +8,7 @@ from fleet.engine.deadlines import landing_s
 from fleet.engine.handback import reject
 from fleet.engine.job import Ending, Job
 from fleet.ledger import items, slots
-from fleet.workbench.git import Checkout
+from fleet.workbench.git import Checkout, fast_forward
 from fleet.workbench.remote import checked_out_at, remote_head
 
 _NO_INTENT = {"landing_base": None, "landing_commit": None}
@@ -44,7 +44,7 @@ def land(job: Job, checkout: Checkout) -> Ending:
         if job.item.cancel_requested:
             return Ending(State.QUEUED, writes=lambda db: items.amend(db, item, **_NO_INTENT))
         if users_tree:
-            push = checkout.fast_forward(users_tree, head, commit)
+            push = fast_forward(job.bench, users_tree, checkout, head, commit)
         else:
             push = checkout.land(base, head, commit)
         if push.outcome == "pushed":

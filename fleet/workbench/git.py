@@ -103,14 +103,22 @@ class Checkout:
         self._git("-c", f"core.excludesFile={excluded}", "add", "--all")
         tree = self._git("write-tree").strip()
         if self._merging or tree != self.tree():
-            parents = ["-p", self._head, *(["-p", self._merging] if self._merging else [])]
-            text = self._bench.scrub(message).replace("\0", "").strip() + "\n"
-            self._head = self._objects("commit-tree", *parents, tree, stdin=text).strip()
-            (self._control / "HEAD").write_text(f"{self._head}\n")
-            (self._control / "MERGE_HEAD").unlink(missing_ok=True)
-            self._merging = None
+            self._record(tree, message, self._head, *filter(None, [self._merging]))
         self._show()
         return self._head
+
+    def squash(self, base: str, message: str) -> None:
+        """Replace the commits since `base` with one, so that what they once held is gone."""
+        self._record(self.tree(), message, self._commit(base))
+        self._show()
+
+    def _record(self, tree: str, message: str, *parents: str) -> None:
+        options = [word for parent in parents for word in ("-p", parent)]
+        text = self._bench.scrub(message).replace("\0", "").strip() + "\n"
+        self._head = self._objects("commit-tree", *options, tree, stdin=text).strip()
+        (self._control / "HEAD").write_text(f"{self._head}\n")
+        (self._control / "MERGE_HEAD").unlink(missing_ok=True)
+        self._merging = None
 
     def push(self, branch: str) -> None:
         """Force the head onto a work branch, and confirm that the remote has it."""
