@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Protocol
 
 from fleet.domain.attempt import Attempt, Outcome, ProviderHealth, Role, Usage
-from fleet.domain.failure import BudgetExhausted, PersonNeeded
+from fleet.domain.failure import BudgetExhausted
 from fleet.settings import Limits
 
 TURNED_AWAY = frozenset({Outcome.DECLINED, Outcome.RATE_LIMITED, Outcome.UNAUTHENTICATED})
@@ -21,17 +21,19 @@ class Books(Protocol):
     def set_health(self, health: ProviderHealth) -> None: ...
 
     def begin(self, role: Role, provider: str, tier: int) -> int:
-        """A new attempt's id. Raises BudgetExhausted or PersonNeeded("attempt_ceiling")."""
+        """A new attempt's id. Raises BudgetExhausted."""
 
     def spend(self, attempt: int, increment: Usage) -> bool:
         """False once a brief's or a wave's budget is passed."""
+
+    def usd_left(self) -> float: ...
 
     def finish(self, attempt: int, outcome: Outcome, detail: str) -> None: ...
 
     def suspects(self) -> Collection[str]:
         """Providers that were at work when this stage last stalled or lost its worker."""
 
-    def notify(self, cause: str, text: str) -> None: ...
+    def notify(self, cause: str, text: str, provider: str = "") -> None: ...
 
 
 class MemoryBooks:
@@ -59,9 +61,6 @@ class MemoryBooks:
     def begin(self, role: Role, provider: str, tier: int) -> int:
         if not self._within_budget():
             raise BudgetExhausted("The budget is spent: raise limits.budget_usd or budget_tokens.")
-        counted = sum(attempt.outcome not in TURNED_AWAY for attempt in self.attempts)
-        if counted >= self.limits.max_attempts:
-            raise PersonNeeded("attempt_ceiling", f"All {counted} attempts are used.")
         self.attempts.append(Attempt(role=role, provider=provider, tier=tier))
         return len(self.attempts) - 1
 
@@ -69,21 +68,20 @@ class MemoryBooks:
         self._amend(attempt, usage=self.attempts[attempt].usage + increment)
         return self._within_budget()
 
+    def usd_left(self) -> float:
+        return self.limits.budget_usd - (self.usage.cost_usd or 0)
+
     def finish(self, attempt: int, outcome: Outcome, detail: str) -> None:
         self._amend(attempt, outcome=outcome, detail=detail)
 
     def suspects(self) -> Collection[str]:
         return ()
 
-    def notify(self, cause: str, text: str) -> None:
+    def notify(self, cause: str, text: str, provider: str = "") -> None:
         self.notifications.append((cause, text))
 
     def _amend(self, attempt: int, **fields: object) -> None:
         self.attempts[attempt] = self.attempts[attempt].model_copy(update=fields)
 
     def _within_budget(self) -> bool:
-        usage = self.usage
-        return (
-            usage.total_tokens <= self.limits.budget_tokens
-            and (usage.cost_usd or 0) <= self.limits.budget_usd
-        )
+        return self.usage.total_tokens < self.limits.budget_tokens and self.usd_left() > 0

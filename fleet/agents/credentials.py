@@ -1,9 +1,11 @@
 """Where a provider's key and endpoint come from."""
 
 import os
+from typing import Final
 
 from fleet.settings import ProviderSettings
 
+VENDORS: Final = ("claude", "codex", "gemini")
 OAUTH_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN"
 KEYS = {
     "claude": ("ANTHROPIC_API_KEY",),
@@ -46,14 +48,18 @@ def oauth_token(settings: ProviderSettings) -> str | None:
 
 
 def base_url(settings: ProviderSettings) -> str | None:
-    url = settings.base_url or _value(BASE_URLS[_vendor(settings)])
-    return url.rstrip("/") if url else None
+    """OpenAI's clients expect `/v1` at the end of it, and Anthropic's add it themselves."""
+    vendor = _vendor(settings)
+    url = (settings.base_url or _value(BASE_URLS[vendor]) or "").rstrip("/")
+    if vendor in ("codex", "openai") and url.count("/") == 2:
+        return f"{url}/v1"
+    return (url.removesuffix("/v1") if vendor in ("claude", "anthropic") else url) or None
 
 
 def missing_key(settings: ProviderSettings) -> str | None:
     """Says which variable is not set, if the provider cannot do without it."""
     keyless = settings.kind == "api" and not settings.api_key_env and base_url(settings)
-    if _vendor(settings) not in KEYS or keyless or api_key(settings) or oauth_token(settings):
+    if keyless or api_key(settings) or oauth_token(settings):
         return None
     return f"{' or '.join(key_variables(settings))} is not set"
 

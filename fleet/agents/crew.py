@@ -83,6 +83,7 @@ class Crew:
     ) -> Turn:
         attempt = self.books.begin(assignment.role, provider.name, rung)
         self.bench.say(f"{provider.name} works as {assignment.role} at tier {rung}")
+        assignment = replace(assignment, usd_left=self.books.usd_left())
         spend = partial(self.books.spend, attempt)
         try:
             try:

@@ -10,8 +10,10 @@ from fleet.agents.provider import Assignment, Reply
 from fleet.domain.attempt import Outcome
 from fleet.settings import Limits, ProviderSettings
 from fleet.workbench.bench import Bench
+from fleet.workbench.environment import installation, outermost
 from fleet.workbench.process import Command, Result
 
+PROBE_PROMPT = "Reply OK. Use no tool."
 PROBE_S = 60
 START_UP_S = 8
 
@@ -47,7 +49,8 @@ def work_command(
 
 def probe_command(bench: Bench, settings: ProviderSettings, argv: Sequence[str]) -> Command:
     """Runs in an empty folder, and belongs to no item."""
-    nothing = Assignment("coder", "probe", "", bench.folder("probe"), bench.folder("outbox"))
+    folders = bench.folder("probe"), bench.folder("outbox")
+    nothing = Assignment("coder", "probe", PROBE_PROMPT, *folders)
     command = work_command(bench, settings, nothing, argv)
     return replace(
         command,
@@ -70,11 +73,11 @@ def with_program(command: Command) -> Command | None:
     program = Path(found).absolute()
     scripts = [Path(word) for word in arguments if word.startswith("/") and _is_file(word)]
     files = [program, *_interpreter(program), *scripts]
-    needed = [path for file in files for path in _installation(file)]
+    needed = outermost(path for file in files for path in installation(file))
     return replace(
         command,
         argv=[str(program), *arguments],
-        readable=[*command.readable, *dict.fromkeys(needed)],
+        readable=[*command.readable, *needed],
     )
 
 
@@ -103,26 +106,9 @@ def _is_file(word: str) -> bool:
 
 
 def _interpreter(program: Path) -> list[Path]:
+    if not os.access(program, os.R_OK):
+        return []
     with program.open("rb") as file:
         first = os.fsdecode(file.readline(512))
     words = first[2:].split() if first.startswith("#!") else []
     return [Path(found) for word in words if (found := shutil.which(word))]
-
-
-def _installation(file: Path) -> list[Path]:
-    """The file and the packages that it is installed among, but never just its folder."""
-    real = file.resolve()
-    for path in (file, real):
-        prefix = path.parent.parent
-        if (prefix / "pyvenv.cfg").is_file():
-            return [prefix, *_installation_of_python((prefix / "bin/python").resolve())]
-    packages = [folder for folder in real.parents if folder.name == "node_modules"]
-    if packages:
-        return [packages[-1]] if file.is_relative_to(packages[-1]) else [packages[-1], file]
-    return [file, real, *_installation_of_python(real)]
-
-
-def _installation_of_python(executable: Path) -> list[Path]:
-    prefix = executable.parent.parent
-    is_python = executable.name.startswith("python") and any(prefix.glob("lib/python3*/os.py"))
-    return [prefix] if is_python else []

@@ -21,7 +21,7 @@ class Meter:
             input_tokens=max(0, total.input_tokens - booked.input_tokens),
             output_tokens=max(0, total.output_tokens - booked.output_tokens),
             cost_usd=None if cost is None else max(0.0, cost - (booked.cost_usd or 0)),
-            model=total.model or self._settings.model,
+            model=total.model or booked.model or self._settings.model,
         )
         if increment.total_tokens or increment.cost_usd:
             self.total = booked + increment

@@ -29,6 +29,8 @@ class Assignment:
     contract: Contract | None = None
     handback: Path | None = None
     readable: Sequence[Path] = ()
+    usd_left: float | None = None
+    """Set by the crew, for an agent that reports its cost too late to be stopped."""
 
 
 @dataclass(frozen=True)
@@ -59,3 +61,10 @@ def outcome_of_status(status: int | None) -> Outcome:
     if status in (401, 402, 403):
         return Outcome.UNAUTHENTICATED
     return Outcome.RATE_LIMITED if status == 429 else Outcome.UNAVAILABLE
+
+
+def concluded(said: str, *, used_tools: bool) -> Reply:
+    """A model that has stopped by itself. Only silence from start to end is its failure."""
+    if said.strip() or used_tools:
+        return Reply(Outcome.DONE, said)
+    return Reply(Outcome.CRASHED, "the model's reply was empty")

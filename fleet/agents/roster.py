@@ -104,11 +104,10 @@ class Roster:
         self._bench.say(verdict.detail)
         before = (latest, self._found.get(name))
         if not any(known and known.status == verdict.status for known in before):
-            self._books.notify(f"provider_{reply.outcome}", verdict.detail)
+            self._books.notify(f"provider_{reply.outcome}", verdict.detail, name)
         self._found[name] = verdict
 
     def _wait(self, seconds: float) -> None:
         for _ in range(round(seconds * 10)):
-            if self._bench.watch:
-                self._bench.watch.check()
+            self._bench.watch.check()
             time.sleep(0.1)

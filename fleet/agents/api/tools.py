@@ -1,0 +1,77 @@
+"""The built-in agent's tools. Each call is a command in the sandbox."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import BaseModel, Field, ValidationError
+
+from fleet.agents import credentials, launch
+from fleet.agents.provider import Assignment
+from fleet.settings import ProviderSettings
+from fleet.workbench.bench import Bench
+
+OUTPUT_CHARS = 24_000
+
+
+class Read(BaseModel):
+    """Read a page of a text file."""
+
+    path: str
+    first_line: int = Field(1, ge=1)
+
+
+class Edit(BaseModel):
+    """Replace the one occurrence of `old` with `new`. With `old` empty, write the whole file."""
+
+    path: str
+    old: str = ""
+    new: str
+
+
+class Shell(BaseModel):
+    """Run a bash command in the repository. Background processes end with it."""
+
+    command: str
+
+
+TOOLS: dict[str, type[BaseModel]] = {"read": Read, "edit": Edit, "shell": Shell}
+
+
+class Tools:
+    def __init__(self, bench: Bench, settings: ProviderSettings, assignment: Assignment) -> None:
+        self._bench = bench
+        command = launch.work_command(bench, settings, assignment, ())
+        secret = credentials.key_variables(settings)
+        self._command = replace(
+            command,
+            env={name: value for name, value in command.env.items() if name not in secret},
+            scratch=bench.folder("api"),
+            quiet=True,
+        )
+
+    def call(self, name: str, arguments: str, seconds_left: float) -> str:
+        """What the model is told, also when it has called a tool wrongly."""
+        self._bench.say(f"> {name} {self._bench.scrub(arguments)[:300]}")
+        if name not in TOOLS:
+            return f"There is no such tool. Use one of: {', '.join(TOOLS)}."
+        try:
+            stated = TOOLS[name].model_validate_json(arguments)
+        except ValidationError as error:
+            return error.json(include_url=False, include_input=False)
+        if isinstance(stated, Shell):
+            # Through standard input, since an argument cannot be long or hold a NUL.
+            argv, stdin = ["bash", "-c", 'eval "$(cat)"'], stated.command
+        else:
+            script = str(Path(__file__).with_name("files.py"))
+            argv, stdin = [sys.executable, "-IS", script, name], stated.model_dump_json()
+        timeout_s = min(seconds_left, self._bench.settings.limits.command_s.test)
+        result = self._bench.run(
+            replace(self._command, argv=argv, stdin=stdin, timeout_s=timeout_s)
+        )
+        output = result.output
+        if len(output) > OUTPUT_CHARS:
+            output = f"[only the end is shown]\n{output[-OUTPUT_CHARS:]}"
+        if result.hung:
+            return f"{output}\n[the command {launch.hung(result).detail}]"
+        return f"{output}\n[exit status {result.code}]" if result.code or not output else output

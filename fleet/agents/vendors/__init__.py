@@ -1,0 +1,1 @@
+"""The vendors' own coding agents, driven through their event streams."""
