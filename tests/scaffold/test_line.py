@@ -1,11 +1,11 @@
 """The scaffold's work passes the fleet's own verification, in a fresh environment."""
 
 import pytest
-from fleet.workbench.artifacts import Artifacts
-from fleet.workbench.git import Checkout
 
 from fleet.tfactory.verifier import verify
+from fleet.workbench.artifacts import Artifacts
 from fleet.workbench.baseline import measure_baseline
+from fleet.workbench.git import Checkout
 from tests.scaffold.building import EXAMPLE, OWN, PUBLIC, plan, scaffold, without_state_path
 from tests.support.repos import make_repo
 
