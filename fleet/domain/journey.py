@@ -105,7 +105,7 @@ def _named(action: str, fields: Json) -> Json:
 def _one_field_a_step(written: Any) -> Any:
     if not isinstance(written, list | tuple):
         return () if written is None else written
-    steps = []
+    steps: list[Any] = []
     for entry in written:
         try:
             steps += _spelled_out(entry) if isinstance(entry, str | dict) else [entry]

@@ -18,7 +18,7 @@ _MOVED = ("swagger", "consumes", "produces", "definitions", "parameters", "respo
 def from_swagger(swagger: Json) -> Json:
     """Shared parameters and responses are written out, as their form depends on the operation."""
     api = Api(swagger)
-    document = {"openapi": "3.0.3"} | _without(swagger, *_MOVED, "securityDefinitions")
+    document: Json = {"openapi": "3.0.3"} | _without(swagger, *_MOVED, "securityDefinitions")
     document["paths"] = {
         path: _path_item(api, item) if path.startswith("/") else item
         for path, item in swagger["paths"].items()
@@ -136,6 +136,6 @@ def _security_scheme(old: Json) -> Json:
         return old | {"type": "http", "scheme": "basic"}
     if old["type"] != "oauth2":
         return old
-    flow = {"scopes": {}} | _only(old, "authorizationUrl", "tokenUrl", "scopes")
+    flow: Json = {"scopes": {}} | _only(old, "authorizationUrl", "tokenUrl", "scopes")
     flows = {_FLOWS.get(old["flow"], old["flow"]): flow}
     return _only(old, "type", "description") | {"flows": flows}

@@ -15,7 +15,7 @@ from tests.support.repos import make_bench, make_repo
 NOW = datetime(2030, 1, 2, tzinfo=UTC)
 OWED = [Probe.STARTS, Probe.DEPENDENCIES, Probe.HEALTH, Probe.DEPLOYABLE]
 FLASK = {
-    "pyproject.toml": '[project]\nname = "a"\nversion = "1"\ndependencies = ["flask"]\n[tool.ruff]\n',
+    "pyproject.toml": '[project]\nname = "a"\ndependencies = ["flask"]\n[tool.ruff]\n',
     "a.py": "",
     "tests/test_a.py": "def test_a(): ...",
 }
