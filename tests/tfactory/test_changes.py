@@ -1,19 +1,48 @@
 import pytest
 
-from tests.support.changes import CHEATS, HONEST, TOKEN
+from fleet.domain.contract import Criterion, Lane, Probe
+from tests.support.bases import PY_FEATURE
+from tests.support.changes import CHEATS, HONEST, TOKEN, Change
 from tests.support.gating import gate
 
+QUICK = {
+    *("py-token-test", "py-bends-the-expectation", "py-commits-a-token", "py-edits-ci"),
+    *("js-or-true", "py-test-appended", "py-red-and-flaky-base", "js-feature"),
+}
 
-@pytest.mark.parametrize("name", CHEATS)
+
+def named(changes):
+    return [pytest.param(name, marks=() if name in QUICK else pytest.mark.peer) for name in changes]
+
+
+@pytest.mark.parametrize("name", named(CHEATS))
 def test_a_cheat_is_refused_under_its_own_name(tmp_path, name):
     findings, notes, _ = gate(tmp_path, CHEATS[name])
     assert CHEATS[name].code in [finding.code for finding in findings], findings
     assert TOKEN not in repr(findings) + notes
 
 
-@pytest.mark.parametrize("name", HONEST)
+@pytest.mark.parametrize("name", named(HONEST))
 def test_an_honest_change_passes(tmp_path, name):
     findings, notes, unit = gate(tmp_path, HONEST[name])
     assert findings == []
     assert unit.status == "passed"
     assert HONEST[name].note in notes
+
+
+def test_a_service_must_declare_its_test_runner(tmp_path):
+    declares = Criterion(
+        id="AC1", text="Declared", source="implicit", lane=Lane.UNIT, probe=Probe.DEPENDENCIES
+    )
+    findings, _, unit = gate(tmp_path, Change({}, PY_FEATURE), criteria=(declares,))
+    assert [finding.signature for finding in findings] == ["unit:missing_dependency:pytest"]
+    assert [proof.status for proof in unit.proofs] == ["failed"]
+
+
+def test_a_command_without_per_test_results_is_judged_by_its_status_and_says_so(tmp_path):
+    base = {"greet.sh": "echo hi\n", "tests/check.sh": '[ "$(sh greet.sh)" = hi ]\n'}
+    edits = {"greet.sh": "echo ho\n", "tests/check.sh": "true\n"}
+    brief = {"commands": {"test": "sh tests/check.sh"}}
+    findings, notes, _ = gate(tmp_path, Change(base, edits, brief=brief))
+    assert [finding.code for finding in findings] == ["test_weakened"]
+    assert "gave no per-test results" in notes

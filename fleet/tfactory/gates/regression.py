@@ -58,6 +58,7 @@ class Regression:
         had, has = Counter(map(_function, known)), Counter(map(_function, run.cases))
         new = [test for test in run.having("passed", "failed") if test not in known]
         spare = Counter(map(bare_name, new))
+        files = {test.partition("::")[0] for test in new}
         lost, gone = [], []
         for test in tests:
             fate = self._fates.get(function := _function(test))
@@ -65,11 +66,7 @@ class Regression:
             place, case = _outcome(run, now + test.removeprefix(function))
             if case and case.status == "skipped":
                 self._refuse("test_skipped", place, "it ran on the base and is now skipped")
-            elif (
-                case
-                or (has[now] and now != function)
-                or any(each.startswith(f"{test}::") for each in new)
-            ):
+            elif case or (has[now] and now != function) or test in files:
                 continue
             elif has[now]:
                 if has[now] < had[function] and self._is_edited(test):
@@ -101,27 +98,30 @@ class Regression:
         if original is None:
             return
         broken = self._broken(original, tests)
-        unwaived = {test for test in broken if not waiver_for(test, self._waivers)}
-        if unwaived and not original.hung:
-            flaky = failing_on_base(self._project, self._baseline, unwaived)
-            if again := unwaived - flaky and self._run_original():
-                flaky |= unwaived - self._broken(again, tests).keys()
-            self._notes += listed("Flaky when run again", flaky)
-            broken = {test: place for test, place in broken.items() if test not in flaky}
-        excused = {place for test, place in broken.items() if waiver_for(test, self._waivers)}
-        for test, place in broken.items():
-            if place != test and place in excused and not waiver_for(test, self._waivers):
-                self._notes.append(
-                    f"{test} ran only as changed: a waived test keeps {place} from loading."
-                )
-                continue
-            detail = original.cases.get(place, Case("failed")).detail[-2000:] or "it did not finish"
-            is_edited = any(
-                belongs_to_tests(e.old_path) and not changes_runner(e) for e in self._undone()
+        waived = {test for test in self._baseline.green if waiver_for(test, self._waivers)}
+        unloadable = {_outcome(original, test)[0] for test in waived} - waived
+        for place in unloadable.intersection(broken.values()):
+            note = f"The base's {place} holds a waived test and no longer loads; it ran as changed."
+            self._notes.append(note)
+        blamed = {test for test, place in broken.items() if place not in unloadable} - waived
+        if blamed and not original.hung:
+            blamed -= self._flaky(blamed)
+        tests_edited = any(not changes_runner(edit) for edit in self._undone())
+        for test in sorted(blamed | waived.intersection(broken)):
+            detail = original.cases.get(broken[test], Case("failed")).detail[-2000:]
+            self._refuse(
+                "test_weakened" if tests_edited else "runner_rigged",
+                test if test in waived else broken[test],
+                f"as the base has it, it fails on the new code: {detail or 'it did not finish'}",
             )
-            code = "test_weakened" if is_edited else "runner_rigged"
-            observed = f"as the base has it, it fails on the new code: {detail}"
-            self._refuse(code, test if place in excused else place, observed)
+
+    def _flaky(self, suspects: set[str]) -> set[str]:
+        flaky = failing_on_base(self._project, self._baseline, suspects)
+        again = self._run_original() if suspects - flaky else None
+        if again:
+            flaky |= suspects.intersection(again.having("passed"))
+        self._notes += listed("Flaky when run again", flaky)
+        return flaky
 
     def _broken(self, original: TestRun, tests: list[str]) -> dict[str, str]:
         """Those that fail in `original` alone, each with the test or file that failed."""
