@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
+from fleet.agents.outbox import read_outbox
 from fleet.domain.baseline import Baseline
 from fleet.domain.brief import Commands
 from fleet.domain.evidence import Finding
@@ -79,8 +80,12 @@ class Installation:
 
     def _restore(self, user: str, paths: Sequence[Path]) -> None:
         checkout = self._project.checkout
-        checkout.restore(self.commit, [str(path.relative_to(checkout.path)) for path in paths])
-        self._note(user, "committed files, which were put back", paths)
+        names = [str(path.relative_to(checkout.path)) for path in paths]
+        edited = [name for name in names if read_outbox(checkout.path, name) != checkout.read(name)]
+        checkout.restore(self.commit, names)
+        if edited:
+            paths = [checkout.path / name for name in edited]
+            self._note(user, "committed files, which were put back", paths)
 
     def _note(self, user: str, what: str, paths: Sequence[Path]) -> None:
         root = self._project.checkout.path

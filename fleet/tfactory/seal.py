@@ -10,7 +10,10 @@ Mark = tuple[int, ...]
 
 
 class Seal:
-    """A file is known by its inode's change time, which no program can set back."""
+    """A file is known by its inode's change time, which no program can set back.
+
+    Git's own files are no code, and change whenever git looks at them, so they are left out.
+    """
 
     def __init__(self, folders: Sequence[Path]) -> None:
         self._folders = folders
@@ -37,7 +40,9 @@ class Seal:
         while pending:
             try:
                 with os.scandir(pending.pop()) as listing:
-                    entries = [(entry.path, _mark(entry)) for entry in listing]
+                    entries = [
+                        (entry.path, _mark(entry)) for entry in listing if entry.name != ".git"
+                    ]
             except OSError:
                 continue
             for path, mark in entries:

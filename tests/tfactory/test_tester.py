@@ -10,6 +10,7 @@ from fleet.workbench.git import Checkout
 from fleet.agents.books import MemoryBooks
 from fleet.agents.crew import Crew
 from fleet.domain.acceptance import Acceptance, AcceptanceTest
+from fleet.domain.brief import Commands
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Dispute, Finding
 from fleet.tfactory.installation import Installation
@@ -18,7 +19,7 @@ from fleet.tfactory.tester import reexamine, write_acceptance
 from fleet.tfactory.verifier import verify
 from fleet.tfactory.vetting import rejection
 from tests.support.repos import make_bench
-from tests.support.textkit import DASHES, GOOD, LOWER, WRONG, changed, contract, criterion
+from tests.support.textkit import BASE, DASHES, GOOD, LOWER, WRONG, changed, contract, criterion
 
 AGENT = """
 import json, os, pathlib, sys
@@ -54,7 +55,7 @@ TOO_STRICT = written("assert slug('A B') == 'a--b'")
 class Desk:
     """A bench, a crew of two scripted providers, and a repository with a change on a branch."""
 
-    def __init__(self, tmp_path, answers, change=GOOD):
+    def __init__(self, tmp_path, answers, change=GOOD, base=BASE):
         self.folder = tmp_path / "desk"
         self.folder.mkdir()
         (self.folder / "answers").write_text(json.dumps(answers))
@@ -70,7 +71,7 @@ class Desk:
         self.bench = make_bench(tmp_path, providers=providers)
         self.crew = Crew(self.bench, MemoryBooks(self.bench.settings.limits))
         self.artifacts = Artifacts(self.bench.settings, "item")
-        self.repo, self.base, self.commit = changed(tmp_path, change)
+        self.repo, self.base, self.commit = changed(tmp_path, change, base)
 
     @property
     def turns(self):
@@ -185,6 +186,23 @@ def test_a_test_is_tried_on_the_base(base, test, why):
 def test_a_command_cannot_stand_in_for_a_journey(base):
     plan = contract(criterion(1, lane=Lane.BROWSER))
     assert "needs a journey" in rejection(base, plan, plan.criteria[0], AcceptanceTest(**NEW))
+
+
+@pytest.mark.peer
+def test_a_journey_is_tried_on_the_base_and_then_proves_its_criterion(tmp_path):
+    def journey(text):
+        steps = [{"goto": "/"}, {"expect_text": text}]
+        return [{"criterion": "AC-1", "behaviour": "new", "journey": steps}]
+
+    page = "<!doctype html><html lang=en><title>Shop</title><h1>Shop</h1>"
+    answers = [journey("Shop"), journey("Open today")]
+    desk = Desk(tmp_path, answers, {"index.html": f"{page}<p>Open today"}, {"index.html": page})
+    serve = Commands(serve="python -m http.server --bind 127.0.0.1 $PORT")
+    plan = contract(criterion(1, lane=Lane.BROWSER), commands=serve)
+    verdict = desk.verify(plan, desk.write(plan))
+    assert "passes without the change" in desk.turns[1]["prompt"]
+    assert (verdict.verdict, verdict.verification.unproven) == ("pass", ())
+    assert any(location.endswith(".webm") for location in verdict.artifacts)
 
 
 def test_a_finding_gives_input_expected_and_observed_whatever_conftest_says(tmp_path):

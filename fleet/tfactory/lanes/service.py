@@ -6,7 +6,7 @@ from fleet.tfactory.trial import SHOWN_CHARS
 from fleet.workbench.dockerfile import deploy_findings
 from fleet.workbench.entrypoint import start_command
 from fleet.workbench.git import Checkout
-from fleet.workbench.service import RunningService
+from fleet.workbench.service import RunningService, health_findings
 
 NOT_STARTED = "The service did not start."
 
@@ -21,16 +21,19 @@ def deployable_lane(checkout: Checkout, contract: Contract) -> LaneResult:
 
 
 def started(contract: Contract, service: RunningService) -> LaneResult:
-    ran, proofs = [service.command], _proofs(contract, Probe.STARTS, service.command, "passed")
-    if service.health_path:
-        ran.append(f"GET {service.health_path}")
-        proofs += _proofs(contract, Probe.HEALTH, ran[-1], "passed")
-    return LaneResult(lane=Lane.API, ran=tuple(ran), proofs=proofs)
+    proofs = _proofs(contract, Probe.STARTS, service.command, "passed")
+    unhealthy = health_findings(contract, service)
+    if not (service.health_path or unhealthy):
+        return LaneResult(lane=Lane.API, ran=(service.command,), proofs=proofs)
+    request = f"GET {service.health_path or service.health_paths[0]}"
+    health = probed(contract, Probe.HEALTH, Lane.API, request, unhealthy)
+    return health.model_copy(
+        update={"ran": (service.command, request), "proofs": proofs + health.proofs}
+    )
 
 
 def not_started(contract: Contract, finding: Finding) -> LaneResult:
-    probe = Probe.HEALTH if finding.code == "unhealthy" else Probe.STARTS
-    result = probed(contract, probe, Lane.API, "a start of the service", [finding])
+    result = probed(contract, Probe.STARTS, Lane.API, "a start of the service", [finding])
     return result.model_copy(update={"reason": NOT_STARTED})
 
 
