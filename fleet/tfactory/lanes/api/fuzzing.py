@@ -140,7 +140,7 @@ def _stays_on_route(caller: Caller, operation: Operation, case: Json) -> bool:
 
 
 def _is_exotic(url: httpx.URL, body: bytes, headers: Json) -> bool:
-    """Input on which frameworks and database drivers fail before any code of the service can act."""
+    """Input on which frameworks and database drivers fail by themselves."""
     labels = [values[0] for name, values in headers.items() if name.lower() == "content-type"]
     try:
         text = body.decode()

@@ -19,7 +19,7 @@ NOT_ABOUT_THE_BODY = (401, 403, 404, 405, 429)
 
 
 def probe_unknown_id(records: Records, operation: Operation) -> None:
-    """The last id of the path names nothing: a record's, or for a nested collection its parent's."""
+    """The last id of the path names nothing: a record's, or a nested collection's parent's."""
     caller = records.caller
     place, parameters = records.place(operation), path_parameters(operation)
     schema = concrete(records.api, parameters[-1].get("schema"))

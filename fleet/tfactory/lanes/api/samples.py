@@ -11,7 +11,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
-from rstr import Rstr
+from rstr.xeger import Xeger
 
 from fleet.domain.document import Json
 from fleet.domain.openapi import Api
@@ -227,7 +227,7 @@ def _string(schema: Json, name: str, n: int) -> str:
 
 def _matches(pattern: re.Pattern[str], n: int) -> Iterator[str]:
     """Strings that match, the short ones first. None for syntax that rstr lacks."""
-    generator = Rstr(random.Random(n))
+    generator = Xeger(random.Random(n), star_plus_limit=20)
     try:
         made = [generator.xeger(pattern.pattern) for _ in range(200)]
     except (KeyError, ValueError, IndexError):

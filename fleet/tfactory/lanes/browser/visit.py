@@ -167,7 +167,9 @@ class Visit:
             self._break(request, f"failed with {request.failure}")
 
     def _on_response(self, response: Response) -> None:
-        if response.status >= 500 or (response.status >= 400 and response.request.resource_type == "script"):
+        if response.status >= 500 or (
+            response.status >= 400 and response.request.resource_type == "script"
+        ):
             self._break(response.request, f"answered {response.status}")
         elif response.status >= 400 and not response.url.endswith("/favicon.ico"):
             self._problem(f"{response.request.method} {response.url} answered {response.status}")

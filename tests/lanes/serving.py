@@ -1,0 +1,36 @@
+"""Runs a set of files as a service, the way that the verifier does, but with no install."""
+
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+from fleet.domain.brief import Commands
+from fleet.intake.brief import Brief
+from fleet.pfactory.planning import make_contract
+from fleet.workbench.artifacts import Artifacts
+from fleet.workbench.git import Checkout
+from fleet.workbench.project import Project
+from fleet.workbench.service import serve
+from tests.support.repos import make_bench, make_repo
+
+
+@contextmanager
+def serving(tmp_path, brief, files, command):
+    """Gives the bench, the brief's contract, the running service and an artifact store."""
+    with make_bench(tmp_path) as bench:
+        now = datetime.now(UTC)
+        contract = make_contract(bench, Brief.load(brief), None, None, base="main", now=now)
+        commands = Commands(serve=command)
+        contract = contract.model_copy(update={"commands": commands})
+        checkout = Checkout.clone(bench, make_repo(tmp_path / "repo.git", files), "main")
+        with serve(Project(bench, checkout, commands), contract) as service:
+            yield bench, contract, service, Artifacts(bench.settings, "lanes")
+
+
+def signatures(result):
+    return [finding.signature for finding in result.findings]
+
+
+def unproven(result, contract):
+    """The proofs that did not pass, by what their criteria are about."""
+    about = {c.id: " ".join(filter(None, (c.probe, c.operation))) for c in contract.criteria}
+    return {about[p.criterion_id]: p for p in result.proofs if p.status != "passed"}
