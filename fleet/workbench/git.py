@@ -191,6 +191,10 @@ class Checkout:
     def diff(self, base: str, *paths: str, context: int = 3) -> str:
         return _text(self._compare(base, f"--unified={context}", paths=paths))
 
+    def history_patch(self, base: str) -> str:
+        """What each commit since `base` changed, also where a later one undid it."""
+        return _text(self._objects("log", "-p", "--format=", f"{self._commit(base)}..{self._head}"))
+
     def files(self, ref: str = "HEAD") -> list[str]:
         return list(self._listing(ref))
 
@@ -262,7 +266,7 @@ def fast_forward(bench: Bench, tree: Path, source: Checkout, expected: str, comm
     git("-c", "protocol.version=2", "fetch", *quietly, "--", str(source.store), commit)
     # git guards every uncommitted change but a deletion, which it would undo without a word.
     deleted = set(_fields(git("ls-files", "-z", "--deleted")))
-    changed = _fields(git("diff-tree", "-rz", "--name-only", "--diff-filter=d", expected, commit))
+    changed = _fields(git("diff", "-z", "--name-only", "--diff-filter=d", expected, commit))
     if undone := deleted.intersection(changed):
         return Push("refused", f"{min(undone)} is deleted in {tree}: commit or restore it first.")
     answer = git.attempt("merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit)
