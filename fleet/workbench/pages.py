@@ -20,7 +20,8 @@ def text_hash(text: str) -> str:
 def store_pages(settings: Settings, pages: dict[str, str]) -> None:
     artifacts = Artifacts(settings, _PREFIX)
     for digest, text in pages.items():
-        artifacts.put_text(_name(digest), text)
+        if _stored(settings, digest) is None:
+            artifacts.put_text(_name(digest), text)
 
 
 def place_pages(bench: Bench, contract: Contract) -> Path | None:
@@ -39,13 +40,13 @@ def place_pages(bench: Bench, contract: Contract) -> Path | None:
 
 
 def _name(digest: str) -> str:
-    return f"{digest.removeprefix('sha256:')}.md"
+    return digest.removeprefix("sha256:") + ".md"
 
 
 def _stored(settings: Settings, digest: str) -> str | None:
     try:
         with open_artifact(settings, f"{settings.artifacts}/{_PREFIX}/{_name(digest)}") as file:
             text = file.read().decode(errors="replace")
-    except FileNotFoundError:
+    except OSError:
         return None
     return text if text_hash(text) == digest else None

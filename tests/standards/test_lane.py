@@ -146,7 +146,7 @@ def test_every_python_tool_refuses_and_passes(judge):
         "black:formatter:b.py",
         "isort:formatter:b.py",
         "mypy:assignment:b.py",
-        "pyright:reportAssignmentType:b.py",
+        "pyright:type_checker:b.py",
     }
     assert judge(base, {"b.py": "B = 1\n"}).status == "passed"
 

@@ -12,13 +12,14 @@ from fleet.domain.document import content_hash
 from fleet.domain.standards import standards_notes, standards_summary
 from fleet.pfactory.standards.client import Entity, NotServed
 from fleet.workbench.house_tools import TOOLS
-from fleet.workbench.pages import place_pages, store_pages
+from fleet.workbench.pages import place_pages, store_pages, text_hash
 from fleet.workbench.tool_usage import ToolUsage
 from tests.support.backstage import free_port
 from tests.support.repos import make_bench
 from tests.support.standards import cloned, component, retrieve, template
 
 TESTS = {"tests/test_a.py": "def test_a(): pass\n"}
+PAGE = "Never a float. Connect to postgresql://user:hunter2@db/pay."
 TOKEN = "a-made-up-token"
 
 
@@ -115,7 +116,7 @@ def test_a_waiver_lapses_when_the_standard_changes(bench):
 class IgnoresFilters:
     """An injected client that answers every query with everything."""
 
-    def __init__(self, text="Never a float."):
+    def __init__(self, text=PAGE):
         index = json.dumps({"docs": [{"location": "", "title": "../Money", "text": text}]})
         self.files = {"static/docs/default/component/pay/search/search_index.json": index}
 
@@ -156,7 +157,10 @@ def test_pages_reach_agents_as_read_only_files_with_the_hashed_text(bench):
     assert place_pages(bench, contract) is None
     store_pages(bench.settings, pages)
     [file] = place_pages(bench, contract).iterdir()
-    assert (file.read_text(), file.stat().st_mode & 0o222) == ("Never a float.", 0)
+    assert file.stat().st_mode & 0o222 == 0
+    assert text_hash(file.read_text()) == block["sources"][0]["techdocs"][0]["content_hash"]
+    assert file.read_text().startswith("Never a float.")
+    assert "hunter2" not in file.read_text()
     edited = retrieve(bench, slug="acme/pay", client=IgnoresFilters("Floats are fine."))[1]
     assert edited["sources"][0]["content_hash"] != block["sources"][0]["content_hash"]
 

@@ -19,6 +19,7 @@ from fleet.pfactory.standards.conventions import detect_conventions
 from fleet.settings import Backstage, Settings
 from fleet.workbench.git import Checkout
 from fleet.workbench.pages import text_hash
+from fleet.workbench.scrubber import Scrubber
 
 
 def attach_house_standards(
@@ -41,6 +42,10 @@ def attach_house_standards(
         harvest = _ask(
             client or client_for(settings.backstage), wanted, settings.backstage.timeout_s
         )
+    # The artifact store keeps no secret, so a page is hashed as agents will get it.
+    scrub = Scrubber(settings)
+    for found in harvest.found:
+        found.pages = [page._replace(text=scrub(page.text)) for page in found.pages]
     sources += [found.source() for found in harvest.found]
     error = "; ".join(_explained(fault, settings.backstage) for fault in harvest.faults[:3])
 
