@@ -35,7 +35,8 @@ class Brief(domain.Brief):
         else:
             text = read_text(given, MAX_MARKDOWN_BYTES)
             fields = _markdown_fields(text, str(given), given.parent)
-        return cls.model_construct(**fields | {"title": _title(fields) or _file_title(given)})
+        fields["title"] = _title(fields) or _file_title(given)
+        return cls.model_construct(**fields)
 
     @field_validator("repo", mode="before")
     @classmethod
@@ -61,7 +62,8 @@ def parse_brief(text: str, name: str, folder: Path | None) -> Brief:
     fields = _markdown_fields(plain_lines(text, name), name, folder)
     opening = fields["text"] or next((found.text for found in fields["criteria"]), name)
     title = fields["title"] or textwrap.shorten(opening, 100, placeholder="…").lstrip("# ")
-    return Brief.model_construct(**fields | {"title": title})
+    fields["title"] = title
+    return Brief.model_construct(**fields)
 
 
 def _folder_fields(folder: Path) -> Json:
