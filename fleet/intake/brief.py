@@ -3,7 +3,7 @@
 import os
 import textwrap
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import yaml
 from pydantic import field_validator
@@ -25,7 +25,7 @@ class Brief(domain.Brief):
     """What to build. Load one from disk, or give its fields."""
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    def load(cls, path: str | os.PathLike[str]) -> "Brief":
         """Read a file or a folder. Raises BadInput, with the file, line and cause."""
         given = Path(os.path.normpath(os.path.expanduser(path)))  # noqa: PTH111
         if os.path.isdir(given):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
