@@ -233,14 +233,19 @@ def _anchored(stated: dict[str, Any], folder: Path) -> dict[str, Any]:
         is_path = isinstance(value, str) and value and ":" not in value.partition("/")[0]
         return os.path.normpath(folder / Path(value).expanduser()) if is_path else value
 
+    def script(word: Any) -> Any:
+        is_name = isinstance(word, str) and ("." in word or "/" in word) and word[0] != "~"
+        return place(word) if is_name and os.path.isfile(folder / word) else word  # noqa: PTH113
+
     def provider(entry: Any) -> Any:
         if not isinstance(entry, dict):
             return entry
         placed = dict(entry)
         if isinstance(mounts := entry.get("mounts"), list):
             placed["mounts"] = [place(mount) for mount in mounts]
-        if isinstance(words := entry.get("command"), list) and words and "/" in str(words[0]):
-            placed["command"] = [place(words[0]), *words[1:]]
+        if isinstance(words := entry.get("command"), list) and words:
+            program = place(words[0]) if "/" in str(words[0]) else words[0]
+            placed["command"] = [program, *map(script, words[1:])]
         return placed
 
     paths = ("home", "repos_url", "artifacts_url", "signing_key_file", "chromium")

@@ -8,9 +8,6 @@ from fleet.domain.attempt import Attempt, Outcome, ProviderHealth, Role, Usage
 from fleet.domain.failure import BudgetExhausted
 from fleet.settings import Limits
 
-TURNED_AWAY = frozenset({Outcome.DECLINED, Outcome.RATE_LIMITED, Outcome.UNAUTHENTICATED})
-"""Runs that end like this do not count towards `max_attempts`."""
-
 
 class Books(Protocol):
     def now(self) -> float: ...
