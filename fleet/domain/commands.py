@@ -40,7 +40,8 @@ _TEST = (
     _MAKE + r"(?:test\S*|check)",
 )
 _INSTALL = (
-    r"(?:pip[\d.]*|uv pip|pipx|pipenv|poetry|pdm|bundle|gem|composer|conda|cargo)(?: -\S+)* install",
+    r"(?:pip[\d.]*|uv pip|pipx|pipenv|poetry|pdm|bundle|gem|composer|conda|cargo)"
+    r"(?: -\S+)* install",
     r"(?:uv|uv pip|poetry|pdm|pipenv) (?:sync|add|lock|venv)|apt(?:-get)?|playwright install",
     r"go (?:mod (?:download|tidy)|get|install)|cargo fetch|dotnet restore",
     _NODE + r"(?:ci|i|install|add)|yarn(?: --\S+)*$",

@@ -27,7 +27,7 @@ class Artifacts:
 
     def put(self, file: Path, name: str) -> str:
         """Returns the location. Raises OSError unless `file` is a plain file of at most 256 MB."""
-        with open(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as source:
+        with os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as source:
             facts = os.fstat(source.fileno())
             if not stat.S_ISREG(facts.st_mode) or facts.st_size > LARGEST_BYTES:
                 raise OSError(f"{file.name} is not a plain file of at most 256 MB")

@@ -178,15 +178,12 @@ class Bench:
             needed += environment.installation(program)
         if command.network:
             needed += environment.network_files()
-        backed = {Path("/tmp"): scratch / "tmp"}
-        if command.cwd_source:
-            backed[cwd] = command.cwd_source
         argv = sandbox_argv(
             cwd=cwd,
             network=command.network,
             readable=[*environment.outermost(needed), *self._safe(command.readable)],
             writable=writable,
-            backed=backed,
+            tmp=scratch / "tmp",
             private=[*private_paths(self.settings), self.root],
         )
         if command.network:
@@ -221,7 +218,7 @@ class Bench:
                     stdin.seek(0)
                 return subprocess.Popen(
                     [*enclosure.prefix, *argv],
-                    cwd=command.cwd_source or command.cwd,
+                    cwd=command.cwd,
                     env=variables,
                     stdin=stdin or subprocess.DEVNULL,
                     stdout=stdout or subprocess.PIPE,

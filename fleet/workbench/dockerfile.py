@@ -33,8 +33,13 @@ def instructions(checkout: Checkout) -> list[Instruction] | None:
 def container_command(found: list[Instruction]) -> str | None:
     """What the last stage runs, as a shell line for the repository's root."""
     stage: dict[str, str] = {}
+    stages: dict[str, dict[str, str]] = {}
     for name, value in found:
-        stage = {} if name == "FROM" else stage | {name: value}
+        if name == "FROM":
+            names = re.sub(r"--\S+", "", value.lower()).split() or [""]
+            stage = stages[names[-1]] = dict(stages.get(names[0], {}))
+        else:
+            stage[name] = value
     entry, command = stage.get("ENTRYPOINT", ""), stage.get("CMD", "")
     if entry and _exec_form(entry) is None:
         line = entry
@@ -69,7 +74,11 @@ def deploy_findings(checkout: Checkout, start: str | None) -> list[Finding]:
         findings.append(
             _finding("dockerfile_incomplete", "", "a COPY of the code", "there is none")
         )
-    if start and not _targets(checkout, command) & _targets(checkout, start):
+    findings += [
+        _finding("dockerfile_starts_missing_file", word, f"{word} exists", "it does not")
+        for word in _absent(command, files, builds=any(name == "RUN" for name, _ in found))
+    ]
+    if start and not _overlap(_targets(checkout, command), _targets(checkout, start)):
         expected = f"the service's own start command, `{start}`"
         findings.append(_finding("dockerfile_starts_otherwise", "", expected, f"`{command}`"))
     return findings
@@ -101,9 +110,27 @@ def _targets(checkout: Checkout, command: str, depth: int = 3) -> set[str]:
     return found
 
 
+def _absent(command: str, files: Collection[str], builds: bool) -> list[str]:
+    """The scripts and applications that `command` names, and that no file or build can be."""
+    modules = {_module(file).removesuffix(".__init__") for file in files if _SCRIPT.search(file)}
+    return [
+        word
+        for words in real_steps(command)[-1:]
+        if words[0] not in ("npm", "pnpm", "yarn")
+        for word in words
+        if word.endswith(".py") or _APP.fullmatch(word) or (_SCRIPT.search(word) and not builds)
+        if not re.search(r"[=$]", word) and not _overlap({_module(word)}, modules)
+    ]
+
+
+def _overlap(ours: set[str], theirs: set[str]) -> bool:
+    """A COPY may move the code, so `main` in the image can be `app.main` in the repository."""
+    return any(f".{a}".endswith(f".{b}") or f".{b}".endswith(f".{a}") for a in ours for b in theirs)
+
+
 def _module(word: str) -> str:
     path = _SCRIPT.sub("", posixpath.normpath(word.partition(":")[0]))
-    return path.replace("/", ".").removeprefix("src.").removesuffix(".__main__")
+    return path.strip("/").replace("/", ".").removeprefix("src.").removesuffix(".__main__")
 
 
 def _exec_form(value: str) -> list[str] | None:

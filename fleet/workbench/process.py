@@ -64,8 +64,6 @@ class Command:
     """The port that it was told to listen on, for `Process.dial`."""
     scratch: Path | None = None
     """Holds its HOME and temporary folder, where these should outlast the command."""
-    cwd_source: Path | None = None
-    """A folder that takes the place of `cwd`."""
 
 
 @dataclass(frozen=True)

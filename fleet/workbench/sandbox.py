@@ -5,7 +5,7 @@ import os
 import shutil
 import stat
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from fleet.settings import Settings
@@ -45,10 +45,10 @@ def sandbox_argv(
     network: bool,
     readable: Sequence[Path],
     writable: Sequence[Path],
-    backed: Mapping[Path, Path],
+    tmp: Path,
     private: Sequence[Path],
 ) -> list[str]:
-    """`backed` maps a place in the sandbox to the writable folder that appears there."""
+    """The folder `tmp` appears as /tmp. A deeper mount or mask wins over one around it."""
     mounts: dict[Path, tuple[str, Path]] = {}
     for option, paths in (("--ro-bind", readable), ("--bind", writable)):
         for path in paths:
@@ -56,7 +56,7 @@ def sandbox_argv(
             mounts[real] = (option, real)
             if path != real and not within(path, (*SYSTEM, *(p for p in mounts if p != path))):
                 mounts[path] = (option, real)
-    mounts |= {place: ("--bind", source) for place, source in backed.items()}
+    mounts[Path("/tmp")] = ("--bind", tmp)
     steps = [(place, [option, str(real), str(place)]) for place, (option, real) in mounts.items()]
 
     views = {folder: folder for folder in SYSTEM} | {at: real for at, (_, real) in mounts.items()}

@@ -85,7 +85,7 @@ class RunningService:
         ):
             connection.sock = self.dial()
             connection.sock.settimeout(10)
-            connection.request("GET", quote(path))
+            connection.request("GET", quote(path, safe="/?=&%"))
             return connection.getresponse().status
         return None
 
