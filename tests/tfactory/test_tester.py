@@ -4,8 +4,6 @@ import json
 import sys
 
 import pytest
-from fleet.workbench.artifacts import Artifacts
-from fleet.workbench.git import Checkout
 
 from fleet.agents.books import MemoryBooks
 from fleet.agents.crew import Crew
@@ -18,15 +16,18 @@ from fleet.tfactory.replay import replay
 from fleet.tfactory.tester import reexamine, write_acceptance
 from fleet.tfactory.verifier import verify
 from fleet.tfactory.vetting import rejection
+from fleet.workbench.artifacts import Artifacts
+from fleet.workbench.git import Checkout
 from tests.support.repos import make_bench
 from tests.support.textkit import BASE, DASHES, GOOD, LOWER, WRONG, changed, contract, criterion
 
 AGENT = """
-import json, os, pathlib, sys
+import json, os, pathlib, subprocess, sys
 if os.environ["FLEET_ROLE"] == "tester":
     desk = pathlib.Path(sys.argv[1])
     turn = len(list(desk.glob("turn-*")))
     seen = {"prompt": sys.stdin.read(), "files": os.listdir("."), "name": sys.argv[2]}
+    seen["objects"] = subprocess.getoutput("git cat-file --batch-all-objects --batch-check")
     (desk / f"turn-{turn}").write_text(json.dumps(seen))
     answer = json.loads((desk / "answers").read_text())[turn]
     if answer is not None:
@@ -107,7 +108,9 @@ def test_a_rejection_is_fed_back_and_the_change_is_never_seen(tmp_path):
     assert "passes without the change" in third["prompt"]
     assert first["name"] == "other"
     assert "hidden" not in first["prompt"]
-    assert sorted(first["files"]) == ["test_textkit.py", "textkit.py"]
+    assert set(first["files"]) - {".git"} == set(BASE)
+    assert desk.base in first["objects"]
+    assert desk.commit not in first["objects"]
 
 
 def test_after_three_rounds_the_criterion_stays_unproven_with_the_reason(tmp_path):

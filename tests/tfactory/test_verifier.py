@@ -4,13 +4,13 @@ import json
 from pathlib import Path
 
 import pytest
-from fleet.workbench.artifacts import Artifacts
 
 from fleet.domain.acceptance import Acceptance, AcceptanceTest
 from fleet.domain.brief import Commands
 from fleet.domain.contract import Lane, Probe, Service
 from fleet.domain.document import content_hash
 from fleet.tfactory.verifier import verify
+from fleet.workbench.artifacts import Artifacts
 from tests.support.repos import make_bench
 from tests.support.textkit import BASE, DASHES, GOOD, WRONG, changed, contract, criterion
 
@@ -170,6 +170,7 @@ def test_a_program_that_the_brief_asks_for_is_the_builders_to_bring(tmp_path):
     assert signatures(verdict) == ["check:check_failed:AC-1", "check:check_failed:AC-2"]
 
 
+@pytest.mark.peer
 def test_a_hang_is_a_finding_only_if_the_change_brought_it(tmp_path):
     plan = contract(
         criterion(1, "if test -e slow.txt; then sleep 600; fi"), criterion(2, "sleep 600")
