@@ -1,5 +1,6 @@
 """A project's virtual environment, and the verifier's own packages beside it."""
 
+import compileall
 import functools
 import platform
 import venv
@@ -51,9 +52,11 @@ class PythonEnvironment:
             (packages / "zz_fleet.pth").write_text(_STARTUP)
 
     def lend_pytest(self) -> None:
-        """Link the fleet's own copy, which costs no download and no compiling."""
+        """Link the fleet's own copy, which costs no download."""
         for entry in _installed_files("pytest"):
             (self.lent / entry.name).symlink_to(entry)
+            if entry.name == "_pytest":  # read-only in a sandbox, where each run would compile it
+                compileall.compile_dir(entry, quiet=2)
         self.lend_script("pytest")
 
     def lend_script(self, name: str) -> None:

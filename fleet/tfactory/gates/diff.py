@@ -28,7 +28,7 @@ def diff_gates(
     notes = [f"The brief lets `{name}` change (changes_tests)." for name in contract.changes_tests]
     findings = [
         *_protected_paths(edits, gates),
-        *_secrets(edits),
+        *_secrets(checkout, base_commit, edits),
         *_runner(edits, any(map(is_test_file, checkout.files(base_commit)))),
     ]
     if not edits:
@@ -75,17 +75,26 @@ def _protected_paths(edits: Sequence[Edit], gates: Gates) -> Iterator[Finding]:
                 break
 
 
-def _secrets(edits: Sequence[Edit]) -> Iterator[Finding]:
+def _secrets(checkout: Checkout, base: str, edits: Sequence[Edit]) -> Iterator[Finding]:
     """A credential that the base already holds is not the change's, wherever it moves."""
     expected = "no credential in the repository: read it from the environment"
     found = [(edit, secret) for edit in edits for secret in find_secrets(edit.after)]
-    if not found:
+    history = checkout.history_patch(base).split("\n")
+    once = find_secrets("\n".join(line[1:] for line in history if line.startswith("+")))
+    if not found and not once:
         return
     known = {secret.value for edit in edits for secret in find_secrets(edit.before)}
     for edit, secret in found:
         if secret.value not in known:
             observed = f"line {secret.line} of {edit.path} holds a credential ({secret.kind})"
             yield _refusal("secret_in_diff", edit.path, expected, observed)
+    known |= {secret.value for _, secret in found}
+    if kinds := sorted({secret.kind for secret in once if secret.value not in known}):
+        observed = (
+            f"an earlier commit of the branch holds a credential ({', '.join(kinds)}); "
+            "the next repair replaces those commits"
+        )
+        yield _refusal("secret_in_diff", "history", expected, observed)
 
 
 def _runner(edits: Sequence[Edit], base_has_tests: bool) -> Iterator[Finding]:

@@ -157,7 +157,9 @@ class Regression:
             checkout.restore(self._baseline.commit, sorted(paths))
             for path in paths.intersection(checkout.files(self._baseline.commit)):
                 # Python takes a file of the same size and second for the one that it compiled.
-                os.utime(checkout.path / path, (_LONG_AGO, _LONG_AGO), follow_symlinks=False)
+                # Other compilers rebuild only what is newer, so their files keep today's date.
+                if path.endswith(".py"):
+                    os.utime(checkout.path / path, (_LONG_AGO, _LONG_AGO), follow_symlinks=False)
             for edit in undone:
                 if edit.path == "package.json" and edit.status == "M":
                     manifest = checkout.path / edit.path

@@ -37,7 +37,8 @@ def tokens(path: str, source: str) -> tuple[Token, ...]:
         return tuple(Token("code", word) for word in source.split())
     found: list[Token] = []
     string: list[str] = []
-    for kind, value in get_lexer_by_name(_LEXERS[suffix(path)]).get_tokens(source):
+    lexer = get_lexer_by_name(_LEXERS[suffix(path)])
+    for _, kind, value in lexer.get_tokens_unprocessed(source.replace("\r\n", "\n") + "\n"):
         if kind in String:
             string.append(value)
             continue
