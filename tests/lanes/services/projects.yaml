@@ -1,6 +1,5 @@
 openapi: 3.1.0
 info: {title: Projects, version: "1"}
-servers: [{url: /v1}]
 paths:
   /projects:
     get:

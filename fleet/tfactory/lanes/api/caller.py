@@ -32,21 +32,7 @@ class Caller:
     def __init__(self, api: Api, service: RunningService, client: Client, journal: Journal) -> None:
         self.api, self.service, self.client, self.journal = api, service, client, journal
         self.samples = Samples(api)
-        self.prefix = ""
         self.transcript: list[str] = []
-
-    def find_prefix(self) -> None:
-        """A service may put its routes under the path of a `servers` entry, such as `/v1`."""
-        reads = [o for o in self.api.operations if o.method == "GET" and "{" not in o.path]
-        operation = next(iter(reads or self.api.operations), None)
-        if operation is None or not (prefixes := _server_paths(self.api)):
-            return
-        path = _filled(operation.path, ["1"] * operation.path.count("{"))
-        for prefix in ("", *prefixes):
-            answer = self._transmit(operation, "GET", prefix + path, None, {})
-            if answer.status != 404 and not (answer.accepted and answer.media_type == "text/html"):
-                self.prefix = prefix
-                return
 
     def body_schema(self, operation: Operation) -> Json | None:
         media = _request_media(operation)
@@ -67,8 +53,8 @@ class Caller:
         options["params"] = self._required(operation, "query") | (query or {})
         headers |= {name: _text(v) for name, v in self._required(operation, "header").items()}
         options["headers"] = headers | options.get("headers", {})
-        path = self.prefix + _filled(operation.path, ids)
-        exchange = self._transmit(operation, operation.method, path, claim, options)
+        path = _filled(operation.path, ids)
+        exchange = self._transmit(operation, path, claim, options)
         self.transcript.append(f"{exchange.sent}\n    {exchange.answer}")
         if exchange.status == 501:
             self._missing(operation, exchange)
@@ -140,10 +126,10 @@ class Caller:
         return ServiceLost()
 
     def _transmit(
-        self, operation: Operation, method: str, path: str, claim: Claim | None, options: Json
+        self, operation: Operation, path: str, claim: Claim | None, options: Json
     ) -> Exchange:
-        request = self.client.build(method, path, **options)
-        sent = describe(method, request.url, request.content)
+        request = self.client.build(operation.method, path, **options)
+        sent = describe(operation.method, request.url, request.content)
         redirects = any(status[0] == "3" and status != "304" for status in operation.responses)
         try:
             return self.client.send(request, follow=not redirects)
@@ -206,15 +192,3 @@ def _encoded(operation: Operation, body: Any) -> Json:
         return {"data": body}
     content = json.dumps(body) if is_json(media_type) else _text(body)
     return {"content": content, "headers": {"content-type": media_type}}
-
-
-def _server_paths(api: Api) -> list[str]:
-    """Only the paths: a server's host is never used."""
-    paths = []
-    for server in api.document.get("servers", [])[:5]:
-        url = server.get("url", "")
-        for name, variable in server.get("variables", {}).items():
-            url = url.replace(f"{{{name}}}", str(variable.get("default", "")))
-        if path := re.sub(r"^([^/]*:)?//[^/]*", "", url).strip("/"):
-            paths.append(quote(f"/{path}"))
-    return list(dict.fromkeys(paths))
