@@ -69,7 +69,7 @@ def _with_package(manifest: str, package: str, for_tests: bool) -> str:
         if for_tests:
             document.setdefault("dependency-groups", {}).setdefault("dev", []).append(package)
         else:
-            document["project"].setdefault("dependencies", []).append(package)  # type: ignore[union-attr]
+            document["project"].setdefault("dependencies", []).append(package)
     except (TOMLKitError, AttributeError):
         return ""
     return tomlkit.dumps(document)
