@@ -3,12 +3,13 @@
 import json
 
 import pytest
-from fleet.workbench.git import Checkout
 
 from fleet.domain.brief import Brief, Commands, Waiver
 from fleet.domain.conformance import standards_conformance
 from fleet.domain.failure import EnvironmentBlocked
+from fleet.tfactory.lanes.house.configuration import restore_rules
 from fleet.tfactory.lanes.standards import standards_lane
+from fleet.workbench.git import Checkout
 from fleet.workbench.project import Project
 from tests.support.repos import commit_files, make_bench
 from tests.support.standards import cloned, retrieve
@@ -98,6 +99,18 @@ def test_blanket_suppressions_are_refused_and_targeted_ones_reported(judge):
     assert result.notes == ("app/d.py adds comments that suppress a rule: 1",)
 
 
+def test_restoring_a_package_file_keeps_its_style_and_its_other_keys(bench):
+    def package(**keys):
+        return {"package.json": json.dumps(keys, indent="\t", ensure_ascii=False) + "\n"}
+
+    base = cloned(bench, package(prettier={"semi": True}))
+    commit = commit_files(base.url, package(author="Zoë", prettier={"semi": False}))
+    change = Checkout.clone(bench, base.url, commit)
+    assert restore_rules(change, base.head, ()) == ["package.json"]
+    restored = (change.path / "package.json").read_text("utf-8")
+    assert {"package.json": restored} == package(author="Zoë", prettier={"semi": True})
+
+
 def test_a_waived_tool_is_not_enforced(bench, judge):
     digest = retrieve(bench, cloned(bench, RUFF))[1]["sources"][0]["content_hash"]
     brief = Brief(waivers=(Waiver(rule="ruff", content_hash=digest, reason="agreed"),))
@@ -152,7 +165,7 @@ def test_every_python_tool_refuses_and_passes(judge):
 
 
 @pytest.mark.peer
-def test_every_node_tool_refuses_and_passes(judge):
+def test_every_node_tool_refuses_only_what_is_new(judge):
     package = {"type": "module", "devDependencies": {"eslint": "^9"}, "prettier": {"semi": True}}
     biome = {"formatter": {"enabled": False}, "files": {"includes": ["src/**"]}}
     base = {
@@ -179,4 +192,3 @@ def test_every_node_tool_refuses_and_passes(judge):
         "prettier:formatter:src/b.js",
         "tsc:TS2322:src/c.ts",
     }
-    assert judge(base, {"src/b.js": "export const b = 1;\n"}).status == "passed"

@@ -1,11 +1,10 @@
 """Contracts with house standards, made by the real retrieval."""
 
-from fleet.workbench.git import Checkout
-
 from fleet.domain.brief import Brief
 from fleet.domain.contract import Contract, Provenance
 from fleet.pfactory.standards.retrieval import attach_house_standards
 from fleet.settings import Backstage
+from fleet.workbench.git import Checkout
 from tests.support.repos import make_repo
 
 

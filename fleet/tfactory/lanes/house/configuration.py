@@ -69,12 +69,17 @@ def _referenced(copy: Checkout, base: str, files: set[str], roots: set[str]) -> 
 
 def _restore_package(copy: Checkout, base: str, path: str) -> bool:
     """Only the tools' keys, since the rest of a package.json says how the code is loaded."""
-    old, new = parse_package(copy.read(path, base)), parse_package(copy.read(path))
+    text = copy.read(path) or ""
+    old, new = parse_package(copy.read(path, base)), parse_package(text)
     if all(old.get(key) == new.get(key) for key in _PACKAGE_KEYS):
         return False
     restored = {key: value for key, value in new.items() if key not in _PACKAGE_KEYS}
     restored |= {key: old[key] for key in _PACKAGE_KEYS if key in old}
     file = copy.path / path
     file.unlink()
-    file.write_text(json.dumps(restored, indent=2) + "\n")
+    # In its own style, because a formatter is about to judge this file too.
+    indent = re.search(r"^[ \t]+", text, re.MULTILINE)
+    written = json.dumps(restored, indent=indent[0] if indent else 2, ensure_ascii=False)
+    ending = "\r\n" if "\r\n" in text else "\n"
+    file.write_text(f"{written}\n", encoding="utf-8", errors="replace", newline=ending)
     return True
