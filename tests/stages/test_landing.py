@@ -1,0 +1,182 @@
+from pathlib import Path
+
+import pytest
+
+from fleet.cfactory import gate
+from fleet.domain.contract import Contract, Criterion
+from fleet.domain.failure import Halt
+from fleet.domain.lifecycle import Stage
+from fleet.ledger import items
+from fleet.testing import ScriptedAgent, Turn
+from tests.support.counter import BASE, criterion, feature
+from tests.support.line import verdict
+from tests.support.repos import commit_files, git, make_repo, write_files
+from tests.support.stages import Stages
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return make_repo(tmp_path / "kit.git", BASE)
+
+
+@pytest.fixture
+def agent(tmp_path):
+    return ScriptedAgent(tmp_path / "agent", coder=[Turn(write=feature())], fixer=[Turn()])
+
+
+@pytest.fixture
+def auto(tmp_path, agent):
+    return Stages(tmp_path / "home", agent, merge="auto")
+
+
+def ready(line, repo, *keys):
+    for key in keys:
+        line.add(key, repo, criterion(key))
+        line.drive(key, until=Stage.MERGE)
+
+
+def main(repo):
+    return git(repo, "rev-parse", "main")
+
+
+def test_a_users_repository_waits_for_review_and_approval_verifies_a_moved_base(
+    tmp_path, repo, agent
+):
+    line, before = Stages(tmp_path / "home", agent), main(repo)
+    line.add("one", repo, criterion("one"))
+    item = line.drive("one")
+    assert (item.state, item.reason, main(repo)) == ("final_review", "awaiting_review", before)
+    assert git(repo, "rev-parse", item.branch) == item.commit
+
+    moved = commit_files(repo, {"NOTES.md": "Meanwhile.\n"})
+    line.fleet.approve("one")
+    item = line.drive("one")
+    assert (item.state, item.commit, line.verifications("one")) == ("merged", main(repo), 2)
+    assert git(repo, "rev-parse", "main^{tree}") == line["one"].tree
+    assert moved in git(repo, "rev-list", "main")
+    assert git(repo, "branch", "--list", "fleet/*") == ""
+
+
+def test_an_unproven_criterion_never_merges_by_itself(auto, repo):
+    auto.add("one", repo, criterion("one"), "It is pleasant to use")
+    item = auto.drive("one")
+    assert (item.state, item.reason) == ("final_review", "unproven_criteria")
+    assert "pleasant" in auto.fleet.report().run_report.human_actions_needed[0].action
+    assert main(repo) != item.commit
+
+
+def test_two_changes_that_are_red_together_never_turn_the_base_red(auto, repo, agent):
+    relies = "import shared\n\n\ndef test_it():\n    assert shared.LIMIT == 1\n"
+    agent.rescript(
+        fixer=[Turn()],
+        by_key={
+            "one": {"coder": [Turn(write=feature() | {"tests/test_relies.py": relies})]},
+            "two": {"coder": [Turn(write=feature() | {"shared.py": "LIMIT = 2\n"})]},
+        },
+    )
+    ready(auto, repo, "one", "two")
+    landed = auto.drive("one").commit
+    assert auto.drive("two").state == "human_required"
+    assert main(repo) == landed
+    assert "test_relies" in agent.calls("fixer")[0].handback["findings"][0]["signature"]
+
+
+def test_a_conflict_goes_to_the_fixer_and_gives_up_the_slot(auto, repo, agent):
+    agent.rescript(
+        coder=[Turn(write=feature() | {"NOTES.md": "@KEY@\n"})],
+        fixer=[Turn(shell="grep -q '^<<<<<<<' NOTES.md && printf 'one\\ntwo\\n' > NOTES.md")],
+    )
+    ready(auto, repo, "one", "two")
+    auto.drive("one")
+    auto.step("two")
+    assert auto["two"].stage is Stage.REPAIR
+    with auto.ledger.read() as db:
+        assert db.exec_driver_sql("SELECT count(*) FROM landing_slots").scalar() == 0
+    assert auto.drive("two").state == "merged"
+    assert git(repo, "show", "main:NOTES.md") == "one\ntwo"
+
+
+def test_the_slot_is_held_through_reverification(auto, repo):
+    ready(auto, repo, "one", "two")
+    commit_files(repo, {"NOTES.md": "Meanwhile.\n"})
+    auto.step("one")
+    assert auto.drive("two").reason == "landing_slot"
+    assert auto.drive("one").state == "merged"
+    assert auto.drive("two").state == "merged"
+    assert [auto.verifications(key) for key in ("one", "two")] == [2, 2]
+
+
+@pytest.mark.parametrize("pushed", [True, False])
+def test_a_cancel_settles_a_crashed_landing_against_the_remote(auto, repo, pushed):
+    ready(auto, repo, "one")
+    auto.sweep()
+    held, before = auto.claim("one"), main(repo)
+    with auto.ledger.write() as db:
+        items.amend(db, held, landing_base=before, landing_commit=held.commit)
+    if pushed:
+        git(repo, "update-ref", "refs/heads/main", held.commit)
+        before = commit_files(repo, {"NOTES.md": "Later.\n"})
+    auto.fleet.cancel("one")
+    auto.age("one", due_at=100)
+    auto.sweep()
+    assert auto.drive("one").state == ("merged" if pushed else "cancelled")
+    assert (main(repo), auto.verifications("one")) == (before, 1)
+
+
+def test_a_refused_push_is_delivered_for_review(auto, repo):
+    hook = '#!/bin/sh\n[ "$1" != refs/heads/main ] || { echo main is protected; exit 1; }\n'
+    write_files(repo, {"hooks/update": hook})
+    auto.add("one", repo, criterion("one"))
+    item = auto.drive("one")
+    assert (item.state, item.reason) == ("final_review", "push_refused")
+    assert "main is protected" in item.detail
+
+
+def test_only_approve_touches_the_users_tree_and_it_loses_nothing(auto, repo, tmp_path):
+    tree = tmp_path / "mine"
+    git(tmp_path, "clone", "-q", repo, tree)
+    write_files(tree, {"shared.py": "LIMIT = 7\n", "one.py": "my own draft\n"})
+    auto.add("one", str(tree), criterion("one"))
+    assert auto.drive("one").reason == "base_checked_out"
+
+    auto.fleet.approve("one")
+    assert auto.drive("one").reason == "push_refused"
+    assert Path(tree, "one.py").read_text() == "my own draft\n"
+
+    Path(tree, "one.py").unlink()
+    auto.fleet.approve("one")
+    assert auto.drive("one").commit == git(tree, "rev-parse", "HEAD")
+    assert git(tree, "status", "--short") == "M shared.py"
+
+
+def test_a_dependant_builds_on_delivered_work_and_lands_after_it(auto, repo, agent):
+    agent.rescript(
+        coder=[Turn(write=feature())],
+        by_key={"two": {"coder": [Turn(write=feature('__import__("one").ANSWER'))]}},
+    )
+    auto.add("one", repo, criterion("one"), "It is pleasant to use")
+    auto.add("two", repo, criterion("two"), after=["one"])
+    auto.drive("one")
+    assert auto.drive("two").reason == "dependency_not_merged"
+    auto.fleet.approve("one")
+    auto.drive("one")
+    assert auto.drive("two").commit == main(repo)
+
+
+CRITERIA = [Criterion(id="AC-1", text="It works", source="brief", lane="check")]
+
+
+@pytest.mark.parametrize(
+    ("criteria", "judged", "reason"),
+    [
+        (CRITERIA, None, "not_verified"),
+        (CRITERIA, verdict("fail"), "not_verified"),
+        (CRITERIA, verdict(tree="another"), "not_verified"),
+        ([], verdict(), "no_criteria"),
+    ],
+)
+def test_the_gate_refuses(criteria, judged, reason):
+    contract = Contract(correlation_key="1", feature="f", criteria=criteria)
+    with pytest.raises(Halt) as refusal:
+        gate.require_verified(contract, judged, "tree")
+    assert refusal.value.reason == reason
