@@ -113,6 +113,7 @@ def test_a_rejection_is_fed_back_and_the_change_is_never_seen(tmp_path):
     assert desk.commit not in first["objects"]
 
 
+@pytest.mark.peer
 def test_after_three_rounds_the_criterion_stays_unproven_with_the_reason(tmp_path):
     desk = Desk(tmp_path, [[], [NEW | {"files": {"../outside.py": ""}}], [NEW | {"input": ""}]])
     plan = contract(criterion(1))
@@ -224,6 +225,7 @@ def test_a_finding_gives_input_expected_and_observed_whatever_conftest_says(tmp_
 
 
 @pytest.mark.parametrize("escape", ["import os; os._exit(0)", "import pytest; pytest.skip()"])
+@pytest.mark.peer
 def test_code_that_ends_or_skips_the_test_does_not_pass_it(escape, tmp_path):
     desk = Desk(tmp_path, [], {"textkit.py": f"def slug(text):\n    {escape}\n"})
     verdict = desk.verify(contract(criterion(1)), desk.accepted(NEW))
@@ -272,6 +274,7 @@ def test_a_replay_shows_what_is_new_and_what_was_preserved(tmp_path):
 
 
 @pytest.mark.parametrize(("change", "test"), [(WRONG, NEW), (GOOD, KEPT | {"behaviour": "new"})])
+@pytest.mark.peer
 def test_a_replay_that_ends_otherwise_than_promised_is_not_ok(change, test, tmp_path):
     desk = Desk(tmp_path, [], change)
     receipt = desk.replay(contract(criterion(1)), desk.accepted(test))

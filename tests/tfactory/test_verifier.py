@@ -142,6 +142,7 @@ def test_an_earlier_step_cannot_mend_the_code_for_a_later_one(step, tmp_path):
     ],
     ids=["shadowing-package", "start-up-hook", "replaced-interpreter"],
 )
+@pytest.mark.peer
 def test_the_projects_tests_cannot_plant_what_a_check_would_run(plant, tmp_path):
     test = (
         "import contextlib, sys, sysconfig\nfrom pathlib import Path\n"
@@ -213,6 +214,7 @@ def test_each_lane_gets_a_service_with_fresh_data(tmp_path):
 @pytest.mark.parametrize(
     ("boot", "status"), [("", "passed"), ("open('visits.txt', 'w')\n", "failed")]
 )
+@pytest.mark.peer
 def test_an_acceptance_test_can_span_a_restart(boot, status, tmp_path):
     again = VISIT.replace("b'x'", "b'xx'")
     test = AcceptanceTest(
