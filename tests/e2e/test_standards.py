@@ -89,8 +89,14 @@ def test_the_doctor_tries_the_gate_both_ways(tmp_path):
 
 @pytest.mark.peer
 def test_an_agent_can_read_techdocs_but_neither_change_nor_commit_them(tmp_path):
-    entities = [component("shop", tags=["python"], techdocs_ref="dir:."), template("py", "python")]
-    docs = {"mkdocs.yml": "site_name: Shop\n", "docs/index.md": "# Money\n\nNever a float.\n"}
+    entities = [
+        component("shop", tags=["python"], techdocs_ref="dir:./shop"),
+        template("py", "python"),
+    ]
+    docs = {
+        "shop/mkdocs.yml": "site_name: Shop\n",
+        "shop/docs/index.md": "# Money\n\nNever a float.\n",
+    }
     site = Site(tmp_path)
     own = site.folder / "agents/scripted"
     pages = f"$(grep -ohE '/[[:alnum:]_./-]*techdocs-[[:alnum:]_-]*' {own}/calls/coder*/*)/*"
