@@ -10,6 +10,7 @@ from rich.text import Text
 from fleet.cli.options import Config, Json, session
 from fleet.cli.terminal import output, plain, print_json
 from fleet.domain.failure import BadInput
+from fleet.ledger.migration import HEAD
 
 app = typer.Typer()
 
@@ -67,3 +68,13 @@ def doctor(config: Config = None, as_json: Json = False) -> None:
     if session.as_json:
         print_json({"ok": healthy, "checks": [check.as_json() for check in checks]})
     raise typer.Exit(not healthy)
+
+
+@app.command()
+def migrate(config: Config = None, as_json: Json = False) -> None:
+    """Bring the ledger to this release's schema. Every other command does so too."""
+    session.fleet().health()
+    if session.as_json:
+        print_json({"schema": HEAD})
+    else:
+        output.print(f"The ledger has schema {HEAD}.")

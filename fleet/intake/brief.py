@@ -19,6 +19,7 @@ from fleet.intake.front_matter import split_front_matter, stated_brief
 from fleet.intake.source import Source, parse_all, parse_one
 
 MAX_MARKDOWN_BYTES = 500_000
+_ANY_DOCUMENT = ("openapi", "swagger", "api", "spec")
 
 
 class Brief(domain.Brief):
@@ -87,7 +88,9 @@ def _document_fields(path: Path) -> Json:
         return _catalog_fields(sources, path.parent)
     if len(sources) > 1:
         raise sources[1].fault((), "holds a second YAML document, where one is expected")
-    return {"openapi": _openapi(sources[0], path.parent)}
+    # Documents often share a title, so a file with a name of its own is known by that.
+    key = None if path.stem.lower() in _ANY_DOCUMENT else f"pf-{domain.slug(path.stem)}"
+    return {"openapi": _openapi(sources[0], path.parent), "key": key}
 
 
 def _catalog_fields(sources: list[Source], folder: Path) -> Json:

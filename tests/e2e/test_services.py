@@ -60,18 +60,13 @@ def test_public_documents_are_merged_or_declined_by_name(site, public):
     todo["paths"] = {path: item for path, item in todo["paths"].items() if "/state/" not in path}
     (site.folder / "todo.yaml").write_text(yaml.safe_dump(todo))
     site.configure(limits=PATIENT)
-    first = site.json("run", documents / "oai-petstore.yaml", "todo.yaml", status=0)["items"]
-    assert [item["state"] for item in first] == ["merged", "merged"]
-
-    site.home = site.folder / "second"
-    site.env["FLEET_HOME"] = str(site.home)
+    crud = [documents / "oai-petstore.yaml", documents / "oai-petstore-expanded.json", "todo.yaml"]
     others = ["azure-todo.yaml", "goswagger-todo-list.yaml", "realworld-conduit.yaml"]
     briefs = [documents / name for name in (*others, "redocly-cafe-multifile")]
     briefs += [public / "catalog/cfactory", public / "catalog/backstage-demo"]
-    expanded, whole, *rest = site.json("run", documents / "oai-petstore-expanded.json", *briefs)[
-        "items"
-    ]
-    assert expanded["state"] == "merged"
+    items = site.json("run", *crud, *briefs)["items"]
+    assert [item["state"] for item in items[:3]] == ["merged"] * 3, items[:3]
+    whole, *rest = items[3:]
     assert "/lists/{listId}/items/state/{state}" in whole["detail"]
     for item in (whole, *rest):
         assert item["state"] == "merged" or item["reason"] == "no_provider", item

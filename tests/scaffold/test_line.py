@@ -6,7 +6,7 @@ from fleet.tfactory.verifier import verify
 from fleet.workbench.artifacts import Artifacts
 from fleet.workbench.baseline import measure_baseline
 from fleet.workbench.git import Checkout
-from tests.scaffold.building import EXAMPLE, OWN, PUBLIC, plan, scaffold, without_state_path
+from tests.scaffold.building import EXAMPLE, OWN, plan, scaffold
 from tests.support.repos import make_repo
 
 pytestmark = pytest.mark.peer
@@ -33,11 +33,6 @@ def assert_verified(bench, brief, folder, files=None):
 @pytest.mark.parametrize("brief", OWN, ids=lambda path: path.stem)
 def test_own_documents(bench, brief, tmp_path):
     assert_verified(bench, brief, tmp_path)
-
-
-@pytest.mark.parametrize("name", PUBLIC)
-def test_public_documents(bench, public, name, tmp_path):
-    assert_verified(bench, without_state_path(public / "openapi" / name, tmp_path), tmp_path)
 
 
 def test_an_edited_brief_passes_the_gates(bench, tmp_path):

@@ -72,7 +72,8 @@ class Redis(Server):
 
 
 class Postgres(Server):
-    def __init__(self):
+    def __init__(self, password="made-up"):
+        self.password = password
         self.programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
         self.port = free_port()
         self.folder = tempfile.mkdtemp(prefix="fleet-postgres-")
@@ -81,18 +82,22 @@ class Postgres(Server):
             user = pwd.getpwnam("postgres")
             os.chown(self.folder, user.pw_uid, user.pw_gid)
             self.as_user |= {"user": user.pw_uid, "group": user.pw_gid}
-        options = ["-D", self.folder, "-U", "fleet", "-A", "trust", "-E", "UTF8", "--no-sync"]
-        subprocess.run([self.programs / "initdb", *options], check=True, **self.as_user)
+        options = ["-D", self.folder, "-U", "fleet", "-A", "password", "-E", "UTF8", "--no-sync"]
+        with tempfile.NamedTemporaryFile("w") as secret:
+            print(password, file=secret, flush=True)
+            os.fchmod(secret.fileno(), 0o644)
+            argv = [self.programs / "initdb", *options, "--pwfile", secret.name]
+            subprocess.run(argv, check=True, **self.as_user)
 
     def __exit__(self, *_):
         self.stop()
         shutil.rmtree(self.folder)
 
     def url(self, database="postgres"):
-        return f"postgresql://fleet@127.0.0.1:{self.port}/{database}"
+        return f"postgresql://fleet:{self.password}@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self):
-        name = f"ledger_{uuid.uuid4().hex}"
+    def new_database(self, name=None):
+        name = name or f"ledger_{uuid.uuid4().hex}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)
