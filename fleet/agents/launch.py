@@ -66,7 +66,7 @@ def passed(names: Sequence[str]) -> dict[str, str]:
 
 def with_program(command: Command) -> Command | None:
     """The command with its executable and scripts readable. None if there is no executable."""
-    name, *arguments = command.argv
+    name, *arguments = list(command.argv)
     found = shutil.which(name)
     if found is None:
         return None
