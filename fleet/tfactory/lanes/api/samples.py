@@ -128,7 +128,8 @@ class Samples:
         if depth > MAX_DEPTH:
             return {}
         required, declared = schema.get("required", []), schema.get("properties", {})
-        fields = self.writable(schema) | {name: {} for name in required if name not in declared}
+        fields: Json = {name: {} for name in required if name not in declared}
+        fields = self.writable(schema) | fields
 
         def wanted(name: str) -> bool:
             if depth >= FULL_DEPTH or (only is not None and name not in only):
