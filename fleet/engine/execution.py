@@ -1,5 +1,6 @@
 """Runs one stage under a lease, and turns however it ends into one move in the ledger."""
 
+import dataclasses
 from collections.abc import Callable
 
 import structlog
@@ -16,6 +17,7 @@ from fleet.engine.moves import Moves
 from fleet.engine.runtime import Runtime
 from fleet.ledger import attempts, history, items
 from fleet.ledger.database import LedgerUnavailable
+from fleet.workbench.scrubber import Scrubber
 
 Work = Callable[[Job], Ending]
 
@@ -38,6 +40,8 @@ def execute(runtime: Runtime, stage: Stage, item_id: int, holder: str, work: Wor
             job = Job(lease, settings)
             lease.log(f"== {stage}")
             ending = _run(job, work)
+            if ending.detail:
+                ending = dataclasses.replace(ending, detail=Scrubber(settings)(ending.detail))
             lease.log(f"== {stage}: {ending.status or ending.state} {ending.reason or ''}".strip())
             lease.output.close()
             return lease.patiently(lambda: _finish(runtime, job, ending))
@@ -65,7 +69,7 @@ def _run(job: Job, work: Work) -> Ending:
     except Exception as error:
         # A fault of the fleet's own must end with a named cause too.
         log.exception("stage_crashed")
-        return Ending(State.RECOVERING, "internal_error", job.bench.scrub(repr(error)))
+        return Ending(State.RECOVERING, "internal_error", repr(error))
 
 
 def _interrupted(cause: str) -> Ending:

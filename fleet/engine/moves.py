@@ -9,6 +9,7 @@ from fleet.domain.attempt import Usage
 from fleet.domain.document import Json
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import ACTIVE, CLAIMABLE, DELIVERED, STOPPED, Stage, State
+from fleet.domain.report import RunReport
 from fleet.engine import alerts, deadlines
 from fleet.ledger import items, results, slots, waves
 from fleet.settings import Settings
@@ -82,7 +83,7 @@ class Moves:
         for wave_id in waves.unreported(self.db) if always or self._ended else ():
             members = waves.members(self.db, wave_id)
             found = results.results(self.db, wave_id, members, self.settings.limits.stall_s)
-            waves.close(self.db, wave_id, found.run_report.model_dump(mode="json"))
+            waves.close(self.db, wave_id, _checked(found.run_report))
 
     def _one(
         self,
@@ -137,6 +138,15 @@ class Moves:
                 return None
             return self._one(item, State.WAITING, AWAITS_DEPENDENCY, waiting_for(pending))
         return self._one(item, State.QUEUED)
+
+
+def _checked(report: RunReport) -> Json:
+    """The report as it is stored, which must be what its published schema describes."""
+    import jsonschema_rs
+
+    stored = report.model_dump(mode="json")
+    jsonschema_rs.validate(RunReport.model_json_schema(mode="serialization"), stored)
+    return stored
 
 
 def waiting_for(keys: list[str]) -> str:

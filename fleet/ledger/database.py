@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import functools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -72,9 +73,17 @@ class Ledger:
         self._migrated = True
 
 
-def upsert(db: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+def upsert(dialect: str, table: Table) -> postgresql.Insert | sqlite.Insert:
     """An INSERT that takes an ON CONFLICT clause."""
-    return (sqlite if db.dialect.name == "sqlite" else postgresql).insert(table)  # type: ignore[no-any-return]
+    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+
+
+@functools.cache
+def replacing(dialect: str, table: Table) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that replaces the row with the same primary key."""
+    statement = upsert(dialect, table)
+    others = {c.name: statement.excluded[c.name] for c in table.columns if not c.primary_key}
+    return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=others)
 
 
 def _engine(url: str) -> Engine:

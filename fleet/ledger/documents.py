@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, insert, select
 
 from fleet.domain.document import Document, Json
 from fleet.domain.verification import Verdict
-from fleet.ledger.database import upsert
+from fleet.ledger.database import replacing
 from fleet.ledger.tables import documents, verifications
 
 D = TypeVar("D", bound=Document)
@@ -16,8 +16,7 @@ D = TypeVar("D", bound=Document)
 def keep(db: Connection, item_id: int, document: Document) -> None:
     """Documents are filed under their class's name, which is therefore a stored format."""
     row = {"item_id": item_id, "kind": type(document).__name__, "body": document.as_json()}
-    statement = upsert(db, documents).values(row)
-    db.execute(statement.on_conflict_do_update(index_elements=["item_id", "kind"], set_=row))
+    db.execute(replacing(db.dialect.name, documents), row)
 
 
 def stored(db: Connection, item_id: int, kind: type[Document]) -> Json | None:

@@ -5,7 +5,7 @@ from typing import TypeVar
 from sqlalchemy import Connection, select
 
 from fleet.domain.document import Document
-from fleet.ledger.database import upsert
+from fleet.ledger.database import replacing
 from fleet.ledger.tables import facts
 
 D = TypeVar("D", bound=Document)
@@ -13,8 +13,7 @@ D = TypeVar("D", bound=Document)
 
 def keep(db: Connection, name: str, fact: Document) -> None:
     row = {"kind": type(fact).__name__, "name": name, "body": fact.as_json()}
-    statement = upsert(db, facts).values(row)
-    db.execute(statement.on_conflict_do_update(index_elements=["kind", "name"], set_=row))
+    db.execute(replacing(db.dialect.name, facts), row)
 
 
 def find(db: Connection, name: str, kind: type[D]) -> D | None:

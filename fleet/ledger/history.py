@@ -13,6 +13,7 @@ from fleet.ledger.tables import events, logs
 from fleet.ledger.tables import items as item_table
 
 _ADD_EVENT = insert(events)
+_ADD_LOG = insert(logs).values(at=NOW)
 
 
 def add_event(db: Connection, item_id: int, event: CompletionEvent) -> None:
@@ -25,7 +26,7 @@ def events_of(db: Connection, item_id: int) -> list[CompletionEvent]:
 
 
 def add_log(db: Connection, item_id: int, text: str) -> None:
-    db.execute(insert(logs).values(item_id=item_id, at=NOW, text=text))
+    db.execute(_ADD_LOG, {"item_id": item_id, "text": text})
 
 
 def log_of(db: Connection, item_id: int, after: int = 0) -> tuple[str, int]:
@@ -33,6 +34,18 @@ def log_of(db: Connection, item_id: int, after: int = 0) -> tuple[str, int]:
     query = select(logs.c.id, logs.c.text).filter_by(item_id=item_id).where(logs.c.id > after)
     rows = db.execute(query.order_by(logs.c.id)).all()
     return "".join(row.text for row in rows), rows[-1].id if rows else after
+
+
+def log_tail(db: Connection, item_id: int, after: int, chars: int) -> tuple[str, int]:
+    """As `log_of`, but only the last `chars` characters, with a line to say so."""
+    query = select(logs.c.id, logs.c.text).filter_by(item_id=item_id).where(logs.c.id > after)
+    text, cursor = "", after
+    with db.execute(query.order_by(logs.c.id.desc()).execution_options(yield_per=100)) as rows:
+        for row in rows:
+            text, cursor = row.text + text, max(cursor, row.id)
+            if len(text) > chars:
+                return f"[`fleet logs` has the lines before these]\n{text[-chars:]}", cursor
+    return text, cursor
 
 
 def last_line(db: Connection, item_id: int) -> str:

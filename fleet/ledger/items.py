@@ -4,8 +4,19 @@ import secrets
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Row,
+    bindparam,
+    func,
+    insert,
+    select,
+    update,
+)
 
+from fleet.domain.document import Json
 from fleet.domain.item import Item
 from fleet.domain.keys import key_of, pick
 from fleet.domain.lifecycle import ACTIVE, CLAIMABLE, TRANSITIONS, Stage, State
@@ -44,6 +55,7 @@ _CLAIM = _CHANGE.where(
     deadline=NOW + bindparam("deadline_s"),
 )
 _HELD = _CHANGE.where(items.c.lease_token == bindparam("token"))
+_RENEW = _HELD.values(due_at=NOW + bindparam("lease_s"), active_at=NOW - bindparam("idle_s"))
 
 
 def add(db: Connection, *, due_in: float, **values: Any) -> Item:
@@ -61,13 +73,16 @@ def claim(
 
 
 def renew(db: Connection, item: Item, lease_s: float, idle_s: float) -> Item:
-    return amend(db, item, due_at=NOW + lease_s, active_at=NOW - idle_s, excused=False)
+    return _under_lease(db, _RENEW, item, {"lease_s": lease_s, "idle_s": idle_s, "excused": False})
 
 
 def amend(db: Connection, item: Item, **changes: Any) -> Item:
     """Write under the item's lease. Until the transaction ends, nobody can take the lease away."""
-    statement = _HELD.values(changes or {"lease_token": item.lease_token})
-    row = db.execute(statement, {"item": item.id, "token": item.lease_token}).first()
+    return _under_lease(db, _HELD, item, changes or {"lease_token": item.lease_token})
+
+
+def _under_lease(db: Connection, statement: Executable, item: Item, values: Json) -> Item:
+    row = db.execute(statement, values | {"item": item.id, "token": item.lease_token}).first()
     if row is None:
         raise LeaseLost(item.key)
     return _item(row)
@@ -111,6 +126,10 @@ def get(db: Connection, item_id: int, *, lock: bool = False) -> Item:
     return _item(db.execute(query.with_for_update(key_share=True) if lock else query).one())
 
 
+def find(db: Connection, item_id: int) -> Item | None:
+    return next(iter(where(db, items.c.id == item_id)), None)
+
+
 def with_key(db: Connection, key: str) -> list[Item]:
     """The newest revision of the key in each repository that has it."""
     return where(db, items.c.key == key, items.c.latest)
@@ -137,6 +156,12 @@ def current(db: Connection, finished: int) -> list[Item]:
         newest = select(items).where(items.c.state == state, items.c.latest)
         found += map(_item, db.execute(newest.order_by(items.c.id.desc()).limit(finished)))
     return sorted(found, key=lambda item: item.id)
+
+
+def count_by_state(db: Connection) -> dict[State, int]:
+    """Superseded revisions count too, so that the index alone answers."""
+    counted = db.execute(select(items.c.state, func.count()).group_by(items.c.state))
+    return dict.fromkeys(State, 0) | {State(state): count for state, count in counted}
 
 
 def set_prerequisites(db: Connection, item: Item, after: Collection[int]) -> None:

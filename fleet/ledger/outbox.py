@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, func, select, update
 
 from fleet.domain.document import Json
 from fleet.domain.report import SentNotification
@@ -26,7 +26,7 @@ class Letter(NamedTuple):
 def post(db: Connection, item_id: int, channel: str, cause: str, once: str, body: Json) -> bool:
     """False if the channel already has a letter marked `once`. The log needs no courier."""
     timing = {"sent_at" if channel == LOG else "due_at": NOW}
-    row = upsert(db, outbox).values(
+    row = upsert(db.dialect.name, outbox).values(
         item_id=item_id, channel=channel, cause=cause, once=once, body=body, **timing
     )
     return db.scalar(row.on_conflict_do_nothing().returning(outbox.c.id)) is not None
@@ -49,6 +49,12 @@ def postpone(db: Connection, letter: Letter, seconds: float) -> None:
 def close(db: Connection, letter: Letter, *, sent: bool) -> None:
     done = update(outbox).filter_by(id=letter.id)
     db.execute(done.values(due_at=None, sent_at=NOW if sent else None))
+
+
+def first_notified(db: Connection, item_id: int, cause: str) -> float | None:
+    first = select(func.min(outbox.c.sent_at)).filter_by(item_id=item_id, cause=cause, channel=LOG)
+    moment: float | None = db.scalar(first)
+    return moment
 
 
 def notifications_sent(db: Connection, item_ids: Collection[int]) -> list[SentNotification]:

@@ -6,14 +6,13 @@ from sqlalchemy import Connection, select
 
 from fleet.domain.health import Worker
 from fleet.ledger.clock import NOW
-from fleet.ledger.database import upsert
+from fleet.ledger.database import replacing
 from fleet.ledger.tables import workers
 
 
 def report(db: Connection, name: str, queues: Collection[str], concurrency: int) -> None:
     seen = {"queues": sorted(queues), "concurrency": concurrency, "seen_at": NOW}
-    statement = upsert(db, workers).values(name=name, **seen)
-    db.execute(statement.on_conflict_do_update(index_elements=["name"], set_=seen))
+    db.execute(replacing(db.dialect.name, workers).values(name=name, **seen))
 
 
 def leave(db: Connection, name: str) -> None:

@@ -1,5 +1,6 @@
 """Items as users see them, gathered in a fixed number of queries."""
 
+import re
 from collections.abc import Sequence
 
 from sqlalchemy import Connection
@@ -36,7 +37,8 @@ def _result(
         verdict = {}  # It was about code that has changed since.
     age = max(0.0, now - item.active_at)
     return ItemResult(
-        **{name: getattr(item, name) for name in _AS_STORED},
+        **{name: getattr(item, name) for name in _AS_STORED}
+        | {"repo": _without_password(item.repo)},
         last_activity_age_s=round(age, 1),
         quiet=item.state is State.RUNNING and age >= stall_s / 3,
         verification=verdict.get("verification"),
@@ -48,3 +50,7 @@ def _result(
         sandbox=verdict.get("sandbox"),
         start_command=verdict.get("start_command"),
     )
+
+
+def _without_password(url: str) -> str:
+    return re.sub(r"^(https?://)[^/]*@", r"\1", url)

@@ -16,7 +16,7 @@ WAIT_REASON = "landing_slot"
 def take(db: Connection, item: Item, seconds: float) -> bool:
     """Take or keep the slot for `seconds`. One that has passed its deadline is free."""
     held = {"item_id": item.id, "due_at": NOW + seconds}
-    statement = upsert(db, landing_slots).values(repo=item.repo, **held)
+    statement = upsert(db.dialect.name, landing_slots).values(repo=item.repo, **held)
     free = (landing_slots.c.item_id == item.id) | (landing_slots.c.due_at < NOW)
     taken = statement.on_conflict_do_update(index_elements=["repo"], set_=held, where=free)
     return db.scalar(taken.returning(landing_slots.c.item_id)) is not None

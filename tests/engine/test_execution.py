@@ -178,3 +178,12 @@ def test_a_rejection_is_handed_back_and_recorded_on_the_attempt(line):
     assert "expected 1; observed 2" in line["a"].detail
     line.fleet.retry("a")
     assert line.work("a", succeed)
+
+
+def test_a_report_shows_no_secret(line):
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    line.submit("a", repo="https://me:hunter2@git.example/kit.git")
+    line.work("a", raising(EnvironmentBlocked("push_failed", f"It refused {token}.")))
+    shown = line.fleet.report().model_dump_json()
+    assert "https://git.example/kit.git" in shown
+    assert token not in shown and "hunter2" not in shown
