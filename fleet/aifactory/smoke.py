@@ -70,10 +70,10 @@ def _exercise(contract: Contract, service: RunningService) -> list[Finding]:
         return []
     operation = simple[str(criterion.operation)]
     status = service.status_of(operation.path)
+    if status == 404 and api and api.base_path:
+        status = service.status_of(api.base_path + operation.path)
     if status is not None and (status < 400 or str(status) in operation.responses) and status < 500:
         return []
-    if status == 404 and api and (api.document.get("servers") or api.document.get("basePath")):
-        return []  # It may be served under a base path, which is the API lane's to find.
     finding = Finding(
         lane=Lane.API,
         code="operation_failed",

@@ -84,6 +84,11 @@ class Api:
                 return self.flatten(media["schema"])
         return None
 
+    @property
+    def base_path(self) -> str:
+        """Such as `/v1`. A service may serve its paths under it, or at the root."""
+        return "".join(server["url"] for server in self.document.get("servers", [])[:1])
+
     @cached_property
     def operations(self) -> tuple[Operation, ...]:
         return tuple(

@@ -9,6 +9,7 @@ from typing import Any
 
 import jsonschema_rs
 
+from fleet.domain.catalog import section
 from fleet.domain.document import Json
 from fleet.domain.openapi import Api
 from fleet.intake.bundle import Bundle
@@ -23,6 +24,7 @@ _SCHEMA_DIALECT = "https://json-schema.org/draft/2020-12/schema"
 def read_openapi(source: Source, folder: Path | None) -> Json:
     """`folder` bounds the files that a `$ref` may name. With None, it may name none."""
     version = _version(source)
+    base_path = _base_path(source.data)
     bundle = Bundle(source, folder)
     document = bundle.document
     _quote_versions(document, version)
@@ -34,7 +36,19 @@ def read_openapi(source: Source, folder: Path | None) -> Json:
             for error in validator.iter_errors(schema):
                 raise _refusal(bundle, version, pointer, error)
     _check_operations(bundle)
-    return from_swagger(document) if version == "2.0" else document
+    document = from_swagger(document) if version == "2.0" else document
+    return document | {"servers": [{"url": base_path}]} if base_path else document
+
+
+def _base_path(document: Json) -> str:
+    """All that is kept of where the API is served, since no host may ever be called."""
+    servers = document.get("servers")
+    server = servers[0] if isinstance(servers, list) and servers else {}
+    url = str(document.get("basePath") or section(server).get("url", ""))
+    for name in section(server, "variables"):
+        url = url.replace(f"{{{name}}}", str(section(server, "variables", name).get("default")))
+    path = re.sub(r"^([^/]*:)?//[^/]*", "", url).rstrip("/")
+    return path if re.fullmatch(r"(/[\w~-][\w.~-]*)+", path, re.ASCII) else ""
 
 
 def _version(source: Source) -> str:

@@ -77,7 +77,7 @@ def test_every_public_document_becomes_valid_self_contained_openapi_3(public):
         document = Brief.load(path).openapi
         assert Brief(openapi=json.loads(json.dumps(document))).openapi == document
         assert document["openapi"].startswith("3.")
-        assert not document.keys() & {"servers", "host"}
+        assert "host" not in document and "//" not in str(document.get("servers"))
         counts[path.stem] = len(Api(document).operations)
     assert counts == {
         "azure-todo": 12,
@@ -267,3 +267,18 @@ def test_a_damaged_document_is_read_or_refused_but_never_crashes(text, index, ju
         assert read_openapi(Source("doc", document), None)["openapi"].startswith("3.")
     except BadInput as refused:
         assert refused.file == "doc"
+
+
+@pytest.mark.parametrize(
+    ("server", "base_path"),
+    [
+        ({"url": "https://example.invalid/api/v1/"}, "/api/v1"),
+        ({"url": "//example.invalid/{v}", "variables": {"v": {"default": "v2"}}}, "/v2"),
+        ({"url": "https://example.invalid//other.invalid"}, ""),
+        ({"url": "/../up"}, ""),
+    ],
+)
+def test_of_a_server_only_its_base_path_is_kept(server, base_path):
+    info = {"title": "t", "version": "1"}
+    brief = Brief(openapi={"openapi": "3.0.0", "info": info, "paths": {}, "servers": [server]})
+    assert Api(brief.openapi).base_path == base_path

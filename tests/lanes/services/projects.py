@@ -1,4 +1,4 @@
-"""Plain FastAPI: nested, paged, enveloped, seeded, trimming and normalising."""
+"""Plain FastAPI under /v1: nested, paged, enveloped, seeded, trimming and normalising."""
 
 import os
 import shelve
@@ -33,7 +33,7 @@ projects = store.get("projects") or {
     for n, key in enumerate(uuid4() for _ in range(12))
 }
 tickets = store.get("tickets", {})
-router = APIRouter()
+router = APIRouter(prefix="/v1")
 
 
 def saved(record=None):

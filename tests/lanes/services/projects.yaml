@@ -1,5 +1,6 @@
 openapi: 3.1.0
 info: {title: Projects, version: "1"}
+servers: [{url: /v1}]
 paths:
   /projects:
     get:

@@ -32,7 +32,21 @@ class Caller:
     def __init__(self, api: Api, service: RunningService, client: Client, journal: Journal) -> None:
         self.api, self.service, self.client, self.journal = api, service, client, journal
         self.samples = Samples(api)
+        self.prefix = ""
         self.transcript: list[str] = []
+
+    def find_prefix(self) -> None:
+        """A service may put its routes under the path of a `servers` entry, such as `/v1`."""
+        reads = [o for o in self.api.operations if o.method == "GET" and "{" not in o.path]
+        operation = next(iter(reads or self.api.operations), None)
+        if operation is None or not self.api.base_path:
+            return
+        path = _filled(operation.path, ["1"] * operation.path.count("{"))
+        for prefix in ("", self.api.base_path):
+            answer = self._transmit(operation, "GET", prefix + path, None, {})
+            if answer.status != 404 and not (answer.accepted and answer.media_type == "text/html"):
+                self.prefix = prefix
+                return
 
     def body_schema(self, operation: Operation) -> Json | None:
         media = _request_media(operation)
@@ -53,8 +67,8 @@ class Caller:
         options["params"] = self._required(operation, "query") | (query or {})
         headers |= {name: _text(v) for name, v in self._required(operation, "header").items()}
         options["headers"] = headers | options.get("headers", {})
-        path = _filled(operation.path, ids)
-        exchange = self._transmit(operation, path, claim, options)
+        path = self.prefix + _filled(operation.path, ids)
+        exchange = self._transmit(operation, operation.method, path, claim, options)
         self.transcript.append(f"{exchange.sent}\n    {exchange.answer}")
         if exchange.status == 501:
             self._missing(operation, exchange)
@@ -126,10 +140,10 @@ class Caller:
         return ServiceLost()
 
     def _transmit(
-        self, operation: Operation, path: str, claim: Claim | None, options: Json
+        self, operation: Operation, method: str, path: str, claim: Claim | None, options: Json
     ) -> Exchange:
-        request = self.client.build(operation.method, path, **options)
-        sent = describe(operation.method, request.url, request.content)
+        request = self.client.build(method, path, **options)
+        sent = describe(method, request.url, request.content)
         redirects = any(status[0] == "3" and status != "304" for status in operation.responses)
         try:
             return self.client.send(request, follow=not redirects)

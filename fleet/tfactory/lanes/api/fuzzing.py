@@ -38,7 +38,7 @@ def fuzz(bench: Bench, caller: Caller) -> bool:
     port = caller.service.port
     argv = [
         *(sys.executable, "-m", "schemathesis.cli", "--config-file=settings.toml", "--no-color"),
-        *("run", "openapi.json", f"--url=http://127.0.0.1:{port}", *OPTIONS),
+        *("run", "openapi.json", f"--url=http://127.0.0.1:{port}{caller.prefix}", *OPTIONS),
         *("--checks=not_a_server_error", "--continue-on-failure", "--no-shrink", "--warnings=off"),
         *("--generation-database=none", "--suppress-health-check=all", "--max-redirects=0"),
         *(f"--request-timeout={caller.client.patience_s}", "--request-retries=0"),

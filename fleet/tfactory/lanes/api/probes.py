@@ -27,6 +27,7 @@ def run_probes(caller: Caller, say: Callable[[str], None]) -> None:
         except Unexercised as obstacle:
             journal.obstruct(claim, str(obstacle))
 
+    caller.find_prefix()
     for resource in records.resources.values():
         if resource.create:
             say(f"API: creating, reading and changing {resource.create.path}")
