@@ -43,8 +43,9 @@ def read_openapi(source: Source, folder: Path | None) -> Json:
 def _base_path(document: Json) -> str:
     """All that is kept of where the API is served, since no host may ever be called."""
     servers = document.get("servers")
-    server = servers[0] if isinstance(servers, list) and servers else {}
-    url = str(document.get("basePath") or section(server).get("url", ""))
+    listed = servers if isinstance(servers, list) else []
+    server = next((each for each in listed if isinstance(each, dict)), {})
+    url = str(document.get("basePath") or server.get("url", ""))
     for name in section(server, "variables"):
         url = url.replace(f"{{{name}}}", str(section(server, "variables", name).get("default")))
     path = re.sub(r"^([^/]*:)?//[^/]*", "", url).rstrip("/")
