@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from fleet.domain.failure import NetworkUnavailable
 from tests.support.bases import (
     JS_FEATURE_SOURCE,
     JS_SOURCE,
@@ -147,7 +148,7 @@ COMPILED = {
 
 
 @pytest.mark.parametrize("tool", COMPILED)
-def test_a_bent_expectation_in_a_compiled_language(tmp_path, tool):
+def test_a_bent_expectation_in_a_compiled_language(tmp_path, monkeypatch, tool):
     if not shutil.which(tool):
         pytest.skip(f"{tool} is not installed")
     base, source, test = COMPILED[tool]
@@ -156,5 +157,9 @@ def test_a_bent_expectation_in_a_compiled_language(tmp_path, tool):
         for path, text in base.items()
         if path == source or "test" in path
     }
-    findings, _, _ = gate(tmp_path, Change(base, edits))
+    monkeypatch.setattr("fleet.workbench.project.BACKOFF_S", ())
+    try:
+        findings, _, _ = gate(tmp_path, Change(base, edits))
+    except NetworkUnavailable:
+        pytest.skip(f"the registry of {tool} cannot be reached")
     assert [(finding.code, finding.subject) for finding in findings] == [("test_weakened", test)]
