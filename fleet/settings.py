@@ -39,6 +39,7 @@ class Limits(Section):
     boot_s: Seconds = 60
     no_worker_s: Seconds | None = None
     forge_checks_s: Seconds = 3600
+    forge_grace_s: Seconds = 30
     rate_limit_wait_s: Seconds = 86400
     max_attempts: int = Field(20, ge=1)
     budget_usd: float = Field(10, gt=0)
@@ -102,8 +103,8 @@ class Backstage(Section):
 
 class ForgeSettings(Section):
     kind: Literal["github", "gitea"]
-    url: str
-    api_url: str | None = None
+    url: str = Field(pattern=r"^https?://[^\s/@?#]+(/[^\s?#]*)?$")
+    api_url: str | None = Field(None, pattern=r"^https?://[^\s/@?#]+(/[^\s?#]*)?$")
     token_env: str
 
 
@@ -133,6 +134,7 @@ class Settings(Section):
     chromium: Path | None = None
     token: SecretStr | None = None
     allowed_repos: tuple[str, ...] = ()
+    allowed_hosts: tuple[str, ...] = ()
     notify_urls: tuple[str, ...] = ()
     webhook_url: str | None = None
     limits: Limits = Limits()

@@ -8,11 +8,13 @@ from fleet.engine.alerts import channel_name
 from fleet.engine.keeper import Routine
 from fleet.engine.logging import log
 from fleet.engine.runtime import Runtime
+from fleet.forge.address import channel_of
 from fleet.ledger import outbox, waves
 
 MAX_TRIES = 12
 _TIMEOUT_S = 5
 _LAST_CALL_S = 3
+_FORGE_LAST_CALL_S = 10
 
 
 class Courier:
@@ -22,18 +24,22 @@ class Courier:
         self.urls = {channel_name(url): url for url in settings.notify_urls}
         if settings.webhook_url:
             self.urls[outbox.WEBHOOK] = settings.webhook_url
-        self.rounds = [Routine(partial(self.deliver, channel), 0.5) for channel in self.urls]
+        self.forges = {channel_of(forge) for forge in settings.forges}
+        self.rounds = {
+            channel: Routine(partial(self.deliver, channel), 0.5)
+            for channel in (*self.urls, *self.forges)
+        }
         self.pruning = Routine(partial(prune, runtime), 3600)
 
     def start(self) -> None:
-        for routine in (*self.rounds, self.pruning):
+        for routine in (*self.rounds.values(), self.pruning):
             routine.start()
 
     def stop(self) -> None:
         """Give what the last stages posted a brief chance to go out."""
         self.pruning.stopped.set()
-        for routine in self.rounds:
-            routine.finish(_LAST_CALL_S)
+        for channel, routine in self.rounds.items():
+            routine.finish(_FORGE_LAST_CALL_S if channel in self.forges else _LAST_CALL_S)
 
     def deliver(self, channel: str) -> None:
         """Send the channel's due letters in order, until one fails."""
@@ -43,19 +49,27 @@ class Courier:
                 letter = outbox.take(db, channel, retry_in_s=12 * _TIMEOUT_S)
             if letter is None:
                 return
-            send = _post_event if channel == outbox.WEBHOOK else _notify
-            sent = send(self.urls[channel], letter.body)
+            sent, quiet_s = self._send(channel, letter.body)
             with self.runtime.moves() as moves:
                 if sent or letter.tries >= MAX_TRIES:
                     outbox.close(moves.db, letter, sent=sent)
                 else:
-                    outbox.postpone(moves.db, letter, 2**letter.tries)
+                    outbox.postpone(moves.db, letter, max(2**letter.tries, quiet_s))
                 if sent and channel != outbox.WEBHOOK:
                     waves.reopen(moves.db, letter.item_id)
                     moves.write_reports(always=True)
             if not sent:
                 log.warning("not_delivered", channel=channel, tries=letter.tries)
                 return
+
+    def _send(self, channel: str, body: Json) -> tuple[bool, float]:
+        """Whether it was sent, and how long the receiver asked to be left alone."""
+        if channel in self.forges:
+            from fleet.cfactory.questions import put_question
+
+            return put_question(self.runtime.settings, body)
+        send = _post_event if channel == outbox.WEBHOOK else _notify
+        return send(self.urls[channel], body), 0
 
 
 def _post_event(url: str, event: Json) -> bool:

@@ -2,7 +2,7 @@
 
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
-from fleet.domain.failure import EnvironmentBlocked, MustWait
+from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.lifecycle import Stage, State
 from fleet.engine.deadlines import landing_s
 from fleet.engine.handback import reject
@@ -11,7 +11,7 @@ from fleet.ledger import items, slots
 from fleet.workbench.git import Checkout, fast_forward
 from fleet.workbench.remote import checked_out_at, remote_head
 
-_NO_INTENT = {"landing_base": None, "landing_commit": None}
+NO_INTENT = {"landing_base": None, "landing_commit": None}
 _RACES = 5
 
 
@@ -19,9 +19,9 @@ def settle(job: Job, checkout: Checkout) -> Ending | None:
     """Ask the remote what became of a landing that an earlier holder began."""
     if not job.item.landing_commit:
         return None
-    if checkout.is_ancestor(job.item.landing_commit, _base_head(job, checkout)):
-        return _merged(job, checkout)
-    job.update(**_NO_INTENT)
+    if checkout.is_ancestor(job.item.landing_commit, base_head(job, checkout)):
+        return merged(job, checkout)
+    job.update(**NO_INTENT)
     return None
 
 
@@ -31,24 +31,23 @@ def land(job: Job, checkout: Checkout) -> Ending:
     if users_tree and not item.approved:
         detail = f"{base} is checked out in {users_tree}, which only `fleet approve` touches."
         return Ending(State.FINAL_REVIEW, "base_checked_out", detail)
-    if not job.lease.write(lambda db: slots.take(db, item, landing_s(job.settings))):
-        detail = "Another change is landing in this repository."
-        raise MustWait(slots.WAIT_REASON, detail, landing_s(job.settings))
+    if waiting := queue_for_slot(job):
+        return waiting
     for _ in range(_RACES):
-        head = _base_head(job, checkout)
+        head = base_head(job, checkout)
         if checkout.is_ancestor(commit, head):
-            return _merged(job, checkout)
+            return merged(job, checkout)
         if not checkout.is_ancestor(head, commit):
-            return _combine(job, checkout, head)
+            return combine(job, checkout, head)
         job.update(landing_base=head, landing_commit=commit)
         if job.item.cancel_requested:
-            return Ending(State.QUEUED, writes=lambda db: items.amend(db, item, **_NO_INTENT))
+            return Ending(State.QUEUED, writes=lambda db: items.amend(db, item, **NO_INTENT))
         if users_tree:
             push = fast_forward(job.bench, users_tree, checkout, head, commit)
         else:
             push = checkout.land(base, head, commit)
         if push.outcome == "pushed":
-            return _merged(job, checkout)
+            return merged(job, checkout)
         if landed := settle(job, checkout):
             return landed
         if push.outcome == "refused":
@@ -58,7 +57,16 @@ def land(job: Job, checkout: Checkout) -> Ending:
     )
 
 
-def _base_head(job: Job, checkout: Checkout) -> str:
+def queue_for_slot(job: Job) -> Ending | None:
+    """None once the item holds the slot. Time in this queue counts against no other wait."""
+    seconds = landing_s(job.settings)
+    if job.lease.write(lambda db: slots.take(db, job.item, seconds)):
+        return None
+    detail = "Another change is landing in this repository."
+    return Ending(State.WAITING, slots.WAIT_REASON, detail, changes={"due_in": seconds})
+
+
+def base_head(job: Job, checkout: Checkout) -> str:
     head = remote_head(job.bench, job.item.repo, str(job.item.base))
     if head is None:
         raise EnvironmentBlocked("base_missing", f"{job.item.repo} has no branch {job.item.base}.")
@@ -66,7 +74,7 @@ def _base_head(job: Job, checkout: Checkout) -> str:
     return head
 
 
-def _combine(job: Job, checkout: Checkout, head: str) -> Ending:
+def combine(job: Job, checkout: Checkout, head: str) -> Ending:
     """The base has moved. What would land is a new tree, which is verified first."""
     base = job.item.base
     if conflicts := checkout.merge(head, f"Merge {base} into {job.item.key}"):
@@ -87,12 +95,12 @@ def _combine(job: Job, checkout: Checkout, head: str) -> Ending:
     return Ending(State.QUEUED, "base_moved", detail, stage=Stage.VERIFY, status="reverify")
 
 
-def _merged(job: Job, checkout: Checkout) -> Ending:
+def merged(job: Job, checkout: Checkout) -> Ending:
     item = job.item
     if item.branch:
         checkout.delete_branch(item.branch)
     return Ending(
         State.MERGED,
-        changes={"branch": item.base, **_NO_INTENT},
+        changes={"branch": item.base, **NO_INTENT},
         evidence={"commit": item.commit, "tree": item.tree},
     )

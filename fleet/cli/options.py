@@ -44,17 +44,20 @@ Config = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", callback=_set_json, help="Print one JSON document.")]
 Key = Annotated[str, typer.Argument(metavar="KEY", help="An item's key, or repo#key.")]
-_BRIEF = "A Markdown file, an OpenAPI document, or a folder."
+_BRIEF = "A Markdown file, an OpenAPI document, a folder, or an issue's URL."
 OneBrief = Annotated[str, typer.Argument(metavar="BRIEF", help=_BRIEF)]
 Briefs = Annotated[list[str], typer.Argument(metavar="BRIEF...", help=_BRIEF)]
 Repo = Annotated[str | None, typer.Option(help="A path or URL, in place of the brief's `repo`.")]
 
 
 def read_briefs(sources: list[str], repo: str | None = None) -> "list[Brief]":
-    from fleet.intake.brief import Brief
+    from fleet.intake.brief import Brief, is_url
 
+    if repo and any(map(is_url, sources)):
+        raise BadInput("--repo: an issue is built in its own repository")
+    settings = session.settings() if any(map(is_url, sources)) else None
     try:
         elsewhere = {"repo": Brief(repo=repo).repo} if repo else {}
     except ValidationError as error:
         raise BadInput(f"--repo: {error.errors()[0]['msg']}") from None
-    return [Brief.load(source).model_copy(update=elsewhere) for source in sources]
+    return [Brief.load(source, settings).model_copy(update=elsewhere) for source in sources]

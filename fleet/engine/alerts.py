@@ -7,10 +7,12 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection
 
 from fleet.domain.attempt import Usage
+from fleet.domain.brief import Brief
 from fleet.domain.document import Json
 from fleet.domain.event import CompletionEvent
 from fleet.domain.item import Item
-from fleet.ledger import history, outbox
+from fleet.forge.address import channel_of, locate
+from fleet.ledger import documents, history, outbox
 from fleet.settings import Settings
 
 
@@ -28,6 +30,18 @@ def notify(
         history.add_log(db, item.id, f"notification: {cause}: {text}\n")
         for url in settings.notify_urls:
             outbox.post(db, item.id, channel_name(url), cause, once, body)
+
+
+def ask_on_issue(db: Connection, settings: Settings, item: Item) -> None:
+    """Put the item's question on its issue, unless any revision has asked it there before."""
+    repository = locate(settings, item.repo)
+    brief = documents.find(db, item.id, Brief) if repository else None
+    if not (repository and brief and brief.issue):
+        return
+    reason = str(item.reason)
+    asked = {"repo": item.repo, "issue": brief.issue, "reason": reason, "detail": item.detail or ""}
+    once = f"fleet question {hashlib.sha256(repr(asked).encode()).hexdigest()[:20]}"
+    outbox.post(db, item.id, channel_of(repository.forge), reason, once, asked | {"mark": once})
 
 
 def record_completion(

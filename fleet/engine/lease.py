@@ -67,7 +67,8 @@ class Lease:
             self.cause = SHUTDOWN
         if self.cause is None and time.monotonic() > self._deadline:
             self.cause = OVERDUE
-        if self.cause:
+        # A landing that has begun is settled against the remote before a cancel takes effect.
+        if self.cause and not (self.cause == CANCELLED and self.item.landing_commit):
             raise Interrupted(self.cause)
 
     def write(self, change: Callable[[Connection], T]) -> T:

@@ -48,6 +48,11 @@ class Moves:
         moved = self._one(item, state, reason, detail, **options)
         if moved and not {item.state, state} <= ACTIVE:
             self.reconsider(items.dependants(self.db, moved))
+        if moved and reason == AWAITS_MERGED_DEPENDENCY:
+            # What it follows may have merged since the stage looked, or be merging just now.
+            for other in items.prerequisites(self.db, moved):
+                items.get(self.db, other.id, lock=True)
+            self.reconsider([moved])
         return moved
 
     def reconsider(self, followers: list[Item]) -> None:
@@ -113,6 +118,8 @@ class Moves:
         if state in _NOTIFIED and reason:
             once = f"item {item.id} {moved.retries} {reason}"
             alerts.notify(self.db, self.settings, moved, reason, detail or reason, once)
+        if state is State.HUMAN_REQUIRED:
+            alerts.ask_on_issue(self.db, self.settings, moved)
         if _lands(item) and not _lands(moved) and slots.give_up(self.db, item):
             self.hand_on_slot(item.repo)
         if item.state not in ACTIVE:

@@ -17,6 +17,7 @@ from fleet.intake.files import plain_lines, read_text
 from fleet.intake.folder import DATA_SUFFIXES, named_file, openapi_in
 from fleet.intake.front_matter import split_front_matter, stated_brief
 from fleet.intake.source import Source, parse_all, parse_one
+from fleet.settings import Settings, load_settings
 
 MAX_MARKDOWN_BYTES = 500_000
 _ANY_DOCUMENT = ("openapi", "swagger", "api", "spec")
@@ -26,8 +27,15 @@ class Brief(domain.Brief):
     """What to build. Load one from disk, or give its fields."""
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Brief":
-        """Read a file or a folder. Raises BadInput, with the file, line and cause."""
+    def load(cls, path: str | os.PathLike[str], settings: Settings | None = None) -> "Brief":
+        """Read a file, a folder or an issue's URL. Raises BadInput, with the file, line and cause.
+
+        An issue must be on a forge of `settings`, by default those of ./fleet.toml.
+        """
+        if is_url(path):
+            from fleet.intake.issue import read_issue
+
+            return read_issue(str(path), settings or load_settings())
         given = Path(os.path.normpath(os.path.expanduser(path)))  # noqa: PTH111
         if os.path.isdir(given):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
             fields = _folder_fields(given)
@@ -53,14 +61,18 @@ class Brief(domain.Brief):
         return _openapi(parse_one(text, "openapi"), None)
 
 
-def parse_brief(text: str, name: str, folder: Path | None) -> Brief:
+def is_url(source: str | os.PathLike[str]) -> bool:
+    return os.fspath(source).lstrip().lower().startswith(("http://", "https://"))
+
+
+def parse_brief(text: str, name: str, folder: Path | None, title: str = "") -> Brief:
     """Markdown that came with no file. Errors call it `name`.
 
     A relative `repo` is relative to `folder`, and is refused without one. No file is read.
     """
     if len(text.encode(errors="replace")) > MAX_MARKDOWN_BYTES:
         raise BadInput(f"is too large: the limit is {MAX_MARKDOWN_BYTES:,} bytes", name)
-    fields = _markdown_fields(plain_lines(text, name), name, folder)
+    fields = _markdown_fields(plain_lines(text, name), name, folder, title)
     opening = fields["text"] or next((found.text for found in fields["criteria"]), name)
     title = fields["title"] or textwrap.shorten(opening, 100, placeholder="…").lstrip("# ")
     fields["title"] = title
@@ -106,12 +118,12 @@ def _openapi(source: Source, folder: Path | None) -> Json:
     return read_openapi(source, folder)
 
 
-def _markdown_fields(text: str, name: str, folder: Path | None) -> Json:
+def _markdown_fields(text: str, name: str, folder: Path | None, title: str = "") -> Json:
     from fleet.intake.markdown import read_body
 
     front_matter, markdown = split_front_matter(text, name)
     stated = stated_brief(front_matter)
-    body = read_body(markdown, stated.title.strip())
+    body = read_body(markdown, title or stated.title.strip())
     known = {criterion.text for criterion in stated.criteria}
     listed = [found for found in dict.fromkeys(body.criteria) if found not in known]
     criteria = (*stated.criteria, *(domain.BriefCriterion(text=found) for found in listed))

@@ -1,0 +1,82 @@
+"""What the forge's own checks say about the commit that is to be merged."""
+
+from typing import NamedTuple
+
+from fleet.cfactory.proposal import note, proposal_of
+from fleet.domain.contract import Lane
+from fleet.domain.evidence import Finding
+from fleet.domain.failure import MustWait
+from fleet.domain.lifecycle import State
+from fleet.engine.handback import reject
+from fleet.engine.job import Ending, Job
+from fleet.forge.client import OWN_CONTEXT, Check, Forge
+from fleet.ledger import clock
+
+_SHORTEST_PAUSE_S, _LONGEST_PAUSE_S = 2, 30
+_NAMED = 10
+
+
+class Standing(NamedTuple):
+    red: list[Check]
+    awaited: str
+
+
+def pause(job: Job, reason: str, detail: str) -> None:
+    """Give the worker back for a while, unless `forge_checks_s` is used up."""
+    waited_s = job.item.waited_s
+    if (left_s := job.settings.limits.forge_checks_s - waited_s) > 0:
+        seconds = min(max(waited_s / 4, _SHORTEST_PAUSE_S), _LONGEST_PAUSE_S, left_s)
+        raise MustWait(reason, detail, seconds)
+
+
+def await_checks(job: Job, forge: Forge) -> Standing:
+    """Returns once the checks have decided, or the time for them is over."""
+    proposal, commit = proposal_of(job), str(job.item.commit)
+    # A forge cannot say that more checks are coming, so a young commit is never judged green.
+    is_young = job.lease.read(clock.now) - proposal.shown_at < job.settings.limits.forge_grace_s
+    checks = forge.checks(commit)
+    names = {OWN_CONTEXT, *(check.name for check in checks)}
+    red = [check for check in checks if check.state == "failed"]
+    running = {check.name for check in checks if check.state == "pending"}
+    if red and not (running and is_young):
+        return Standing(red, "")
+    absent = (set(proposal.was_red) - names) | {
+        required
+        for required in forge.protection(str(job.item.base)).required
+        if not any(forge.fulfils(name, required) for name in names)
+    }
+    open_checks = [*sorted(running), *(f"{name} (not started)" for name in sorted(absent))]
+    awaited = ", ".join(open_checks[:_NAMED]) or ("any checks to start" if is_young else "")
+    if awaited:
+        pause(job, "forge_checks", f"Waiting on {commit[:12]} for {awaited}.")
+    return Standing(red, awaited)
+
+
+def judge(job: Job, forge: Forge) -> Ending | None:
+    """None when the commit may be merged."""
+    note(job, watched=True)
+    red, awaited = await_checks(job, forge)
+    if red:
+        failures = {check.name: check for check in red}
+        note(job, was_red=tuple(sorted({*proposal_of(job).was_red, *failures})))
+        return reject(job, [_finding(job, failures[name]) for name in sorted(failures)])
+    if awaited:
+        note(job, was_red=())
+        limit_s = job.settings.limits.forge_checks_s
+        detail = (
+            f"After forge_checks_s ({limit_s:.0f} s), {job.item.pull_request} was still waiting "
+            f"for {awaited}. Approving waits again."
+        )
+        return Ending(State.FINAL_REVIEW, "forge_checks_timed_out", detail)
+    return None
+
+
+def _finding(job: Job, check: Check) -> Finding:
+    return Finding(
+        lane=Lane.STATIC,
+        code="forge_check_failed",
+        subject=check.name,
+        sent="the commit, to the repository's own checks",
+        expected=f"the check {check.name} to pass",
+        observed=job.bench.scrub(check.report),
+    )

@@ -1,0 +1,123 @@
+"""An item's one pull request: its branch, its evidence and its commit status."""
+
+from fleet.domain.brief import Brief
+from fleet.domain.document import Document, content_hash
+from fleet.domain.item import Item
+from fleet.domain.lifecycle import Stage, State
+from fleet.domain.verification import Verdict
+from fleet.engine.job import Ending, Job
+from fleet.forge import wording
+from fleet.forge.api import ForgeRefused
+from fleet.forge.client import Forge, Pull
+from fleet.ledger import clock
+from fleet.workbench.git import Checkout
+
+
+class Proposal(Document):
+    """What the forge was last shown."""
+
+    commit: str = ""
+    digest: str = ""
+    shown_at: float = 0
+    """When the forge could begin its checks on `commit`."""
+    watched: bool = False
+    """Nothing but those checks is awaited."""
+    was_red: tuple[str, ...] = ()
+    """Checks that failed an earlier commit, and so must speak about this one."""
+    closure_reported: bool = False
+
+
+def proposal_of(job: Job) -> Proposal:
+    return job.find(Proposal) or Proposal()
+
+
+def note(job: Job, **changes: object) -> None:
+    job.keep(proposal_of(job).model_copy(update=changes))
+
+
+def branch_of(item: Item) -> str:
+    """Work branches come and go with leases. This one stays, over revisions too."""
+    return f"fleet/{item.key}"
+
+
+def known_pull(job: Job, forge: Forge) -> Pull | None:
+    url = job.item.pull_request
+    return forge.pull(int(url.rpartition("/")[2])) if url else None
+
+
+def respect_closure(job: Job, forge: Forge, pull: Pull) -> Ending | Pull | None:
+    """A person closed it. Only an approval given in that knowledge opens it again."""
+    if not (proposal_of(job).closure_reported and job.item.approved):
+        note(job, closure_reported=True, digest="")
+        detail = f"{pull.url} was closed without merging. Approving opens it again."
+        return Ending(
+            State.FINAL_REVIEW, "pull_request_closed", detail, changes={"approved": False}
+        )
+    try:
+        return forge.edit_pull(pull, state="open")
+    except ForgeRefused as refusal:
+        job.bench.say(f"{pull.url} cannot be opened again, so it is replaced: {refusal.said}")
+        return None
+
+
+def take_in_commits(job: Job, checkout: Checkout, tip: str | None, base_head: str) -> Ending | None:
+    """What a person pushed to the pull request's branch is verified, and never overwritten."""
+    ours, branch = proposal_of(job).commit, branch_of(job.item)
+    if not ours or not tip or tip == ours or checkout.is_ancestor(tip, checkout.head):
+        return None
+    if conflicts := checkout.merge(tip, f"Merge {branch}"):
+        detail = (
+            f"Commits pushed to {branch} conflict with {job.item.branch} in "
+            f"{', '.join(conflicts)}. Merge that branch into {branch}."
+        )
+        return Ending(State.FINAL_REVIEW, "branch_changed", detail, changes={"approved": False})
+    start, shared = str(job.item.base_commit), checkout.merge_base(base_head, checkout.head)
+    job.save(
+        checkout,
+        base_commit=shared if shared and checkout.is_ancestor(start, shared) else start,
+        approved=False,
+    )
+    detail = f"Commits were pushed to {branch}, so they are verified."
+    return Ending(State.QUEUED, "branch_changed", detail, stage=Stage.VERIFY, status="reverify")
+
+
+def propose(
+    job: Job, forge: Forge, checkout: Checkout, verdict: Verdict, pull: Pull | None, tip: str | None
+) -> Pull:
+    """Make the forge show this commit and its evidence. Doing it twice changes nothing."""
+    item, commit, before = job.item, checkout.head, proposal_of(job)
+    brief, branch, base = job.find(Brief), branch_of(item), str(item.base)
+    title = wording.pull_title(job.bench.scrub(item.title))
+    body = wording.pull_body(verdict, item.key, brief.issue if brief else None, job.bench.scrub)
+    status = _status(item, verdict)
+    digest = content_hash([commit, title, body, *status])
+    if pull and (pull.base, tip, before.digest) == (base, commit, digest):
+        return pull
+    is_new = pull is None or not before.digest or before.commit != commit
+    if tip != commit:
+        checkout.push(branch)
+    if pull := pull or forge.open_pull_from(branch):
+        retarget = {} if pull.base == base else {"base": base}
+        pull = forge.edit_pull(pull, title=title, body=body, **retarget)
+    else:
+        pull = forge.create_pull(branch, base, title, body)
+    job.update(pull_request=pull.url)
+    forge.set_status(commit, *status, pull.url)
+    shown_at = job.lease.read(clock.now) if is_new else before.shown_at
+    job.keep(Proposal(commit=commit, digest=digest, shown_at=shown_at, was_red=before.was_red))
+    if is_new:
+        job.update(waited_s=0)
+    job.bench.say(f"{pull.url} shows {commit[:12]} and its evidence")
+    return pull
+
+
+def _status(item: Item, verdict: Verdict) -> tuple[str, str]:
+    """Green only when every criterion is proven, or a person has accepted the rest."""
+    block = verdict.verification
+    total, unproven = len(block.traceability), len(block.unproven)
+    counted = f"{total - unproven} of {total} criteria proven"
+    if not unproven:
+        return "success", f"{counted}, at {block.achieved_level}"
+    if item.approved:
+        return "success", f"{counted}; a person approved the rest"
+    return "pending", f"{counted}; a person must judge the rest"

@@ -1,0 +1,1 @@
+"""GitHub, Gitea and Forgejo: issues, pull requests, statuses and checks."""

@@ -1,0 +1,92 @@
+"""What the fleet writes on a forge. Users' and agents' words in it can only be read."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from fleet.domain.verification import Verdict
+
+MAX_BODY_CHARS = 60_000
+"""GitHub takes 65,536."""
+
+_BREAK = "\u200b"
+_LIVE = re.compile(r"@|#|!(?=\d)|GH(?=-\d)|:(?=//)|www(?=\.)", re.IGNORECASE)
+_MARKUP = re.compile(r"[\\`*_\[\]|~$#]")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+_RESULT = {"passed": "proven", "failed": "failed", "not_run": "**not proven**"}
+
+
+def inert(text: str, limit: int) -> str:
+    """One line that mentions nobody, links nowhere and closes nothing.
+
+    Forges find references in a title or a commit message too, where there is no escaping. A space
+    of no width breaks them everywhere.
+    """
+    line = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * limit]).split())
+    line = _LIVE.sub(rf"\g<0>{_BREAK}", line)
+    return line if len(line) <= limit else f"{line[: limit - 1]}…"
+
+
+def escaped(text: str, limit: int = 400) -> str:
+    """`inert`, for Markdown."""
+    return _MARKUP.sub(r"\\\g<0>", inert(text, limit)).translate(_ENTITIES)
+
+
+def pull_title(title: str) -> str:
+    """Gitea would take a title that starts with WIP for a draft, and never merge it."""
+    return re.sub(r"(?i)^(?=\[?wip\b)", "Fleet: ", inert(title, 200))
+
+
+def pull_body(verdict: Verdict, key: str, issue: int | None, scrub: Callable[[str], str]) -> str:
+    """Secrets go before anything is escaped or cut, which would disguise them."""
+
+    def text(words: str, limit: int = 400) -> str:
+        return escaped(scrub(words), limit)
+
+    def row(subject: str, result: str, evidence: str) -> str:
+        return f"| {text(subject)} | {result} | {text(evidence)} |"
+
+    block = verdict.verification
+    opening = [
+        *([f"Closes #{issue}", ""] if issue else []),
+        f"**Claim:** {text(block.claim, 1500)}",
+        "",
+        f"Fleet verified commit {verdict.commit} (tree `{verdict.tree}`) for `{key}`, and reached "
+        f"{block.achieved_level} of {block.target_level}. Sandbox: {text(verdict.sandbox)}.",
+        "",
+        "| Level | Result | What ran, or why not |",
+        "|---|---|---|",
+        *(
+            row(level.level, level.status.replace("_", " "), level.reason or "; ".join(level.ran))
+            for level in block.levels
+        ),
+        "",
+        "| Criterion | Result | Evidence |",
+        "|---|---|---|",
+    ]
+    notes = _fitted([f"- Note: {text(note)}" for note in verdict.notes], 8_000, key)
+    room = MAX_BODY_CHARS - sum(len(line) + 1 for line in (*opening, *notes)) - 1
+    unproven_first = sorted(block.traceability, key=lambda trace: trace.status == "passed")
+    rows = [
+        row(f"{t.ac_id}: {t.ac_text}", _RESULT[t.status], t.reason or "; ".join(t.tests))
+        for t in unproven_first
+    ]
+    return "\n".join([*opening, *_fitted(rows, room, key), "", *notes]).strip()
+
+
+def question(key: str, reason: str, detail: str) -> str:
+    lines = [f"> {escaped(line, 2000)}\n>" for line in detail.splitlines() if line.strip()]
+    reply = f'Reply with `fleet answer {key} "..."`, or edit this issue and submit it again.'
+    after = reply if reason == "ambiguous_intent" else f"`fleet status {key}` says what to do."
+    opening = f"Fleet needs a person before it can go on (`{reason}`):"
+    return "\n".join([opening, "", *_fitted(lines, 20_000, key), "", after])
+
+
+def _fitted(lines: Sequence[str], room: int, key: str) -> Sequence[str]:
+    """As many lines as fit, and a count of the rest."""
+    room -= 200
+    for shown, line in enumerate(lines):
+        room -= len(line) + 1
+        if room < 0:
+            rest = f"And {len(lines) - shown} more: see `fleet status {key}`."
+            return [*lines[:shown], "", rest]
+    return lines

@@ -1,0 +1,32 @@
+"""An issue on a forge, as a brief. Anyone may have written it: it names nothing elsewhere."""
+
+from fleet.domain.failure import BadInput, EnvironmentBlocked
+from fleet.forge.address import Repository, locate, locate_issue, not_an_issue
+from fleet.forge.api import ForgeUnavailable
+from fleet.forge.kinds import connect
+from fleet.intake.brief import Brief, parse_brief
+from fleet.settings import Settings
+
+
+def read_issue(url: str, settings: Settings) -> Brief:
+    repository, number = locate_issue(settings, url)
+    try:
+        with connect(repository) as forge:
+            issue = forge.issue(number)
+    except (EnvironmentBlocked, ForgeUnavailable) as error:
+        raise BadInput(f"cannot be read: {error}", url) from None
+    if issue.is_pull_request:
+        raise not_an_issue(url)
+    # Forges ignore letter case, and the ledger must see one repository however it was typed.
+    spelled = "/".join(issue.url.split("/")[-4:-2])
+    if spelled.lower() == repository.slug.lower():
+        repository = Repository(repository.forge, spelled)
+    brief = parse_brief(issue.body, url, None, title=" ".join(issue.title.split()))
+    named = locate(settings, brief.repo) if brief.repo else repository
+    if named is None or named.url.lower() != repository.url.lower():
+        raise BadInput("an issue is built in its own repository: remove `repo`", url)
+    if any("#" in key for key in brief.after):
+        raise BadInput("an issue can come `after` work in its own repository only", url)
+    if {brief.key, brief.issue} - {None, number, str(number)}:
+        raise BadInput("an issue's key is its own number: remove `key` and `issue`", url)
+    return brief.model_copy(update={"repo": repository.url, "issue": number, "key": None})
