@@ -1,0 +1,116 @@
+"""A loopback stand-in for GitHub: real git over HTTP, and an API held to GitHub's description."""
+
+import base64
+import json
+import os
+import subprocess
+import threading
+import traceback
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from tests.forge.github_repository import SLUG, GitHubRepository, Refusal
+
+TOKEN = "made-up-access-token"
+PAGE = 2
+"""Short, so that every list is paged."""
+
+
+class GitHubServer(ThreadingHTTPServer):
+    """`troubles` maps an operation's id to a refusal that its next request gets."""
+
+    def __init__(self, description, folder, files):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.description, self.folder = description, folder
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.settings = {"kind": "github", "url": self.url, "token_env": "FORGE_ACCESS"}
+        self.repo = GitHubRepository(self.url, folder / f"{SLUG}.git", files)
+        self.calls, self.violations, self.troubles, self.git_requests = [], [], {}, 0
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        self.violations.append(traceback.format_exc()[-1500:])
+
+    def answer(self, method, target, headers, body):
+        url = urlsplit(target)
+        query = dict(parse_qsl(url.query))
+        operation, given = self.description.operation(method, url.path.removeprefix("/api/v3"))
+        values = self.description.check_request(operation, given | query, body)
+        assert headers["User-Agent"] and headers["Accept"] == "application/vnd.github+json"
+        name, extra = operation["operationId"], {}
+        self.calls.append(name)
+        try:
+            if headers["Authorization"] != f"Bearer {TOKEN}":
+                raise Refusal(401, "Bad credentials")
+            if name in self.troubles:
+                raise self.troubles.pop(name)
+            if f"{values.pop('owner')}/{values.pop('repo')}".lower() != SLUG:
+                raise Refusal(404, "Not Found")
+            page, size = values.pop("page", 1), min(values.pop("per_page", 30), PAGE)
+            act = getattr(self.repo, name.replace("/", "_").replace("-", "_"))
+            facts = act(**values, **body or {})
+            status = int(min(operation["responses"]))
+            facts, more = _paged(facts, page, size)
+            if more:
+                following = urlencode(query | {"page": page + 1})
+                extra = {"Link": f'<{self.url}{url.path}?{following}>; rel="next"'}
+        except Refusal as refusal:
+            status, facts, extra = refusal.status, {"message": refusal.message}, refusal.headers
+        return status, extra, json.dumps(self.description.reply(operation, status, facts)).encode()
+
+    def serve_git(self, method, target, headers, body):
+        self.git_requests += 1
+        pair = base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
+        if headers["Authorization"] != f"Basic {pair}":
+            return 401, {}, b""
+        url = urlsplit(target)
+        variables = {
+            "PATH": os.environ["PATH"],
+            "GIT_PROJECT_ROOT": str(self.folder),
+            "GIT_HTTP_EXPORT_ALL": "1",
+            "REMOTE_USER": "fleet",
+            "REQUEST_METHOD": method,
+            "PATH_INFO": url.path,
+            "QUERY_STRING": url.query,
+            "CONTENT_TYPE": headers.get("Content-Type", ""),
+            "HTTP_CONTENT_ENCODING": headers.get("Content-Encoding", ""),
+        }
+        run = subprocess.run(
+            ["git", "http-backend"], env=variables, input=body, capture_output=True
+        )
+        head, _, content = run.stdout.partition(b"\r\n\r\n")
+        fields = dict(line.split(": ", 1) for line in head.decode().splitlines())
+        return int(fields.pop("Status", "200")[:3]), fields, content
+
+
+def _paged(facts, page, size):
+    if isinstance(facts, list):
+        return facts[(page - 1) * size : page * size], len(facts) > page * size
+    for name in facts.keys() & {"statuses", "check_runs", "check_suites"}:
+        entries, more = _paged(facts[name], page, size)
+        return facts | {name: entries, "total_count": len(facts[name])}, more
+    return facts, False
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def _serve(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        request = self.command, self.path, self.headers
+        if self.path.startswith("/api/v3/"):
+            status, headers, content = self.server.answer(*request, json.loads(body or "null"))
+        else:
+            status, headers, content = self.server.serve_git(*request, body)
+        self.send_response(status)
+        for name, value in (headers | {"Content-Length": len(content)}).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(content)
+
+    do_GET = do_POST = do_PUT = do_PATCH = _serve
+
+    def log_message(self, *_):
+        pass

@@ -1,0 +1,126 @@
+import httpx
+import pytest
+
+from fleet import Brief
+from fleet.domain.failure import BadInput
+from fleet.forge import wording
+from fleet.settings import Settings
+from fleet.testing import ScriptedAgent, Turn
+from tests.forge.driving import ForgeLine, issue_body
+from tests.forge.gitea_server import GiteaServer
+from tests.support.counter import BASE, feature
+from tests.support.repos import git
+from tests.support.servers import eventually
+
+pytestmark = pytest.mark.peer
+
+WORK = [Turn(write=feature(name="answer"))]
+
+
+@pytest.fixture(scope="module")
+def gitea(tmp_path_factory):
+    with GiteaServer(tmp_path_factory.mktemp("gitea")) as server:
+        yield server
+
+
+@pytest.fixture
+def project(gitea, monkeypatch):
+    monkeypatch.setenv("FORGE_ACCESS", gitea.token)
+    return gitea.project(BASE)
+
+
+@pytest.fixture
+def agent(tmp_path):
+    return ScriptedAgent(tmp_path / "agent", coder=WORK, fixer=[Turn(write={"FIX.md": "Done.\n"})])
+
+
+def test_an_issue_becomes_a_merged_pull_request_with_its_status(gitea, project, site):
+    site.env["FORGE_ACCESS"] = gitea.token
+    asks = [Turn(say="Which answer, @ada?", exit=65)]
+    agent = site.agent(coder=WORK, by_key={"2": {"coder": asks}})
+    site.configure(agent, merge="auto", forges=[gitea.settings], limits={"forge_grace_s": 1})
+    clear, vague = project.issue("Add an answer", issue_body()), project.issue("Hm", issue_body())
+
+    item, asked = site.json("run", clear, vague, status=1)["items"]
+    assert (item["key"], item["state"], item["title"]) == ("1", "merged", "Add an answer")
+    pull = project.call("GET", "/pulls/3")
+    assert pull["merged"] and pull["html_url"] == item["pull_request"]
+    assert "answer.ANSWER == 42 | proven" in pull["body"]
+    assert item["commit"] == pull["merge_commit_sha"] == git(project.bare, "rev-parse", "main")
+    [status] = project.call("GET", f"/commits/{pull['head']['sha']}/status")["statuses"]
+    assert (status["context"], status["status"]) == ("fleet/verification", "success")
+    assert git(project.bare, "branch", "--list", "fleet/*") == ""
+    eventually(lambda: project.call("GET", "/issues/1")["state"] == "closed")
+
+    assert asked["reason"] == "ambiguous_intent"
+    [comment] = project.call("GET", "/issues/2/comments")
+    assert "Which answer" in comment["body"] and "@ada" not in comment["body"]
+
+
+def test_a_red_check_is_repaired_and_the_squash_is_the_verified_tree(
+    gitea, project, agent, tmp_path
+):
+    others = ("merge_commits", "rebase", "rebase_explicit", "fast_forward_only_merge")
+    project.call("PATCH", "", has_pull_requests=True, **{f"allow_{o}": False for o in others})
+    required = {"enable_status_check": True, "status_check_contexts": ["ci/*"]}
+    project.call("POST", "/branch_protections", rule_name="main", **required)
+    line = ForgeLine(tmp_path / "home", gitea, agent, merge="auto")
+    key = line.take(project.issue("WIP: an answer", issue_body()))
+    first = line.drive(key)
+    assert first.reason == "forge_checks" and "ci/* (not started)" in first.detail
+
+    project.report(first.commit, "ci/test", "failure", "FIX.md is missing")
+    for name in "abc":
+        project.report(first.commit, f"ci/{name}", "success")
+    second = line.look(key)
+    [finding] = agent.calls("fixer")[0].handback["findings"]
+    assert finding["signature"] == "static:forge_check_failed:ci/test"
+    assert "FIX.md is missing" in finding["observed"]
+    assert (second.reason, second.pull_request) == ("forge_checks", first.pull_request)
+
+    project.report(second.commit, "ci/test", "success")
+    item = line.finish(key)
+    assert (item.state, item.commit) == ("merged", git(project.bare, "rev-parse", "main"))
+    assert item.commit != second.commit
+    assert git(project.bare, "rev-parse", "main^{tree}") == line[key].tree
+
+
+def test_protection_is_named_and_a_merge_by_hand_is_recognised(gitea, project, agent, tmp_path):
+    project.call("POST", "/branch_protections", rule_name="main", required_approvals=1)
+    line = ForgeLine(tmp_path / "home", gitea, agent, merge="auto")
+    url = project.issue("Add an answer", issue_body())
+    key = line.take(url)
+    item = line.finish(key)
+    assert (item.state, item.reason) == ("final_review", "branch_protected")
+    assert "approvals" in item.detail
+
+    for name in "ab":
+        project.commit({name: name}, new_branch=name)
+        project.call("POST", "/pulls", head=name, base="main", title=name)
+    project.call("PATCH", "/issues/1", title="Add the answer")
+    line.take(url.replace("Kit", "kit"))
+    revised = line.finish(key)
+    assert (revised.revision, revised.pull_request) == (2, item.pull_request)
+    assert project.call("GET", "/pulls/2")["title"] == "Add the answer"
+
+    project.call("POST", "/pulls/2/reviews", event="APPROVED")
+    project.call("POST", "/pulls/2/merge", Do="merge")
+    line.fleet.approve(key)
+    item = line.drive(key)
+    assert (item.state, item.commit) == ("merged", git(project.bare, "rev-parse", "main"))
+    with pytest.raises(BadInput, match="is a pull request"):
+        Brief.load(url.replace("issues/1", "issues/2"), Settings(forges=[gitea.settings]))
+
+
+def test_gitea_renders_others_words_as_text(gitea, project):
+    project.issue("First", "")
+    words = f"@bot fixes #1 !1 {gitea.url}/{project.slug}/issues/1 <b>x</b> ![i](/i) [l](/l) `c`"
+
+    def rendered(text):
+        fields = {"Text": text, "Mode": "comment", "Context": f"/{project.slug}"}
+        headers = {"Authorization": f"token {gitea.own_token}"}
+        url = f"{gitea.url}/api/v1/repos/{project.slug}/markdown"
+        return httpx.post(url, json=fields, headers=headers, timeout=120).text
+
+    assert all(tag in rendered(words) for tag in ("<a ", "<b>", "<img", "<code"))
+    assert rendered(wording.escaped(words)).count("<") == len(["<p>", "</p>"])
