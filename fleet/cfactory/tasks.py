@@ -13,7 +13,10 @@ def _watch() -> None:
     sweep(runtime)
 
 
-watch = app.task(_watch, name=WATCH_QUEUE, shared=False, soft_time_limit=120, time_limit=150)
+# Sweeps send no events, since they would bury the items' tasks in Flower.
+watch = app.task(
+    _watch, name=WATCH_QUEUE, shared=False, send_events=False, soft_time_limit=120, time_limit=150
+)
 
 
 @beside_worker

@@ -67,7 +67,7 @@ def _broker(fleet: Fleet) -> Check:
         waiting = sum(fleet.runtime.broker.depths().values())
     except BrokerUnavailable as error:
         return Check(name="broker", status="failed", detail=str(error))
-    kind = "Redis" if fleet.settings.broker_url else "embedded"
+    kind = "Redis" if fleet.runtime.broker.url else "embedded"
     return Check(name="broker", status="ok", detail=f"{kind}, {waiting} messages waiting")
 
 

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Mapping, Sequence
@@ -15,12 +16,15 @@ from typing import Any, Self
 
 from pydantic import SecretStr
 
+from fleet.client import ports
 from fleet.domain.lifecycle import QUEUES
 from fleet.settings import SUPERVISOR_VARIABLE, Settings
+from fleet.workbench import keeper
 
 _STOP_S = 30
 _STARTED_AFTER_S = 20
 _FAILED_STARTS = 5
+_LISTENS_WITHIN_S = 180
 _LOG_BYTES = 20_000_000
 CELERY = (sys.executable, "-P", "-m", "celery", "-A", "fleet.app")
 
@@ -51,6 +55,12 @@ def settings_as_variables(settings: Settings) -> dict[str, str]:
     }
 
 
+def environment_for(settings: Settings) -> dict[str, str]:
+    """This process's environment, with `settings` in place of any that it states."""
+    inherited = {name: value for name, value in os.environ.items() if not _is_setting(name)}
+    return inherited | settings_as_variables(settings) | {"FLEET_CONFIG": ""}
+
+
 @dataclass
 class _Child:
     argv: Sequence[str]
@@ -61,14 +71,24 @@ class _Child:
 
 
 class Supervisor:
-    def __init__(self, settings: Settings, commands: Mapping[str, Sequence[str]]) -> None:
+    """Workers and beat notice by themselves when this process is killed. Other programs do not, and
+    must be `tethered`: they are then killed when it ends, in whatever way.
+    """
+
+    def __init__(
+        self, settings: Settings, commands: Mapping[str, Sequence[str]], *, tethered: bool = False
+    ) -> None:
         self.fault: str | None = None
         self._home = settings.home
-        inherited = {k: v for k, v in os.environ.items() if not _is_setting(k)}
-        own = {SUPERVISOR_VARIABLE: str(os.getpid()), "FLEET_CONFIG": ""}
-        self._env = inherited | settings_as_variables(settings) | own
+        self._env = environment_for(settings) | {SUPERVISOR_VARIABLE: str(os.getpid())}
+        self._lifeline: tuple[int, ...] = ()
+        tether = []
+        if tethered:
+            self._lifeline = os.pipe()
+            self._env["TMPDIR"] = tempfile.gettempdir()
+            tether = [sys.executable, "-I", "-S", keeper.__file__, str(self._lifeline[0])]
         self._children = {
-            name: _Child(argv, self._home / "logs" / f"{name}.log")
+            name: _Child([*tether, *argv], self._home / "logs" / f"{name}.log")
             for name, argv in commands.items()
         }
         self._stopping = threading.Event()
@@ -77,6 +97,15 @@ class Supervisor:
     @property
     def pids(self) -> dict[str, int]:
         return {name: child.process.pid for name, child in self._children.items() if child.process}
+
+    def listens(self, port: int) -> bool:
+        """Wait until the loopback port is open. If it will not be, `fault` says why."""
+        deadline = time.monotonic() + _LISTENS_WITHIN_S
+        while not self.fault and not ports.is_open(port):
+            if time.monotonic() > deadline:
+                self.fault = f"{', '.join(self._children)} does not listen on port {port}."
+            time.sleep(0.05)
+        return not self.fault
 
     def __enter__(self) -> Self:
         (self._home / "logs").mkdir(parents=True, exist_ok=True)
@@ -98,6 +127,8 @@ class Supervisor:
             while time.monotonic() < deadline and any(p.poll() is None for p in running):
                 time.sleep(0.02)
         finally:
+            for end in self._lifeline:
+                os.close(end)
             for process in running:
                 process.kill()
                 process.wait()
@@ -112,6 +143,7 @@ class Supervisor:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
+                pass_fds=self._lifeline[:1],
             )
         child.started_at = time.monotonic()
 

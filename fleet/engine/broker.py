@@ -10,6 +10,7 @@ from kombu.exceptions import OperationalError
 
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import QUEUES, WATCH_QUEUE
+from fleet.engine import private_broker
 from fleet.settings import Settings
 
 ALL_QUEUES = tuple(queue for queues in QUEUES.values() for queue in queues)
@@ -22,7 +23,9 @@ class BrokerUnavailable(Exception):
 class Broker:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.app = _celery(settings)
+        self.url = settings.broker_url or private_broker.address(settings.home)
+        """None for the embedded broker."""
+        self.app = _celery(settings, self.url)
 
     def send(self, items: Iterable[Item]) -> None:
         """Start a chain of each item's remaining stages. Call it only after the commit."""
@@ -47,7 +50,7 @@ class Broker:
 
     def prepare(self) -> None:
         """Create the embedded broker's tables and queues, one process at a time."""
-        if self.settings.broker_url is None:
+        if self.url is None:
             self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
             with (self.settings.home / "broker.lock").open("a") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
@@ -64,7 +67,7 @@ class Broker:
                 raise BrokerUnavailable(f"The broker at {connection.as_uri()}: {error}") from error
 
 
-def _celery(settings: Settings) -> Celery:
+def _celery(settings: Settings, url: str | None) -> Celery:
     app = Celery("fleet", set_as_current=False)
     app.conf.update(
         task_serializer="json",
@@ -89,9 +92,9 @@ def _celery(settings: Settings) -> Celery:
             }
         },
     )
-    if settings.broker_url:
+    if url:
         app.conf.update(
-            broker_url=settings.broker_url,
+            broker_url=url,
             broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 5},
             worker_disable_prefetch=True,
         )
@@ -103,4 +106,6 @@ def _celery(settings: Settings) -> Celery:
             broker_url=f"sqla+sqlite:///{settings.home / 'broker.db'}",
             worker_enable_remote_control=False,
         )
+    # Celery would otherwise follow a CELERY_BROKER_URL that is meant for another program.
+    app.conf.broker_read_url = app.conf.broker_write_url = app.conf["broker_url"]
     return app
