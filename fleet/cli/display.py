@@ -1,6 +1,5 @@
 """Items and reports, laid out for a terminal."""
 
-import shlex
 import textwrap
 from collections.abc import Iterable
 
@@ -9,7 +8,8 @@ from rich.text import Text
 
 from fleet.cli.terminal import output, plain
 from fleet.domain.lifecycle import DELIVERED, STOPPED, State
-from fleet.domain.report import ItemResult, Results, next_action
+from fleet.domain.report import ItemResult, Results, how_to_start, next_action
+from fleet.domain.text import age
 
 _HEADLINES = {
     "final_review": "everything was delivered",
@@ -21,13 +21,6 @@ _HEADLINES = {
 def state_text(state: State) -> Text:
     style = "green" if state in DELIVERED else "red" if state in STOPPED else "cyan"
     return Text(state, f"bold {'yellow' if state is State.RECOVERING else style}")
-
-
-def age(seconds: float) -> str:
-    for unit, size in (("d", 86400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds // size:.0f} {unit}"
-    return f"{seconds:.0f} s"
 
 
 def item_table(items: Iterable[ItemResult]) -> Table:
@@ -88,17 +81,10 @@ def _facts(item: ItemResult) -> list[tuple[str, str | None]]:
         ("Code", code),
         ("Review", item.pull_request),
         ("Evidence", evidence_folder(item.artifacts)),
-        ("Start it", _start(item)),
+        ("Start it", how_to_start(item)),
         ("Next", next_action(item)),
     ]
 
 
 def evidence_folder(artifacts: tuple[str, ...]) -> str | None:
     return min((place.rpartition("/")[0] for place in artifacts), key=len, default=None)
-
-
-def _start(item: ItemResult) -> str | None:
-    if not (item.delivered and item.start_command and item.branch):
-        return None
-    clone = shlex.join(["git", "clone", "-b", item.branch, item.repo, item.key])
-    return f"{clone} && cd {item.key}\n{item.start_command}"

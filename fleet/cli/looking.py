@@ -1,18 +1,37 @@
 """Commands that only read the ledger."""
 
 import time
+from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from fleet.cli.display import age, item_table, print_item
+from fleet.cli.display import item_table, print_item
 from fleet.cli.options import Config, Json, Key, session
 from fleet.cli.running import finish
-from fleet.cli.terminal import errors, output, print_json, printable
+from fleet.cli.terminal import errors, output, print_json
 from fleet.client.run import NOT_RUNNING, FleetNotRunning
+from fleet.domain.failure import BadInput
 from fleet.domain.lifecycle import ACTIVE
+from fleet.domain.report import Results
+from fleet.domain.text import age, printable
+from fleet.settings import Settings
 
 app = typer.Typer()
+
+
+class Format(StrEnum):
+    HTML = "html"
+    MARKDOWN = "markdown"
+
+
+_SUFFIXES = {
+    ".html": Format.HTML,
+    ".htm": Format.HTML,
+    ".md": Format.MARKDOWN,
+    ".markdown": Format.MARKDOWN,
+}
 
 
 @app.command()
@@ -41,16 +60,46 @@ def status(
 def report(
     wave: Annotated[str | None, typer.Option(help="A wave's id. Default: the newest.")] = None,
     every: Annotated[bool, typer.Option("--all", help="Every item that `status` shows.")] = False,
+    form: Annotated[
+        Format | None,
+        typer.Option("--format", case_sensitive=False, help="As one self-contained document."),
+    ] = None,
+    file: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write it here, as .html or .md.")
+    ] = None,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
     """Print the run report."""
     fleet = session.fleet()
     results = fleet.status() if every else fleet.report(wave)
+    if form or file:
+        _write_report(fleet.settings, results, form, file)
+        if not session.as_json:
+            raise typer.Exit(0 if all(item.delivered for item in results.items) else 1)
     if not results.items and not session.as_json:
         output.print("Nothing was submitted yet.")
         return
     finish(results)
+
+
+def _write_report(
+    settings: Settings, results: Results, form: Format | None, file: Path | None
+) -> None:
+    from fleet.web.reports import report_file
+
+    if not (form := form or _SUFFIXES.get(file.suffix.lower() if file else "")):
+        raise BadInput("Name the file .html or .md, or give --format.", str(file))
+    if session.as_json and not file:
+        raise BadInput("--json and --format both want standard output. Add --output FILE.")
+    text = report_file(settings, results, form.value)
+    if file is None:
+        print(text)
+        return
+    try:
+        file.write_text(text + "\n", encoding="utf-8")
+    except OSError as error:
+        raise BadInput(f"cannot be written: {error.strerror}", str(file)) from None
 
 
 @app.command()

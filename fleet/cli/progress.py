@@ -6,11 +6,12 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from fleet.cli.display import age, state_text
+from fleet.cli.display import state_text
 from fleet.cli.terminal import errors, plain
 from fleet.client.run import Run
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import ACTIVE, State
+from fleet.domain.text import age
 
 _LIVE_ROWS = 15
 

@@ -1,5 +1,6 @@
 """What users read: each item's result, and the run report over them."""
 
+import shlex
 from collections.abc import Sequence
 from typing import Literal
 
@@ -157,6 +158,13 @@ def next_action(item: ItemResult) -> str | None:
         case State.HUMAN_REQUIRED | State.BLOCKED_ENVIRONMENT | State.FAILED, _:
             return f"Fix what is named, then {retry}."
     return None
+
+
+def how_to_start(item: ItemResult) -> str | None:
+    if not (item.delivered and item.start_command and item.branch):
+        return None
+    clone = shlex.join(["git", "clone", "-b", item.branch, item.repo, item.key])
+    return f"{clone} && cd {item.key}\n{item.start_command}"
 
 
 def _about(item: ItemResult) -> Json:

@@ -1,0 +1,1 @@
+"""The cockpit: pages, the HTTP API, metrics, and reports as files."""

@@ -1,0 +1,116 @@
+"""The routes that a browser uses. An item's address has its id, which tells revisions apart."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Form, Header, Path, Query, Request, Response
+from fastapi.responses import JSONResponse, RedirectResponse
+
+from fleet.domain.failure import Halt
+from fleet.domain.item import Item
+from fleet.domain.keys import UnknownKey
+from fleet.domain.text import printable
+from fleet.engine.steering import NotNow
+from fleet.ledger import documents, history, items
+from fleet.web.board import board_of
+from fleet.web.bodies import EventName, PostedEvent
+from fleet.web.dossier import LOG_CHARS, dossier_of
+from fleet.web.downloads import download
+from fleet.web.evidence import exhibits
+from fleet.web.replies import ServedFleet, page
+from fleet.web.reports import FileFormat, report_file, report_values
+
+router = APIRouter(include_in_schema=False)
+
+
+def _addressed(fleet: ServedFleet, key: str, number: Annotated[int, Path(ge=0, lt=2**31)]) -> Item:
+    with fleet.ledger.read() as db:
+        item = items.find(db, number)
+    if item is None or item.key != key:
+        raise UnknownKey(f"No item has the key {key} and the id {number}.")
+    return item
+
+
+Addressed = Annotated[Item, Depends(_addressed)]
+
+
+@router.get("/")
+def board(request: Request, fleet: ServedFleet) -> Response:
+    return page(request, "board.html", board=board_of(fleet))
+
+
+@router.get("/report")
+def report(
+    request: Request,
+    fleet: ServedFleet,
+    wave: Annotated[str, Query(pattern=r"^[\w-]*$")] = "",
+    every: Annotated[bool, Query(alias="all")] = False,
+    form: Annotated[FileFormat | None, Query(alias="format")] = None,
+) -> Response:
+    results = fleet.status() if every else fleet.report(wave)
+    if form is None:
+        return page(request, "report.html", every=every, wave=wave, **report_values(results))
+    saved = f'attachment; filename="fleet-report.{"html" if form == "html" else "md"}"'
+    text = report_file(fleet.settings, results, form)
+    return Response(text, headers={"Content-Disposition": saved}, media_type=f"text/{form}")
+
+
+@router.get("/items/{key}")
+def newest_revision(fleet: ServedFleet, key: str, repo: str = "") -> Response:
+    return _to_page_of(fleet.find(f"{repo}#{key}" if repo else key))
+
+
+@router.get("/items/{key}/{number}")
+def item_page(request: Request, fleet: ServedFleet, item: Addressed) -> Response:
+    return page(request, "item.html", dossier=dossier_of(fleet, item))
+
+
+@router.post("/items/{key}/{number}")
+def steer(
+    fleet: ServedFleet,
+    item: Addressed,
+    event: Annotated[EventName, Form()],
+    text: Annotated[str, Form()] = "",
+    commit: Annotated[str, Form()] = "",
+) -> Response:
+    """`commit` is the one that the person was looking at."""
+    if not item.latest or (event == "approve" and commit != item.commit):
+        raise NotNow(f"{item.key} has changed since this page was shown. Look at it again.")
+    PostedEvent(event=event, text=text).apply(fleet, f"{item.repo}#{item.key}")
+    return _to_page_of(item)
+
+
+@router.get("/items/{key}/{number}/log")
+def log(
+    fleet: ServedFleet, item: Addressed, after: Annotated[int, Query(ge=0, lt=2**63)] = 0
+) -> Response:
+    with fleet.ledger.read() as db:
+        text, cursor = history.log_tail(db, item.id, after, LOG_CHARS)
+    return JSONResponse({"text": printable(text), "cursor": cursor})
+
+
+@router.get("/items/{key}/{number}/diff")
+def diff(request: Request, item: Addressed) -> Response:
+    found, complaint = None, "Nothing is committed yet."
+    if item.commit and item.base_commit:
+        try:
+            found = request.app.state.diffs.between(item.repo, item.base_commit, item.commit)
+        except Halt as halt:
+            complaint = halt.detail
+    return page(request, "diff.html", item=item, diff=found, complaint=complaint)
+
+
+@router.get("/items/{key}/{number}/artifacts/{name:path}")
+def artifact(
+    fleet: ServedFleet, item: Addressed, name: str, range: Annotated[str, Header()] = ""
+) -> Response:
+    """Only what the item's last verdict lists."""
+    with fleet.ledger.read() as db:
+        verdict = documents.last_verdict(db, item.id)
+    for exhibit in exhibits(item.artifact_prefix, verdict.artifacts if verdict else ()):
+        if exhibit.name == name:
+            return download(fleet.settings, exhibit, range)
+    raise UnknownKey(f"{item.key} has no such artifact.")
+
+
+def _to_page_of(item: Item) -> Response:
+    return RedirectResponse(f"/items/{item.key}/{item.id}", 303)
