@@ -3,6 +3,7 @@
 Every move is a compare-and-set, so any number of workers may sweep at once.
 """
 
+import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -13,17 +14,19 @@ from fleet.domain.lifecycle import Stage, State
 from fleet.engine.broker import BrokerUnavailable
 from fleet.engine.moves import AWAITS_DEPENDENCY, Moves
 from fleet.engine.runtime import Runtime
-from fleet.ledger import attempts, clock, facts, items, presence, slots
+from fleet.ledger import attempts, clock, facts, history, items, presence, slots
 from fleet.settings import Limits
 
 
 def sweep(runtime: Runtime) -> None:
+    began = time.monotonic()
     try:
         depths, broker_fault = runtime.broker.depths(), ""
     except BrokerUnavailable as error:
         depths, broker_fault = {}, str(error)
+    asked_s = time.monotonic() - began
     with runtime.moves() as moves:
-        _Sweep(moves, depths, broker_fault).run()
+        _Sweep(moves, depths, broker_fault).run(asked_s)
 
 
 def is_due(runtime: Runtime) -> bool:
@@ -41,9 +44,10 @@ class _Sweep:
         self.now = clock.now(self.db)
         self.workers = presence.alive(self.db, self.limits.lease_s)
 
-    def run(self) -> None:
-        memory = self._remember()
+    def run(self, asked_s: float) -> None:
+        """`asked_s` is how long the broker took to answer, which is no gap in the sweeps."""
         running = items.in_states(self.db, [State.RUNNING])
+        memory = self._remember(running, asked_s)
         queued = defaultdict(list)
         for item in items.claimable(self.db):
             queued[item.stage].append(item)
@@ -54,15 +58,20 @@ class _Sweep:
         self._watch_waiting(items.in_states(self.db, [State.WAITING]))
         self.moves.write_reports(always=True)
 
-    def _remember(self) -> SweepMemory:
+    def _remember(self, running: Sequence[Item], asked_s: float) -> SweepMemory:
         """A gap in sweeps means that the ledger or the whole fleet was down: no item's fault."""
         before = facts.find(self.db, SweepMemory.NAME, SweepMemory)
         gap_s = max(self.limits.lease_s / 2, 2 * self.limits.sweep_s + 1)
-        if before is None or self.now - before.at > gap_s:
+        if before is None or self.now - asked_s - before.at > gap_s:
             items.excuse_running(self.db, grace_s=self.limits.lease_s / 4 + 1)
             before = SweepMemory(at=self.now)
+        # A worker that idles beside a waiting message is alive, but does not serve the queue.
+        busy = {item.holder for item in running}
         served = {
-            queue for worker in self.workers for queue in worker.queues if queue in self.depths
+            queue
+            for worker in self.workers
+            for queue in worker.queues
+            if queue in self.depths and (worker.name in busy or not self.depths[queue])
         }
         served_at = {
             stage.queue: before.served_at.get(stage.queue, self.now) for stage in Stage
@@ -96,21 +105,26 @@ class _Sweep:
         self, stage: Stage, line: Sequence[Item], running: Sequence[Item], served_at: float
     ) -> None:
         serving = [worker for worker in self.workers if stage.queue in worker.queues]
+        patience_s = self.limits.no_worker_s or max(self.limits.stall_s, self.limits.lease_s)
+        for item in line:
+            if self.now - max(served_at, item.changed_at) > patience_s:
+                self.moves.move(item, State.BLOCKED_ENVIRONMENT, *self._unserved(stage, serving))
         if self.broker_fault or not serving:
-            patience_s = self.limits.no_worker_s or max(self.limits.stall_s, self.limits.lease_s)
-            for item in line:
-                if self.now - max(served_at, item.changed_at) > patience_s:
-                    self.moves.move(item, State.BLOCKED_ENVIRONMENT, *self._unserved(stage))
             return
         overdue = [item for item in line if (item.due_at or 0) < self.now]
         missing = len(overdue) - self.depths[stage.queue] - _prefetched(serving, running)
         for item in overdue[: max(missing, 0)]:
             detail = "Its message was not in the queue, and was sent again."
-            self.moves.move(item, State.RECOVERING, "message_lost", detail)
+            if self.moves.move(item, State.RECOVERING, "message_lost", detail):
+                history.add_log(self.db, item.id, f"message_lost: {detail}\n")
 
-    def _unserved(self, stage: Stage) -> tuple[str, str]:
+    def _unserved(self, stage: Stage, serving: Sequence[Worker]) -> tuple[str, str]:
         if self.broker_fault:
             return "broker_unreachable", f"{self.broker_fault} Start it, or correct `broker_url`."
+        if serving:
+            names = ", ".join(worker.name for worker in serving)
+            remedy = "Check that it has this fleet's `broker_url`, and restart it."
+            return "no_worker", f"{names} is alive, but takes nothing from {stage.queue}. {remedy}"
         start = f"celery -A fleet.app worker -Q {stage.queue}"
         return "no_worker", f"No worker serves {stage.queue}. Start one: {start}"
 

@@ -14,6 +14,8 @@ from fleet.domain.failure import BadInput
 from fleet.ledger import forks
 from fleet.ledger.migration import is_current, upgrade
 
+_OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
+
 
 class LedgerUnavailable(Exception):
     """The database cannot be reached. The transaction may be tried again."""
@@ -45,7 +47,11 @@ class Ledger:
                 self._migrate()
                 with self.engine.connect() as db:
                     yield db
-        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            # PostgreSQL reports the end of a frozen worker's session as an internal error.
+            cut_off = getattr(error, "connection_invalidated", False)
+            if not (cut_off or isinstance(error, _OUTAGES)):
+                raise
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
             raise LedgerUnavailable(f"The ledger at {self.engine.url}: {cause}") from error
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, func, insert, select
 
 from fleet.domain.event import CompletionEvent
 from fleet.domain.item import Item
@@ -46,6 +46,12 @@ def log_tail(db: Connection, item_id: int, after: int, chars: int) -> tuple[str,
             if len(text) > chars:
                 return f"[`fleet logs` has the lines before these]\n{text[-chars:]}", cursor
     return text, cursor
+
+
+def first_logged(db: Connection, item_id: int, words: str) -> float | None:
+    first = select(func.min(logs.c.at)).where(logs.c.item_id == item_id)
+    moment: float | None = db.scalar(first.where(logs.c.text.contains(words, autoescape=True)))
+    return moment
 
 
 def last_line(db: Connection, item_id: int) -> str:

@@ -174,3 +174,23 @@ def test_a_landing_slot_is_handed_on_when_given_up_or_overdue(line):
         assert slots.take(db, line["b"], -1)
     line.sweep()
     assert line["c"].state is State.QUEUED
+
+
+def test_a_live_worker_that_takes_no_message_blocks_by_name(line):
+    line.submit("a")
+    line.staff()
+    line.age("a", changed_at=1000)
+    remember(line, served=1000)
+    line.sweep()
+    assert line.standing("a") == (State.BLOCKED_ENVIRONMENT, "no_worker")
+    assert "pfactory is alive, but takes nothing" in line["a"].detail
+
+
+def test_a_busy_worker_serves_its_queue_however_long_that_is(line):
+    line.submit("busy", "a")
+    line.staff()
+    line.claim("busy", holder="pfactory")
+    line.age("a", changed_at=1000)
+    remember(line, served=1000)
+    line.sweep()
+    assert line["a"].state is State.QUEUED
