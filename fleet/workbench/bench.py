@@ -130,7 +130,9 @@ class Bench:
         stall_s = command.stall_s or limits.stall_s
         look_s = min(5, max(0.25, min(stall_s, limits.stall_s) / 6))
         downloads = [self.cache_dir] if kind == "install" else []
-        folders = [command.cwd, *command.writable, *downloads]
+        # A provider's mounts are shared, so changes there may be another item's work.
+        own = [folder for folder in command.writable if within(folder, [self.root])]
+        folders = [command.cwd, *own, *downloads]
         result = process.supervise(watch, timeout_s, stall_s, look_s, folders)
         if not result.hung:
             watch.moved()

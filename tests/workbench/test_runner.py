@@ -119,6 +119,12 @@ def test_computing_writing_and_talking_are_not(sandboxed, work):
     assert sandboxed.watch.moves > 1
 
 
+def test_changes_in_a_shared_mount_are_no_activity(sandboxed, tmp_path):
+    (shared := tmp_path / "shared").mkdir()
+    script = f"while :; do echo >> {shared}/file; sleep 0.3; done"
+    assert run(sandboxed, script, writable=[shared], stall_s=1, timeout_s=60).ending == "stalled"
+
+
 def test_the_limit_follows_the_commands_kind(tmp_path):
     with make_bench(tmp_path, limits={"command_s": {"install": 0.2}}) as bench:
         assert run(bench, "sleep 300; npm ci").ending == "timeout"
