@@ -47,7 +47,8 @@ def _play(folder: Path, turn: dict[str, Any]) -> int:
         text = body if isinstance(body, str) else json.dumps(body)
         _write(Path(os.environ["FLEET_OUTBOX"], name), text)
     if turn["shell"]:
-        subprocess.run(turn["shell"], shell=True, check=False)
+        variables = os.environ | {"AGENT_FOLDER": str(folder)}
+        subprocess.run(turn["shell"], shell=True, check=False, env=variables)
     if turn["say"]:
         print(turn["say"], flush=True)
     while turn["busy_until"] and not (folder / f"{turn['busy_until']}.released").exists():

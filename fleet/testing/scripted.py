@@ -20,6 +20,7 @@ class Turn:
     outbox: Mapping[str, Any] = field(default_factory=dict)
     """Files of $FLEET_OUTBOX. Anything but text is written as JSON."""
     shell: str | None = None
+    """A command. `$AGENT_FOLDER` is the agent's own folder, which outlasts the checkout."""
     say: str = ""
     busy_until: str | None = None
     """Keep printing until `release` is called with this name."""

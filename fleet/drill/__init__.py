@@ -1,0 +1,1 @@
+"""A rehearsal of faults, on real workers with scripted agents."""
