@@ -22,6 +22,7 @@ fi
 if [ "$need" = peers ]; then
   compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
   has ip || missing+=(iproute2)
+  has go || missing+=(golang-go)
   has g++ || missing+=(build-essential)
 fi
 

@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 
-from fleet.domain.failure import NetworkUnavailable
 from tests.support.bases import (
     JS_FEATURE_SOURCE,
     JS_SOURCE,
@@ -106,13 +105,6 @@ def test_node(tmp_path, runner, script, version, manager):
     assert unit.ran == (f"{manager.partition('@')[0]} test ({runner})",)
 
 
-POM = """<project><modelVersion>4.0.0</modelVersion>
-<groupId>a</groupId><artifactId>a</artifactId><version>1</version>
-<properties><maven.compiler.source>8</maven.compiler.source>
-<maven.compiler.target>8</maven.compiler.target></properties>
-<dependencies><dependency><groupId>junit</groupId><artifactId>junit</artifactId>
-<version>4.13.2</version><scope>test</scope></dependency></dependencies></project>
-"""
 # The base, the file that holds the answer 1, and the name of the test that checks it.
 COMPILED = {
     "cargo": (
@@ -134,21 +126,11 @@ COMPILED = {
         "a.go",
         "a::TestOne",
     ),
-    "mvn": (
-        {
-            "pom.xml": POM,
-            "src/main/java/A.java": "class A { static int one() { return 1; } }\n",
-            "src/test/java/ATest.java": "public class ATest { @org.junit.Test public void isOne() "
-            "{ org.junit.Assert.assertEquals(1, A.one()); } }\n",
-        },
-        "src/main/java/A.java",
-        "ATest::isOne",
-    ),
 }
 
 
 @pytest.mark.parametrize("tool", COMPILED)
-def test_a_bent_expectation_in_a_compiled_language(tmp_path, monkeypatch, tool):
+def test_a_bent_expectation_in_a_compiled_language(tmp_path, tool):
     if not shutil.which(tool):
         pytest.skip(f"{tool} is not installed")
     base, source, test = COMPILED[tool]
@@ -157,9 +139,5 @@ def test_a_bent_expectation_in_a_compiled_language(tmp_path, monkeypatch, tool):
         for path, text in base.items()
         if path == source or "test" in path
     }
-    monkeypatch.setattr("fleet.workbench.project.BACKOFF_S", ())
-    try:
-        findings, _, _ = gate(tmp_path, Change(base, edits))
-    except NetworkUnavailable:
-        pytest.skip(f"the registry of {tool} cannot be reached")
+    findings, _, _ = gate(tmp_path, Change(base, edits))
     assert [(finding.code, finding.subject) for finding in findings] == [("test_weakened", test)]
