@@ -111,7 +111,7 @@ services:
 
   cockpit:
     <<: *service
-    command: [fleet, cockpit, --host, 0.0.0.0, --port, "8080"]
+    command: [fleet, cockpit, --host, 0.0.0.0, --port, "8080", --flower-url, "http://127.0.0.1:${FLOWER_PORT:-5555}"]
     ports: ["127.0.0.1:${COCKPIT_PORT:-8080}:8080"]
     healthcheck:
       <<: *health
