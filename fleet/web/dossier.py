@@ -34,7 +34,7 @@ class Dossier:
     events: list[str]
     """What a person can do now."""
     brief: Brief | None
-    answers: Answers | None
+    answers: Answers
     timeline: list[Step]
     criteria: tuple[Trace, ...]
     verdict: Verdict | None
@@ -66,7 +66,7 @@ def dossier_of(fleet: Fleet, row: Item) -> Dossier:
         alert=alert_of(item),
         events=_possible_events(row),
         brief=brief,
-        answers=answers,
+        answers=answers or Answers(),
         timeline=[Step(event, max(times[n + 1] - times[n], 0)) for n, event in enumerate(ended)],
         criteria=criteria,
         verdict=verdict,

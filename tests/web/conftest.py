@@ -1,0 +1,33 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from fleet.settings import Settings
+from fleet.workbench.browser_tools import find_chromium
+from tests.web.served import served
+
+
+@pytest.fixture
+def web(tmp_path):
+    with served(tmp_path / "home", allowed_repos=[str(tmp_path / "repos")]) as line:
+        yield line
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=120_000)
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=find_chromium(Settings()))
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A page that must raise no script error, and break no content security policy."""
+    with browser.new_context() as context:
+        context.set_default_timeout(120_000)
+        page, faults = context.new_page(), []
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda said: "Policy" in said.text and faults.append(said.text))
+        yield page
+    assert faults == []
