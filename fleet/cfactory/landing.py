@@ -91,7 +91,11 @@ def combine(job: Job, checkout: Checkout, head: str) -> Ending:
         ]
         return reject(job, findings, merge_commit=head)
     job.save(checkout, base_commit=head)
-    detail = f"{base} has moved, so the combined tree is verified."
+    return reverify(job)
+
+
+def reverify(job: Job) -> Ending:
+    detail = f"{job.item.base} has moved, so the combined tree is verified."
     return Ending(State.QUEUED, "base_moved", detail, stage=Stage.VERIFY, status="reverify")
 
 

@@ -1,12 +1,14 @@
 """The merge stage: deliver the verified commit, and land it if nothing holds it."""
 
 from fleet.cfactory import gate
-from fleet.cfactory.landing import land, settle
+from fleet.cfactory.landing import land, reverify, settle
 from fleet.engine.job import Ending, Job
 from fleet.forge.address import locate
 
 
 def run(job: Job) -> Ending:
+    if job.item.verification_id is None and not job.item.landing_commit:
+        return reverify(job)  # An earlier holder saved a combined tree, and got no further.
     if repository := locate(job.settings, job.item.repo):
         from fleet.cfactory.delivery import deliver
 

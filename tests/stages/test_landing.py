@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from fleet.cfactory import gate
+from fleet.cfactory import gate, stage
 from fleet.domain.contract import Contract, Criterion
 from fleet.domain.failure import Halt
 from fleet.domain.lifecycle import Stage
@@ -121,6 +121,20 @@ def test_a_cancel_settles_a_crashed_landing_against_the_remote(auto, repo, pushe
     auto.sweep()
     assert auto.drive("one").state == ("merged" if pushed else "cancelled")
     assert (main(repo), auto.verifications("one")) == (before, 1)
+
+
+def test_a_crash_after_combining_with_a_moved_base_still_merges(auto, repo):
+    ready(auto, repo, "one")
+    commit_files(repo, {"NOTES.md": "Meanwhile.\n"})
+
+    def crashing(job):
+        stage.run(job)
+        raise RuntimeError
+
+    auto.work("one", crashing)
+    assert (auto["one"].stage, auto["one"].verified) == (Stage.MERGE, None)
+    item = auto.drive("one")
+    assert (item.state, item.commit, auto.verifications("one")) == ("merged", main(repo), 2)
 
 
 def test_a_refused_push_is_delivered_for_review(auto, repo):
