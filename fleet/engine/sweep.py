@@ -106,6 +106,8 @@ class _Sweep:
     ) -> None:
         serving = [worker for worker in self.workers if stage.queue in worker.queues]
         patience_s = self.limits.no_worker_s or max(self.limits.stall_s, self.limits.lease_s)
+        if serving and not self.broker_fault:
+            patience_s *= 2  # The worker may be starting, or replacing a stuck child.
         for item in line:
             if self.now - max(served_at, item.changed_at) > patience_s:
                 self.moves.move(item, State.BLOCKED_ENVIRONMENT, *self._unserved(stage, serving))

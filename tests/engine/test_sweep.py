@@ -179,8 +179,8 @@ def test_a_landing_slot_is_handed_on_when_given_up_or_overdue(line):
 def test_a_live_worker_that_takes_no_message_blocks_by_name(line):
     line.submit("a")
     line.staff()
-    line.age("a", changed_at=1000)
-    remember(line, served=1000)
+    line.age("a", changed_at=2000)
+    remember(line, served=2000)
     line.sweep()
     assert line.standing("a") == (State.BLOCKED_ENVIRONMENT, "no_worker")
     assert "pfactory is alive, but takes nothing" in line["a"].detail
@@ -190,7 +190,7 @@ def test_a_busy_worker_serves_its_queue_however_long_that_is(line):
     line.submit("busy", "a")
     line.staff()
     line.claim("busy", holder="pfactory")
-    line.age("a", changed_at=1000)
-    remember(line, served=1000)
+    line.age("a", changed_at=2000)
+    remember(line, served=2000)
     line.sweep()
     assert line["a"].state is State.QUEUED
