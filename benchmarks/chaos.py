@@ -31,7 +31,7 @@ from tests.support.servers import Postgres, Redis
 
 LIMITS = {"lease_s": 8, "sweep_s": 1, "stall_s": 120}
 VICTIMS = (*QUEUES, "beat", "redis", "postgres")
-BRIEFS_A_REPOSITORY = 4
+BRIEFS_A_REPOSITORY = 3
 WRONG_AT_FIRST = 0.1
 FREEZE_S, DOWN_S = (2, 12), (0.5, 4)
 NO_PROGRESS_S = 240
@@ -180,6 +180,7 @@ def tally(counts: Counter) -> str:
 def endure(options: argparse.Namespace) -> None:
     chance = random.Random(options.seed)
     with tempfile.TemporaryDirectory() as folder, Redis() as redis, Postgres() as postgres:
+        os.environ["TMPDIR"] = folder  # A killed worker cannot remove its own files.
         briefs, provider = make_work(Path(folder), options.briefs, chance)
         settings = {
             "home": Path(folder, "home"),

@@ -34,7 +34,7 @@ class Rehearsal(Results):
 def rehearse(announce: Callable[[str], None]) -> Rehearsal:
     played = [fault for act in faults.ACTS for fault in act]
     scripts = {name: {f.key: f.own.get(name, f.script) for f in played} for name in TIERS}
-    rulings = {}
+    rulings: dict[str, Ruling] = {}
     with scratch_site(scripts) as site:
         cases = {fault.key: Case(site, fault) for fault in played}
         with contextlib.suppress(Missed):  # Each fault is then missed, by its own name.

@@ -126,9 +126,10 @@ def scratch_site(scripts: Scripts) -> Iterator[Site]:
     overrides = ("FLEET_", "CELERY_", "GIT_")
     variables = {k: v for k, v in os.environ.items() if not k.upper().startswith(overrides)}
     with contextlib.ExitStack() as stack:
-        stack.enter_context(mock.patch.dict(os.environ, variables, clear=True))
         folder = Path(tempfile.mkdtemp(prefix="fleet-drill-")).resolve()
         stack.callback(remove_tree, folder)
+        variables["TMPDIR"] = str(folder)  # A killed worker cannot remove its own files.
+        stack.enter_context(mock.patch.dict(os.environ, variables, clear=True))
         site = stack.enter_context(contextlib.closing(Site(folder, scripts)))
         site.mend()
         yield site
