@@ -25,6 +25,8 @@ from fleet.workbench.pages import place_pages
 _EMPTY_DIFF = Finding(
     lane=Lane.STATIC, code="empty_diff", expected="a change to the code", observed="no change"
 )
+_LEFT_TO_THE_VERIFIER = ("test_failed", "test_command_failed", "tests_incomplete")
+"""Such work installs and boots. TFactory rejects it too, and can tell a bug from a rigged test."""
 
 
 def run(job: Job) -> Ending:
@@ -38,7 +40,7 @@ def run(job: Job) -> Ending:
         findings = smoke(job.bench, checkout, contract, job.baseline(contract.commands, checkout))
     finally:
         job.save(checkout)
-    if findings:
+    if any(finding.code not in _LEFT_TO_THE_VERIFIER for finding in findings):
         return reject(job, findings)
     conformance = standards_conformance(contract.as_json(), None, upto="declared")
     if conformance["status"] == "fail":
