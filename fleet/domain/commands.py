@@ -1,15 +1,15 @@
 """What a command line runs, and which time limit suits it."""
 
 import re
-import shlex
 from collections.abc import Sequence
-from posixpath import basename
+from itertools import dropwhile
+from posixpath import basename, normpath
 from typing import Literal
+
+from fleet.domain.shell import ASSIGNMENT, SHELLS, simple_commands
 
 Kind = Literal["default", "build", "test", "install", "device"]
 
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_SHELLS = {"sh", "bash", "dash", "ash", "zsh"}
 _KEYWORDS = {"if", "then", "elif", "else", "while", "until", "do", "!", "{", "exec", "time"}
 _CLOSERS = {"fi", "done", "esac", "}", "for", "case", "function"}
 _WRAPPERS = {"env", "npx", "uvx", "bunx", "nice", "nohup", "timeout", "sudo", "xvfb-run"}
@@ -64,23 +64,11 @@ _SPECIFIC_FIRST: dict[Kind, tuple[str, ...]] = {
 
 def steps(command: str) -> list[list[str]]:
     """The simple commands of a shell line, less keywords, assignments and redirections."""
-    lexer = shlex.shlex(command.replace("\\\n", " "), posix=True, punctuation_chars="();<>|&\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
-    try:
-        tokens = iter(list(lexer))
-    except ValueError:
-        tokens = iter(command.split())
-    found: list[list[str]] = [[]]
-    for token in tokens:
-        if token in (">", ">>", "<", ">&", "&>", "<<<"):
-            next(tokens, None)
-            if found[-1] and found[-1][-1] in ("1", "2"):
-                found[-1].pop()
-        elif token and not token.strip("();|&\n"):
-            found.append([])
-        elif found[-1] or not (token in _KEYWORDS or _ASSIGNMENT.match(token)):
-            found[-1].append(token)
-    return [words for words in found if words and words[0] not in _CLOSERS and words[0][:1] != "#"]
+    found = (
+        list(dropwhile(lambda word: word in _KEYWORDS or ASSIGNMENT.match(word), words))
+        for words in simple_commands(command)
+    )
+    return [words for words in found if words and words[0] not in _CLOSERS]
 
 
 def real_steps(command: Sequence[str] | str) -> list[list[str]]:
@@ -89,12 +77,27 @@ def real_steps(command: Sequence[str] | str) -> list[list[str]]:
     for words in steps(command) if isinstance(command, str) else [list(command)]:
         while (inner := _unwrapped(words)) != words:
             words = inner
-        is_shell = len(words) > 2 and basename(words[0]) in _SHELLS
+        is_shell = len(words) > 2 and basename(words[0]) in SHELLS
         if is_shell and re.fullmatch(r"-[a-z]*c[a-z]*", words[1]):
             found += real_steps(words[2])
         elif words:
             found.append(words)
     return found
+
+
+def scripts(command: str) -> set[str]:
+    """The files that the command runs as programs, by their paths from where it starts."""
+    found = set()
+    for program, *arguments in real_steps(command):
+        if basename(program) in SHELLS:
+            found.update([word for word in arguments if not word.startswith("-")][:1])
+        elif program == "node":
+            found.update(arguments if len(arguments) == 1 else ())
+        elif program.endswith(".py"):  # With arguments it may be the product, as manage.py is.
+            found.update(() if arguments else [program])
+        elif "/" in program:
+            found.add(program)
+    return {normpath(path) for path in found if not path.startswith(("/", "-"))}
 
 
 def command_kind(command: Sequence[str] | str) -> Kind:
@@ -121,6 +124,6 @@ def _unwrapped(words: list[str]) -> list[str]:
         rest = words[2:]
     else:
         return words
-    while rest and (re.fullmatch(r"-.*|[\d.]+[smh]?", rest[0]) or _ASSIGNMENT.match(rest[0])):
+    while rest and (re.fullmatch(r"-.*|[\d.]+[smh]?", rest[0]) or ASSIGNMENT.match(rest[0])):
         rest = rest[2:] if rest[0] in _VALUED else rest[1:]
     return rest

@@ -14,9 +14,9 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*+)"|\\(.)""", re.DOTALL)
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _PYTHON = re.compile(r"(python|pypy)[\d.]*|py")
-_SHELLS = {"sh", "bash", "dash", "zsh"}
+SHELLS = {"sh", "bash", "dash", "ash", "zsh"}
 
 # A launcher's own words, longest first; the next word that is no option is the program.
 _LAUNCHERS = (
@@ -37,14 +37,14 @@ _SWITCH = re.compile(
 
 def invocations(command: str, nesting: int = 0) -> Iterator[tuple[str, list[str]]]:
     """Each program that `command` starts, launchers included, with its arguments."""
-    for words in _simple_commands(command):
+    for words in simple_commands(command):
         for _ in range(MAX_NESTING):
-            start = next((i for i, word in enumerate(words) if not _ASSIGNMENT.match(word)), None)
+            start = next((i for i, word in enumerate(words) if not ASSIGNMENT.match(word)), None)
             if start is None:
                 break
             name, arguments = _program_name(words[start]), words[start + 1 :]
             yield name, arguments
-            if name in _SHELLS and nesting < MAX_NESTING:
+            if name in SHELLS and nesting < MAX_NESTING:
                 if len(arguments) > 1 and re.fullmatch(r"-[elux]*c", arguments[0]):
                     yield from invocations(arguments[1], nesting + 1)
                 break
@@ -57,7 +57,8 @@ def programs(command: str) -> set[str]:
     return {name for name, arguments in invocations(command) if idle.isdisjoint(arguments)}
 
 
-def _simple_commands(command: str) -> Iterator[list[str]]:
+def simple_commands(command: str) -> Iterator[list[str]]:
+    """The words of each command in a shell line, less quotes, comments and redirections."""
     words: list[str] = []
     redirected = False
     for token in _TOKEN.finditer(command.replace("\\\n", " ")):
