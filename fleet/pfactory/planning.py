@@ -145,7 +145,7 @@ def _with_service(
     is_new = contract.change_mode == "greenfield"
     said = "\n".join([prose, brief.title, *(each.text for each in brief.criteria)])
     described = describes_service(brief, said, is_new=is_new)
-    has_ui = any(each.lane is Lane.BROWSER for each in contract.criteria)
+    has_ui = any(each.lane is Lane.BROWSER and not each.check for each in contract.criteria)
     if not (described or must_start(brief) or (is_new and has_ui)):
         return contract
     service = service_for(brief, said, stack, is_new=is_new)

@@ -22,7 +22,10 @@ _SERVICE = _words(
     r"|micro-?service|web ?site|web ?app|web ?page|endpoints?|back-?end"
     r"|an? (\w+ ){0,3}(api|service|server)"
 )
-_NOT_SERVICE = _words(r"library|package|sdk|cli|command[ -]line|client|wrapper|script|plugin")
+_NOT_SERVICE = _words(
+    r"library|package|sdk|cli|command[ -]line|client|wrapper|script|plugin"
+    r"|an? (\w+ ){0,2}(module|function|class)"
+)
 _ROUTE = re.compile(r"\b(GET|POST|PUT|PATCH|DELETE) `?/")
 _STORES = _words(r"stor(e[sd]?|ing)|sav(e[sd]?|ing)|persist\w*|database|sqlite|postgres\w*|crud")
 _FORGETS = _words(

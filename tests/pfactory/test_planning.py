@@ -124,6 +124,8 @@ def test_what_is_checked_running_must_start_and_no_more(plan, fields):
 def test_a_new_repository_is_a_service_only_if_the_prose_asks(plan):
     assert probes(plan(text="A REST API that stores notes.", files={"README.md": "x"})) == OWED
     assert plan(text="A library that parses dates.").service is None
+    assert plan(text="Write a slug module with a small API.").service is None
+    assert plan(criteria=[{"text": "It names the browser", "check": "true"}]).service is None
 
 
 def test_lanes(plan):
