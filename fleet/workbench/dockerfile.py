@@ -78,6 +78,12 @@ def deploy_findings(checkout: Checkout, start: str | None) -> list[Finding]:
         _finding("dockerfile_starts_missing_file", word, f"{word} exists", "it does not")
         for word in _absent(command, files, builds=any(name == "RUN" for name, _ in found))
     ]
+    if not findings and _copies_only_by_name(found):
+        inside = [file for file in files if any(_covered(source, [file]) for source in copied)]
+        findings += [
+            _finding("dockerfile_incomplete", word, f"a COPY of {word}", "there is none")
+            for word in _absent(command, inside, builds=True)
+        ]
     if start and not _overlap(_targets(checkout, command), _targets(checkout, start)):
         expected = f"the service's own start command, `{start}`"
         findings.append(_finding("dockerfile_starts_otherwise", "", expected, f"`{command}`"))
@@ -148,6 +154,13 @@ def _sources(value: str) -> list[str]:
     value = re.sub(r"^(--\S+\s+)+", "", value)
     words = _exec_form(value) or [word.strip("\"'") for word in value.split()]
     return [word for word in words[:-1] if not re.search(r"[$*?\[]|://", word)]
+
+
+def _copies_only_by_name(found: list[Instruction]) -> bool:
+    return not any(
+        "--mount" in value or (name in ("COPY", "ADD") and re.search(r"--from|<<|[$*?]|://", value))
+        for name, value in found
+    )
 
 
 def _covered(source: str, files: Collection[str]) -> bool:

@@ -20,6 +20,7 @@ HEALTH_PATHS = ("/healthz", "/health", "/api/health", "/api/healthz", "/livez", 
 _SHOWN_CHARS = 2500
 _WARM_UP_S = 15
 _STOP_GRACE_S = 5
+_RAISED = re.compile(r"^(?:\w+\.)*(\w+(?:Error|Exception))\b", re.MULTILINE)
 _UNDECLARED = re.compile(
     r"No module named '?(\w+)|(uvicorn|gunicorn|hypercorn|flask|fastapi): (?:command )?not found"
     r"|Cannot find (?:module|package) '((?:@[\w.-]+/)?\w[\w.-]*)"
@@ -114,7 +115,7 @@ class RunningService:
             raise BootFailed(self._fault(f"no answer in {boot_s:g} s" if self.alive() else ending))
 
     def _fault(self, what: str) -> Finding:
-        code, subject = "boot_failed", ""
+        code, subject = "boot_failed", "".join(_RAISED.findall(self.output[-_SHOWN_CHARS:])[-1:])
         if matches := list(_UNDECLARED.finditer(self.output)):
             name = next(filter(None, matches[-1].groups()))
             own = {

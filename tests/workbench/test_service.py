@@ -71,6 +71,7 @@ def test_a_port_of_its_own_and_no_health_path_still_serve(tmp_path):
     [
         ({"README.md": "Hello"}, "api:no_entrypoint"),
         ({"Procfile": "web: exit 1"}, "api:boot_failed"),
+        ({"Procfile": "web: python -c oops"}, "api:boot_failed:NameError"),
         ({"server.py": "import yaml" + COUNTER}, "api:missing_dependency:yaml"),
     ],
 )
@@ -110,6 +111,7 @@ def test_the_start_command_is_declared_or_conventional(files, start):
         (f"COPY . .\nCMD {UVICORN}", "dockerfile_incomplete"),
         (f"FROM x\nCOPY . .\nCMD {UVICORN}\nFROM y", "dockerfile_incomplete"),
         (f"FROM x\nCOPY app absent.txt ./\nCMD {UVICORN}", "dockerfile_copies_missing_file"),
+        (f"FROM x\nCOPY other.py .\nCMD {UVICORN}", "dockerfile_incomplete"),
         ("FROM x\nCOPY . .\nCMD python other.py", "dockerfile_starts_otherwise"),
         ("FROM x\nCOPY . .\nCMD uvicorn absent:app", "dockerfile_starts_missing_file"),
     ],
