@@ -1,6 +1,5 @@
 """Repairs that are certain enough to be made by code, with no agent."""
 
-import re
 from pathlib import Path
 
 import tomlkit
@@ -11,7 +10,7 @@ from fleet.domain.evidence import Finding
 from fleet.workbench.entrypoint import conventional_start, declared_start
 from fleet.workbench.folders import remove_tree
 from fleet.workbench.git import Checkout
-from fleet.workbench.python_manifest import requirement_files
+from fleet.workbench.python_manifest import lists_package, requirement_files
 
 _SAME_NAME = (
     "aiofiles aiohttp aiosqlite alembic anyio click django fastapi flask gunicorn httpx httpx2 "
@@ -55,9 +54,7 @@ def declare_dependency(checkout: Checkout, finding: Finding) -> str | None:
         text = f"{known.rstrip()}\n{package}\n".lstrip()
     else:
         name, known, text = "pyproject.toml", manifest, _with_package(manifest, package, for_tests)
-    if not text or re.search(
-        rf"""(?im)(^|["']){re.escape(package)}(?![\w-])\s*($|["'<>=~\[;])""", known
-    ):
+    if not text or lists_package(known, package):
         return None
     _write(checkout.path / name, text)
     return f"Declare the dependency on {package}"

@@ -1,9 +1,11 @@
 """Measures a base commit's tests, and re-runs both sides before a failure is blamed on a change."""
 
+import re
 from collections.abc import Collection
 
 from fleet.domain.baseline import Baseline
 from fleet.domain.brief import Commands
+from fleet.domain.commands import scripts
 from fleet.domain.evidence import Finding
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.workbench.bench import Bench
@@ -14,6 +16,7 @@ from fleet.workbench.testrun import TestRun, failure_findings, hung_tests, judge
 
 _QUICK_SUITE_S = 60
 _NAMED = 20
+_NO_SCRIPT = re.compile(r'(?i)missing script|Command "test" not found|No rule to make target .test')
 
 
 def measure_baseline(bench: Bench, checkout: Checkout, commands: Commands) -> Baseline:
@@ -35,7 +38,7 @@ def measure_baseline(bench: Bench, checkout: Checkout, commands: Commands) -> Ba
         runs.append(project.test())
         if runs[-1].hung:
             raise hung_tests(runs[-1])
-    if not runs:
+    if not runs or _is_yet_to_be_written(project, runs[0]):
         return Baseline(commit=commit, toolchain=toolchain.name)
     if not runs[0].having("passed") and (program := program_not_found(runs[0].output)):
         raise EnvironmentBlocked(
@@ -62,6 +65,10 @@ def settle_tests(
     project: Project, run: TestRun, baseline: Baseline | None
 ) -> tuple[list[Finding], list[str]]:
     """`judge_tests`, less the base's tests that re-runs show to be flaky; and notes on those."""
+    if run.hung and baseline and not baseline.command and project.commands.test:
+        untried = Project(project.bench, project.checkout.copy(baseline.commit), project.commands)
+        if untried.test().hung:
+            raise hung_tests(run)
     if run.hung or baseline is None:
         return judge_tests(run, baseline), []
     failures = new_failures(run, baseline)
@@ -107,6 +114,18 @@ def listed(heading: str, tests: Collection[str]) -> list[str]:
     return [f"{heading}: {', '.join(names[:_NAMED])}{more}."] if names else []
 
 
+def _is_yet_to_be_written(project: Project, run: TestRun) -> bool:
+    """A test script that the base lacks is not red there, and so excuses no later failure."""
+    if run.per_test or run.having("passed"):
+        return False
+    absent = scripts(run.command or "").difference(project.checkout.files())
+    unfound = re.findall(
+        r"(?i).*(?:no such file|can(?:not|'t) (?:open|find module)).*", run.output[-2000:]
+    )
+    named = any(path in line for path in absent for line in unfound)
+    return named or _NO_SCRIPT.search(run.output) is not None
+
+
 def _installed(project: Project, commit: str, baseline: Baseline) -> Project | None:
     fresh = Project(project.bench, project.checkout.copy(commit), project.commands)
     return None if fresh.install(baseline) else fresh
@@ -115,6 +134,7 @@ def _installed(project: Project, commit: str, baseline: Baseline) -> Project | N
 def _has_more_than_documents(checkout: Checkout) -> bool:
     names = (path.rpartition("/")[2].lower() for path in checkout.files())
     return any(
-        not name.startswith((".", "readme", "license")) and not name.endswith(".md")
+        not name.startswith((".", "readme", "license", "licence", "catalog-info."))
+        and not name.endswith(".md")
         for name in names
     )

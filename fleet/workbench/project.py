@@ -216,7 +216,8 @@ class Project:
         for manager in {"pnpm", "yarn"} & {*named, self.toolchain.name}:
             if not shutil.which(manager, path=self.bench.variables["PATH"]):
                 self.add_node_tools(node_manager_package(manager, self.checkout))
-        may_use_pip = self.toolchain.language == "python" or "pip" in install
+        does_something = any(words[0] not in ("true", ":", "echo") for words in steps(install))
+        may_use_pip = does_something and (self.toolchain.language == "python" or "pip" in install)
         if install == self.commands.install and may_use_pip:
             self._fetch_tool(["uv", "pip", "install", "-q", "pip"], self.environment)
 

@@ -44,6 +44,12 @@ def requirement_files(files: Collection[str]) -> list[str]:
     return sorted(filter(_REQUIREMENTS.fullmatch, files), key=len)
 
 
+def lists_package(manifest: str, package: str) -> bool:
+    """In a requirements file or a pyproject.toml."""
+    requirement = rf"""(?im)(^|["']){re.escape(package)}(?![\w-])\s*($|["'<>=~\[;])"""
+    return re.search(requirement, manifest) is not None
+
+
 def python_install(checkout: Checkout, files: Collection[str]) -> tuple[str, str | None]:
     """The installer's name, and its command unless there is nothing to install."""
     text = checkout.read("pyproject.toml") if "pyproject.toml" in files else None

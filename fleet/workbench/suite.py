@@ -16,6 +16,7 @@ from fleet.workbench.line_coverage import (
 )
 from fleet.workbench.process import Result
 from fleet.workbench.python_environment import PROBES
+from fleet.workbench.python_manifest import lists_package, requirement_files
 from fleet.workbench.results import Fact, Results, junit_files, read_facts
 from fleet.workbench.testrun import Case, Coverage, TestRun
 
@@ -53,7 +54,7 @@ def run_suite(project: "Project", command: str, cover: Sequence[str]) -> TestRun
         for report in (folder / "junit.xml", *junit_files(root, started)):
             results.read_junit(report)
     cases = _with_exit_status(results.cases or ({} if runners else printed.cases), result, runners)
-    lacks_pytest = "pytest" in runners and not project.declares("pytest")
+    lacks_pytest = "pytest" in runners and not _declares_pytest(project, tracked)
     return TestRun(
         command=command,
         cases={
@@ -119,6 +120,14 @@ def _with_exit_status(
 
 def _plain(project: "Project", detail: str) -> str:
     return detail and project.bench.scrub(detail.replace(f"{project.checkout.path}/", ""))
+
+
+def _declares_pytest(project: "Project", tracked: Collection[str]) -> bool:
+    """The builder does not answer for a brief's install command that passes a manifest by."""
+    manifests = ["pyproject.toml", *requirement_files(tracked)] if project.commands.install else []
+    return project.declares("pytest") or any(
+        lists_package(project.checkout.read(name) or "", "pytest") for name in manifests
+    )
 
 
 def _needs_pytest(project: "Project", facts: list[Fact], cases: Collection[str]) -> bool:

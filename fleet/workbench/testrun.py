@@ -150,7 +150,7 @@ def _missing(run: TestRun, name: str, observed: str) -> Finding:
 def _hang(run: TestRun) -> Finding:
     stuck = next(iter(run.having("unfinished")), "")
     observed = f"they hung{f' in {stuck}' if stuck else ''}:\n{run.output[-1000:]}"
-    return _finding(run, "tests_hung", stuck, "the tests end, as they do on the base", observed)
+    return _finding(run, "tests_hung", stuck, "the tests end by themselves", observed)
 
 
 def _finding(run: TestRun, code: str, subject: str, expected: str, observed: str) -> Finding:

@@ -6,7 +6,6 @@ from itertools import groupby
 
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
-from fleet.domain.paths import is_source
 from fleet.tfactory.gates.edits import Edit
 from fleet.tfactory.gates.tokens import JAVASCRIPT, suffix
 from fleet.workbench.baseline import listed
@@ -27,9 +26,8 @@ def to_measure(edits: Sequence[Edit], language: str | None) -> list[Edit]:
         for edit in edits
         if edit.status != "D"
         and suffix(edit.path) in _SUFFIXES.get(language or "", ())
-        and is_source(edit.path)
         and not _OUT_OF_REACH.search(edit.path)
-        and edit.changes_code
+        and edit.changes_source
     ]
 
 

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from fleet.domain.contract import Contract, Lane
 from fleet.domain.evidence import Finding, LaneResult
-from fleet.domain.paths import belongs_to_tests, is_source, is_test_file
+from fleet.domain.paths import belongs_to_tests, is_test_file
 from fleet.domain.secrets import find_secrets, redact
 from fleet.settings import Gates
 from fleet.tfactory.gates.base_tests import fates
@@ -24,7 +24,7 @@ _RUST_TEST = re.compile(r"#\[(\w+::)?test\b|\bassert(_eq|_ne)?!")
 def diff_gates(
     checkout: Checkout, base_commit: str, contract: Contract, gates: Gates
 ) -> LaneResult:
-    edits = edits_since(checkout, base_commit)
+    edits = edits_since(checkout, base_commit, contract.commands.test)
     notes = [f"The brief lets `{name}` change (changes_tests)." for name in contract.changes_tests]
     findings = [
         *_protected_paths(edits, gates),
@@ -107,14 +107,14 @@ def _runner(edits: Sequence[Edit], base_has_tests: bool) -> Iterator[Finding]:
 def _untested(edits: Sequence[Edit]) -> Iterator[Finding]:
     if any(map(_adds_to_tests, edits)):
         return
-    if changed := [edit.path for edit in edits if is_source(edit.path) and edit.changes_code]:
+    if changed := [edit.path for edit in edits if edit.changes_source]:
         expected = "a test is added or changed together with the source"
         observed = f"no test was, although these changed: {', '.join(changed[:20])}"
         yield _refusal("untested_change", "", expected, observed)
 
 
 def _adds_to_tests(edit: Edit) -> bool:
-    if belongs_to_tests(edit.path):
+    if edit.runs_tests or belongs_to_tests(edit.path):
         return edit.status != "D" and edit.changes_code
     if edit.path.endswith(".rs"):
         lines = edit.after.split("\n")

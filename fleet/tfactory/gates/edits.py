@@ -4,19 +4,25 @@ import difflib
 from dataclasses import dataclass
 from functools import cached_property
 
+from fleet.domain.commands import scripts
+from fleet.domain.paths import is_source
 from fleet.tfactory.gates.tokens import same_code
 from fleet.workbench.git import Checkout
 
 
 @dataclass(frozen=True)
 class Edit:
-    """`old_path` differs from `path` for a moved file. A side that lacks the file is empty."""
+    """`old_path` differs from `path` for a moved file. A side that lacks the file is empty.
+
+    `runs_tests`: the brief's test command runs this file, whatever its name.
+    """
 
     checkout: Checkout
     base: str
     status: str
     path: str
     old_path: str
+    runs_tests: bool = False
 
     @cached_property
     def before(self) -> str:
@@ -30,6 +36,10 @@ class Edit:
     def changes_code(self) -> bool:
         return not same_code(self.path, self.before, self.after)
 
+    @property
+    def changes_source(self) -> bool:
+        return is_source(self.path) and not self.runs_tests and self.changes_code
+
     @cached_property
     def added_lines(self) -> frozenset[int]:
         """Lines that are new in more than their indentation."""
@@ -41,8 +51,10 @@ class Edit:
         return frozenset(index + 1 for index in range(len(after)) if index not in kept)
 
 
-def edits_since(checkout: Checkout, base: str) -> list[Edit]:
-    return [
-        Edit(checkout, base, change.status, change.path, change.old_path or change.path)
-        for change in checkout.changes(base)
-    ]
+def edits_since(checkout: Checkout, base: str, test_command: str | None = None) -> list[Edit]:
+    runners = scripts(test_command or "")
+    edits = []
+    for change in checkout.changes(base):
+        paths = change.path, change.old_path or change.path
+        edits.append(Edit(checkout, base, change.status, *paths, not runners.isdisjoint(paths)))
+    return edits

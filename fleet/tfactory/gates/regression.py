@@ -40,6 +40,10 @@ class Regression:
         self._touched = {edit.old_path for edit in edits}
         self._findings: dict[str, Finding] = {}
         self._notes: list[str] = []
+        # Where a command reports no single test, a brief can only name the files that change.
+        named = [waiver_for(edit.old_path, waivers) for edit in self._undone()]
+        if named and all(named) and not run.per_test:
+            self._waivers = (*waivers, WHOLE_COMMAND)
 
     def judge(self) -> tuple[list[Finding], list[str]]:
         refused = {name for name, fate in self._fates.items() if fate.harm}
@@ -141,7 +145,8 @@ class Regression:
         return [
             edit
             for edit in self._edits
-            if changes_runner(edit) or (edit.status != "A" and belongs_to_tests(edit.old_path))
+            if changes_runner(edit)
+            or (edit.status != "A" and (edit.runs_tests or belongs_to_tests(edit.old_path)))
         ]
 
     def _run_original(self) -> TestRun | None:
@@ -152,6 +157,7 @@ class Regression:
         added = [edit for edit in self._edits if edit.status == "A" and is_test_file(edit.path)]
         paths = {path for edit in (*undone, *added) for path in (edit.path, edit.old_path)}
         paths = {p for p in paths if belongs_to_tests(p) or is_runner_configuration(p)}
+        paths |= {edit.old_path for edit in undone if edit.runs_tests}
         self._project.bench.say("Running the base's own tests on the new code.")
         try:
             checkout.restore(self._baseline.commit, sorted(paths))

@@ -3,7 +3,6 @@
 from fleet.domain.baseline import WHOLE_COMMAND, Baseline
 from fleet.domain.contract import Contract, Lane, Probe
 from fleet.domain.evidence import Finding, LaneResult, Proof
-from fleet.domain.paths import is_source
 from fleet.settings import Gates
 from fleet.tfactory.gates.coverage import judge_coverage, to_measure
 from fleet.tfactory.gates.edits import edits_since
@@ -24,7 +23,9 @@ def unit_lane(
     if base_commit and baseline is None:
         base = project.checkout.copy(base_commit)
         baseline = measure_baseline(project.bench, base, project.commands)
-    edits = edits_since(project.checkout, base_commit) if base_commit else []
+    edits = (
+        edits_since(project.checkout, base_commit, contract.commands.test) if base_commit else []
+    )
     wants_coverage = gates.min_diff_coverage > 0 and contract.workflow_type != "refactor"
     measured = to_measure(edits, project.toolchain.language) if wants_coverage else []
 
@@ -41,7 +42,7 @@ def unit_lane(
         findings, noted = judge_coverage(measured, run, gates.min_diff_coverage)
         notes += noted
     is_measurable = project.toolchain.language in ("python", "node")
-    if wants_coverage and not is_measurable and any(is_source(edit.path) for edit in edits):
+    if wants_coverage and not is_measurable and any(edit.changes_source for edit in edits):
         notes.append("Coverage of the changed lines is measured only for Python and Node.")
     if run.cases and not run.per_test:
         notes.append(f"`{run.command}` gave no per-test results, so its exit status was judged.")

@@ -47,12 +47,36 @@ def is_tracing() -> bool:
     return bool(_watched)
 
 
+def _in_checkout(name: str) -> str:
+    """After `pip install .` it is a copy of the project's file that runs."""
+    _, is_installed, tail = name.rpartition("/site-packages/")
+    if not is_installed:
+        return relative(name)
+    return next((path for path in (tail, f"src/{tail}", f"lib/{tail}") if path in _watched), name)
+
+
+def _follow_children() -> None:
+    """A test that gives a program an environment of its own would leave that program untraced."""
+    import subprocess
+
+    names = ("FLEET_TOOLS", "FLEET_TEST_REPORT", "FLEET_TEST_ROOT", "FLEET_TEST_WATCH")
+    needed = {name: os.environ[name] for name in names if name in os.environ}
+    start = subprocess.Popen.__init__
+
+    def started(*arguments: Any, **options: Any) -> None:
+        if options.get("env") is not None:
+            options["env"] = {**needed, **options["env"]}
+        start(*arguments, **options)
+
+    subprocess.Popen.__init__ = started  # type: ignore[method-assign]
+
+
 def _on_call(frame: FrameType, _event: str, _argument: Any) -> Any:
     name = frame.f_code.co_filename
     try:
         return _seen[name] and _on_line
     except KeyError:
-        path = relative(name)
+        path = _in_checkout(name)
         _seen[name] = (path, set()) if path in _watched else None
         return _seen[name] and _on_line
     except TypeError:  # the interpreter is shutting down
@@ -104,6 +128,7 @@ if REPORT:
     if os.environ.get("FLEET_TEST_WATCH"):
         with open(os.environ["FLEET_TEST_WATCH"], encoding="utf-8") as listing:  # noqa: PTH123
             _watched.update(json.load(listing))
+        _follow_children()
         threading.settrace(_on_call)
         sys.settrace(_on_call)
         report(traced=True)
