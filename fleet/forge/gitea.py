@@ -32,7 +32,7 @@ class Gitea(Forge):
 
     def comments(self, number: int) -> Iterator[Json]:
         """This list is not paged."""
-        return iter(self.api.get(f"/issues/{number}/comments"))
+        yield from self.api.get(f"/issues/{number}/comments")
 
     def open_pulls(self, branch: str) -> Iterator[Json]:
         return self.listed("/pulls", state="open")

@@ -62,7 +62,11 @@ class Description:
         return body
 
     def _check(self, schema, value):
-        OAS30Validator(schema | {"components": self.document["components"]}).validate(value)
+        validator = OAS30Validator(schema | {"components": self.document["components"]})
+        for error in validator.iter_errors(value):
+            # GitHub marks an enum as nullable without listing null among its values.
+            is_null = error.instance is None and error.schema.get("nullable")
+            assert is_null, f"{error.json_path}: {error.message[:500]}"
 
     def _filled(self, schema, facts):
         schema = self.resolved(schema)
@@ -81,8 +85,8 @@ class Description:
         schema = self.resolved(schema)
         if "enum" in schema:
             return schema["enum"][0]
-        if schema.get("nullable"):
-            return None
         if choices := schema.get("oneOf") or schema.get("anyOf"):
             return self._least(choices[0])
+        if schema.get("nullable"):
+            return None
         return _PLAIN[schema["type"]] if schema.get("type") in _PLAIN else self._filled(schema, {})

@@ -272,9 +272,9 @@ def test_what_cannot_be_read_says_why(github, repo, monkeypatch):
 def test_the_description_refuses_what_github_does_not_have(description):
     merge, path = description.operation("PUT", "/repos/acme/kit/pulls/1/merge")
     for body in ({"merge_method": "fast-forward"}, {"head_commit_id": "abc"}):
-        with pytest.raises(Exception, match=r"is not one of|not allowed"):
+        with pytest.raises(AssertionError, match=r"is not one of|not allowed"):
             description.check_request(merge, path, body)
-    with pytest.raises(Exception, match="not of type"):
+    with pytest.raises(AssertionError, match="not of type"):
         description.reply(merge, 200, {"merged": "yes"})
     with pytest.raises(AssertionError, match="GitHub has no"):
         description.operation("POST", "/repos/acme/kit/pulls/1/merge")
