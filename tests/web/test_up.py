@@ -22,6 +22,7 @@ from tests.support.repos import git, make_repo
 from tests.support.servers import eventually
 
 ANY_PORTS = ("--port", "0", "--flower-port", "0")
+CRITERIA = [{"text": "Spaces become dashes", "check": textkit.DASHES}]
 SMALL = {"aifactory": 1, "tfactory": 1, "cfactory": 1}
 
 
@@ -52,7 +53,7 @@ def are_gone(processes):
 
 
 @pytest.fixture(scope="module")
-def up(tmp_path_factory):
+def running(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("up"))
     good = Turn(write=textkit.GOOD)
     agent = site.agent(
@@ -74,6 +75,12 @@ def up(tmp_path_factory):
         assert private_broker.address(site.home) is None
 
 
+@pytest.fixture
+def up(running, monkeypatch):
+    monkeypatch.setenv("FLEET_HOME", str(running.site.home))
+    return running
+
+
 def open_board(page, up):
     page.goto(up.cockpit)
     page.get_by_label("Token").fill(up.token)
@@ -83,9 +90,8 @@ def open_board(page, up):
 
 def test_an_item_is_watched_from_submitted_to_merged_and_found_in_flower(up, page, browser):
     repo = make_repo(up.repos / "textkit.git", textkit.BASE)
-    criteria = [{"text": "Spaces become dashes", "check": textkit.DASHES}]
     open_board(page, up)
-    brief = {"key": "slug-dashes", "title": "Slugs", "repo": repo, "criteria": criteria}
+    brief = {"key": "slug-dashes", "title": "Slugs", "repo": repo, "criteria": CRITERIA}
     bearer = {"Authorization": f"Bearer {up.token}"}
     httpx.post(f"{up.cockpit}/v1/tasks", json=brief, headers=bearer, trust_env=False, timeout=60)
     row = page.locator("[data-key=slug-dashes]")
@@ -123,7 +129,7 @@ def test_an_item_is_watched_from_submitted_to_merged_and_found_in_flower(up, pag
 def test_a_hung_provider_raises_an_alert(up, page):
     repo = make_repo(up.repos / "other.git", textkit.BASE)
     open_board(page, up)
-    up.site.json("submit", up.site.brief("hangs", repo=repo), status=0)
+    up.site.json("submit", up.site.brief("hangs", repo=repo, criteria=CRITERIA), status=0)
     row = page.locator("[data-key=hangs]")
     expect(row.locator(".alert")).to_contain_text("scripted has shown no activity")
     expect(page.locator("h1")).to_contain_text("1 may be stuck")
