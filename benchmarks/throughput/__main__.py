@@ -63,7 +63,7 @@ def engine_rate(fleet):
 
 def main():
     with tempfile.TemporaryDirectory() as home, Redis() as redis:
-        root = str(Path(__file__).parents[2])
+        root = os.pathsep.join([str(Path(__file__).parents[2]), *sys.path])
         os.environ.update(FLEET_HOME=home, FLEET_BROKER_URL=redis.url, PYTHONPATH=root)
         fleet = Fleet()
         bare = bare_rate(fleet)

@@ -2,16 +2,22 @@
 
 import os
 import sys
+import threading
 import time
 
-from dbos import DBOS, Queue
+from dbos import DBOS
 
 from benchmarks.throughput import rows
 
 database = f"sqlite:///{os.environ['FLEET_HOME']}/dbos.db"
 DBOS(config={"name": "benchmark", "system_database_url": database, "log_level": "ERROR"})
-queue = Queue("items", worker_concurrency=64, polling_interval_sec=0.05)
-step = DBOS.step()(rows.write)
+lock = threading.Lock()
+
+
+@DBOS.step()
+def step(key, number):
+    with lock:
+        rows.write(key, number)
 
 
 @DBOS.workflow()
@@ -22,12 +28,12 @@ def item(key):
 
 def main(count):
     DBOS.launch()
+    queue = DBOS.register_queue("items", worker_concurrency=64, polling_interval_sec=0.05)
     queue.enqueue(item, "warm").get_result()
     began = time.monotonic()
-    for key in range(count):
-        queue.enqueue(item, key)
-    while rows.finished() <= count:
-        time.sleep(0.05)
+    handles = [queue.enqueue(item, key) for key in range(count)]
+    for handle in handles:
+        handle.get_result(polling_interval_sec=0.05)
     print(count / (time.monotonic() - began))
     DBOS.destroy()
 

@@ -76,7 +76,7 @@ def _build(job: Job, contract: Contract, checkout: Checkout) -> None:
         checkout=checkout.path,
         outbox=outbox,
         contract=contract,
-        handback=handback and _hand_over(job, handback),
+        handback=_hand_over(job, handback) if handback else None,
         readable=[pages] if pages else [],
     )
     message = f"{'Repair: ' if handback else ''}{contract.feature}\n\nFleet-Key: {item.key}"

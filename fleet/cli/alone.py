@@ -1,6 +1,7 @@
 """Commands that run one factory, or one gate, by itself."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -121,7 +122,7 @@ def _coloured(word: str) -> Text:
     return plain(word, _STYLES.get(word, ""))
 
 
-def _table(headings: tuple[str, ...], rows: list[tuple[str, ...]]) -> Table:
+def _table(headings: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> Table:
     table = Table(*headings, box=None, pad_edge=False, header_style="dim")
     for row in rows:
         table.add_row(*map(_coloured, row))
@@ -130,7 +131,7 @@ def _table(headings: tuple[str, ...], rows: list[tuple[str, ...]]) -> Table:
 
 def _print_verdict(verdict: Verdict) -> None:
     traces = verdict.verification.traceability
-    rows: list[tuple[str, ...]] = [(t.ac_id, t.status, t.ac_text) for t in traces]
+    rows = [(t.ac_id, t.status, t.ac_text) for t in traces]
     output.print(_table(("id", "status", "criterion"), rows), soft_wrap=False)
     for finding in verdict.findings:
         output.print(plain(f"\n{finding.signature}", "bold red"))

@@ -192,4 +192,5 @@ def where(db: Connection, *conditions: ColumnElement[bool]) -> list[Item]:
 
 
 def _item(row: Row[Any]) -> Item:
-    return Item(**row._asdict() | {"state": State(row.state), "stage": Stage(row.stage)})
+    values = row._asdict()
+    return Item(state=State(values.pop("state")), stage=Stage(values.pop("stage")), **values)

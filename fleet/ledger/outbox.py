@@ -39,7 +39,7 @@ def take(db: Connection, channel: str, retry_in_s: float) -> Letter | None:
     taken = update(outbox).where(outbox.c.id == oldest.correlate(None).scalar_subquery())
     later = taken.values(tries=outbox.c.tries + 1, due_at=NOW + retry_in_s)
     row = db.execute(later.returning(*(outbox.c[name] for name in Letter._fields))).first()
-    return row and Letter(*row)
+    return Letter(*row) if row else None
 
 
 def postpone(db: Connection, letter: Letter, seconds: float) -> None:

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
@@ -72,7 +73,7 @@ def python_lines(source: str, hits: Collection[int]) -> Lines:
 
 
 def _first_line(node: ast.AST) -> int:
-    first = getattr(node, "pattern", None) or [*getattr(node, "decorator_list", ()), node][0]
+    first: Any = getattr(node, "pattern", None) or [*getattr(node, "decorator_list", ()), node][0]
     return int(first.lineno)
 
 

@@ -3,7 +3,6 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from fleet.workbench.artifacts import Artifacts
 from sqlalchemy import update
 
 from fleet.cfactory.courier import Courier
@@ -11,6 +10,7 @@ from fleet.cfactory.retention import prune
 from fleet.domain.lifecycle import State
 from fleet.engine.job import Ending
 from fleet.ledger import outbox, tables
+from fleet.workbench.artifacts import Artifacts
 from tests.support.servers import free_port
 
 
