@@ -1,5 +1,6 @@
 """The Celery application of a worker process, and how a stage becomes one of its tasks."""
 
+import gc
 import importlib
 from collections.abc import Callable
 from typing import Any
@@ -69,9 +70,11 @@ def _load_stages(**_: Any) -> None:
     """Before the pool forks, so that its children share the modules."""
     for queue in _modules.keys() & served_queues():
         importlib.import_module(_modules[queue])
+    gc.freeze()  # A collection would touch every shared page, and so copy it.
 
 
 signals.celeryd_after_setup.connect(_load_stages)
+signals.beat_init.connect(lambda **_: gc.freeze(), weak=False)
 signals.worker_shutting_down.connect(lambda **_: lease.announce_shutdown(), weak=False)
 signals.worker_init.connect(lambda **_: follow_supervisor(), weak=False)
 signals.beat_init.connect(lambda **_: follow_supervisor(), weak=False)
