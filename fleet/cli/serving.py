@@ -131,10 +131,10 @@ def _cockpit(
 
 def _flower_argv(host: str, port: int) -> list[str]:
     from fleet import web
-    from fleet.client.supervisor import CELERY
 
     options = Path(web.__file__).with_name("flower_options.py")
-    return [*CELERY, "flower", f"--address={host}", f"--port={port}", f"--conf={options}"]
+    celery = [sys.executable, "-P", "-m", "celery", "-A", "fleet.app"]
+    return [*celery, "flower", f"--address={host}", f"--port={port}", f"--conf={options}"]
 
 
 def _send_waiting(fleet: Fleet) -> None:

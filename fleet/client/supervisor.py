@@ -26,7 +26,7 @@ _STARTED_AFTER_S = 20
 _FAILED_STARTS = 5
 _LISTENS_WITHIN_S = 180
 _LOG_BYTES = 20_000_000
-CELERY = (sys.executable, "-P", "-m", "celery", "-A", "fleet.app")
+_CELERY = (sys.executable, "-P", "-m", "fleet.celery")
 
 
 def fleet_processes(settings: Settings, events: bool = False) -> dict[str, list[str]]:
@@ -34,11 +34,11 @@ def fleet_processes(settings: Settings, events: bool = False) -> dict[str, list[
     quiet = ["--without-gossip", "--without-mingle", *(["-E"] if events else [])]
     return {
         factory: [
-            *(*CELERY, "--quiet", "worker", "-Q", ",".join(queues), *quiet),
+            *(*_CELERY, "worker", "-Q", ",".join(queues), *quiet),
             *("-n", f"{factory}-{os.getpid()}@%h", "-c", str(getattr(settings.workers, factory))),
         ]
         for factory, queues in QUEUES.items()
-    } | {"beat": [*CELERY, "--quiet", "beat", "--max-interval", "1"]}
+    } | {"beat": [*_CELERY, "beat", "--max-interval", "1"]}
 
 
 def settings_as_variables(settings: Settings) -> dict[str, str]:

@@ -51,6 +51,10 @@ class Transport(sqlalchemy.Transport):  # type: ignore[misc]
     Channel = Channel
     polling_interval = 0.1
 
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+        """A worker acknowledges and notices a stop only between these calls, so keep them short."""
+        super().drain_events(connection, timeout and min(timeout, self.polling_interval))
+
 
 def register() -> None:
     TRANSPORT_ALIASES["sqla"] = f"{__name__}:Transport"

@@ -74,7 +74,6 @@ def _load_stages(**_: Any) -> None:
 
 
 signals.celeryd_after_setup.connect(_load_stages)
-signals.beat_init.connect(lambda **_: gc.freeze(), weak=False)
 signals.worker_shutting_down.connect(lambda **_: lease.announce_shutdown(), weak=False)
 signals.worker_init.connect(lambda **_: follow_supervisor(), weak=False)
 signals.beat_init.connect(lambda **_: follow_supervisor(), weak=False)
