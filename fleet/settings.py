@@ -6,9 +6,17 @@ import secrets
 import tempfile
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
 from fleet.domain.attempt import ROLES, Role
@@ -17,6 +25,10 @@ from fleet.domain.failure import BadInput
 SUPERVISOR_VARIABLE = "FLEET_SUPERVISOR_PID"
 
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+T = TypeVar("T")
+AnyCase = Annotated[
+    T, BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
+]
 
 
 class Section(BaseModel):
@@ -69,15 +81,15 @@ class Gates(Section):
 
 class ProviderSettings(Section):
     name: str = Field(min_length=1)
-    kind: Literal["scaffold", "claude", "codex", "gemini", "api", "command"]
+    kind: AnyCase[Literal["scaffold", "claude", "codex", "gemini", "api", "command"]]
     command: tuple[str, ...] = ()
     tier: int = Field(1, ge=1, le=3)
-    roles: tuple[Role, ...] = ROLES
+    roles: tuple[AnyCase[Role], ...] = ROLES
     mounts: tuple[Path, ...] = ()
     env: tuple[str, ...] = ()
     model: str | None = None
     base_url: str | None = None
-    protocol: Literal["openai", "anthropic"] = "openai"
+    protocol: AnyCase[Literal["openai", "anthropic"]] = "openai"
     api_key_env: str | None = None
     usd_per_million_input: float | None = Field(None, ge=0)
     usd_per_million_output: float | None = Field(None, ge=0)
@@ -97,12 +109,12 @@ class ProviderSettings(Section):
 class Backstage(Section):
     url: str | None = None
     token: SecretStr | None = None
-    transport: Literal["rest", "mcp"] = "rest"
+    transport: AnyCase[Literal["rest", "mcp"]] = "rest"
     timeout_s: Seconds = 20
 
 
 class ForgeSettings(Section):
-    kind: Literal["github", "gitea"]
+    kind: AnyCase[Literal["github", "gitea"]]
     url: str = Field(pattern=r"^https?://[^\s/@?#]+(/[^\s?#]*)?$")
     api_url: str | None = Field(None, pattern=r"^https?://[^\s/@?#]+(/[^\s?#]*)?$")
     token_env: str
@@ -124,8 +136,8 @@ def _default_home() -> Path:
 class Settings(Section):
     home: Path = Field(default_factory=_default_home)
     config_file: Path | None = Field(None, description="Where these were read; set by the fleet.")
-    merge: Literal["auto", "review"] | None = None
-    sandbox: Literal["auto", "required", "off"] = "auto"
+    merge: AnyCase[Literal["auto", "review"]] | None = None
+    sandbox: AnyCase[Literal["auto", "required", "off"]] = "auto"
     broker_url: str | None = None
     database_url: str | None = None
     repos_url: str | None = None
@@ -142,13 +154,13 @@ class Settings(Section):
     workers: Workers = Workers()
     backstage: Backstage = Backstage()
     forges: tuple[ForgeSettings, ...] = ()
-    providers: tuple[ProviderSettings, ...] = Field(
-        (ProviderSettings(name="scaffold", kind="scaffold"),), min_length=1
-    )
+    providers: tuple[ProviderSettings, ...] = (ProviderSettings(name="scaffold", kind="scaffold"),)
 
     @model_validator(mode="after")
     def _distinct_providers(self) -> Self:
         names = [provider.name for provider in self.providers]
+        if not names:
+            raise ValueError("`providers` is empty: list one, or leave the setting out")
         if twice := {name for name in names if names.count(name) > 1}:
             raise ValueError(f"two providers are named {min(twice)!r}")
         return self

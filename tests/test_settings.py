@@ -33,6 +33,16 @@ def test_a_file_from_windows_reads_the_same_and_its_paths_are_its_own(load, tmp_
     assert (provider.command, provider.mounts) == ((f"{tmp_path}/run", "x"), (tmp_path / "m",))
 
 
+def test_keywords_are_read_in_any_letter_case(load, monkeypatch):
+    monkeypatch.setenv("FLEET_MERGE", "AUTO")
+    settings = load(
+        'sandbox = "Off"\n[[providers]]\nname = "A"\nkind = "Claude"\nroles = ["Coder"]'
+    )
+    [provider] = settings.providers
+    assert (settings.merge, settings.sandbox) == ("auto", "off")
+    assert (provider.name, provider.kind, provider.roles) == ("A", "claude", ("coder",))
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -41,6 +51,8 @@ def test_a_file_from_windows_reads_the_same_and_its_paths_are_its_own(load, tmp_
         ("[limits]\nlease_s = 0", "`limits.lease_s`"),
         ("merge = ", "line 1|end of document"),
         ('[[providers]]\nname = "a"\nkind = "command"', "needs `command`"),
+        ('[[providers]]\nkind = "claude"', "`providers.0.name`: Field required$"),
+        ("providers = []", "`providers` is empty"),
         (PROVIDER * 2, "two providers are named 'a'"),
     ],
 )

@@ -9,7 +9,7 @@ import typer
 from fleet.cli.display import item_table, print_report
 from fleet.cli.options import Briefs, Config, Json, Repo, read_briefs, session
 from fleet.cli.progress import show_progress
-from fleet.cli.terminal import errors, output, print_json
+from fleet.cli.terminal import errors, output, plain, print_json
 from fleet.client.fleet import Fleet
 from fleet.client.run import NOT_RUNNING, Run
 from fleet.domain.report import Results
@@ -47,10 +47,20 @@ def see_through(fleet: Fleet, begin: Callable[[], Run], *, start: bool) -> None:
     with fleet.started() if start else contextlib.nullcontext():
         begun = begin()
         try:
+            _warn_if_broker_is_down(fleet)
             show_progress(begun)
         except KeyboardInterrupt:
             errors.print("Stopping. The work is kept, and resumes when the fleet next starts.")
     finish(begun.results())
+
+
+def _warn_if_broker_is_down(fleet: Fleet) -> None:
+    from fleet.engine.broker import BrokerUnavailable
+
+    try:
+        fleet.runtime.broker.depths()
+    except BrokerUnavailable as error:
+        errors.print(plain(f"{error}\nThe work waits for it. Start it, or correct `broker_url`."))
 
 
 def finish(results: Results) -> None:

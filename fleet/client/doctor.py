@@ -12,9 +12,10 @@ from fleet.domain.conformance import self_check
 from fleet.domain.document import Document
 from fleet.domain.failure import Halt
 from fleet.engine.broker import BrokerUnavailable
+from fleet.forge.api import token_for
 from fleet.ledger import clock, facts
 from fleet.ledger.database import LedgerUnavailable
-from fleet.settings import ProviderSettings, Settings
+from fleet.settings import ForgeSettings, ProviderSettings, Settings
 from fleet.workbench.browser_tools import find_chromium, find_ffmpeg
 from fleet.workbench.sandbox import sandbox_problem
 
@@ -35,6 +36,7 @@ def examine(fleet: Fleet) -> Iterator[Check]:
     yield _broker(fleet)
     for text, holds in self_check():
         yield Check(name="standards gate", status="ok" if holds else "failed", detail=text)
+    yield from map(_forge, settings.forges)
     for provider in settings.providers:
         yield _provider(fleet, provider, share=ledger.status == "ok")
 
@@ -69,6 +71,15 @@ def _broker(fleet: Fleet) -> Check:
         return Check(name="broker", status="failed", detail=str(error))
     kind = "Redis" if fleet.runtime.broker.url else "embedded"
     return Check(name="broker", status="ok", detail=f"{kind}, {waiting} messages waiting")
+
+
+def _forge(forge: ForgeSettings) -> Check:
+    name = f"forge {forge.url}"
+    try:
+        token_for(forge)
+    except Halt as halt:
+        return Check(name=name, status="failed", detail=halt.detail)
+    return Check(name=name, status="ok", detail=f"{forge.token_env} is set; it was not tried.")
 
 
 def _provider(fleet: Fleet, provider: ProviderSettings, *, share: bool) -> Check:

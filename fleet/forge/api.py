@@ -33,6 +33,14 @@ class ForgeRefused(EnvironmentBlocked):
         self.status, self.said = status, said
 
 
+def token_for(forge: ForgeSettings) -> str:
+    token = os.environ.get(forge.token_env, "").strip()
+    if not (token and token.isascii() and token.isprintable()):
+        detail = f"Set {forge.token_env} to an access token for {forge.url}."
+        raise EnvironmentBlocked("forge_token_missing", detail)
+    return token
+
+
 class Api:
     """Follows no redirect and no link, so the token goes to `root` alone."""
 
@@ -43,12 +51,8 @@ class Api:
         headers: Mapping[str, str],
         on_request: Callable[[], None],
     ) -> None:
-        token = os.environ.get(forge.token_env, "").strip()
-        if not (token and token.isascii() and token.isprintable()):
-            detail = f"Set {forge.token_env} to an access token for {forge.url}."
-            raise EnvironmentBlocked("forge_token_missing", detail)
         self._forge, self._root, self._on_request = forge, root, on_request
-        own = {"Authorization": f"Bearer {token}", "User-Agent": "fleet"}
+        own = {"Authorization": f"Bearer {token_for(forge)}", "User-Agent": "fleet"}
         self._client = httpx.Client(headers={**headers, **own}, timeout=_TIMEOUT_S)
 
     def close(self) -> None:

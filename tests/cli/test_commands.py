@@ -82,6 +82,18 @@ def test_doctor_names_a_revoked_key(site):
     assert checks["standards gate"]["status"] == checks["ledger"]["status"] == "ok"
 
 
+def test_doctor_names_a_forge_token_that_is_not_set(site):
+    site.env["HERE_TOKEN"] = "made-up"
+    forges = [
+        {"kind": "gitea", "url": f"http://{name}.test", "token_env": f"{name.upper()}_TOKEN"}
+        for name in ("here", "gone")
+    ]
+    site.configure(forges=forges)
+    checks = {check["name"]: check for check in site.json("doctor", status=1)["checks"]}
+    assert checks["forge http://here.test"]["status"] == "ok"
+    assert "Set GONE_TOKEN" in checks["forge http://gone.test"]["detail"]
+
+
 @pytest.mark.parametrize(
     ("text", "status", "result"),
     [

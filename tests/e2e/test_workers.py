@@ -10,7 +10,7 @@ from fleet import Brief, Fleet
 from fleet.testing import Turn
 from tests.support.counter import BASE, criterion, feature
 from tests.support.repos import git, make_repo
-from tests.support.servers import eventually
+from tests.support.servers import eventually, free_port
 
 
 @pytest.fixture
@@ -82,6 +82,14 @@ def test_the_python_api_cancels_retries_and_waits(site, busy, repo):
         assert run.wait(timeout=300).commit == git(repo, "rev-parse", "main")
         assert run.report().terminal_status == "final_review"
     assert not site.fleet.is_running()
+
+
+def test_a_run_on_a_broker_that_is_down_says_so_and_ends(site, repo):
+    site.configure(broker_url=f"redis://127.0.0.1:{free_port()}/0", limits={"no_worker_s": 2})
+    done = site.cli("run", site.brief("one", repo=repo), "--json")
+    [item] = json.loads(done.stdout)["items"]
+    assert (done.returncode, item["state"]) == (1, "blocked_environment")
+    assert "correct `broker_url`" in done.stderr
 
 
 def test_review_approve_and_replay_from_the_command_line(site, repo):
