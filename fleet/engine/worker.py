@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any
 
 from celery import bootsteps, signals
-from celery.exceptions import Ignore
 
 from fleet.domain.lifecycle import Stage
 from fleet.engine import lease
@@ -32,7 +31,8 @@ def stage_task(stage: Stage, module: str) -> Any:
     def run(task: Any, correlation_key: str, item_id: int) -> None:
         work = importlib.import_module(module).run
         if not execute(runtime, stage, item_id, task.request.hostname, work):
-            raise Ignore
+            # `Ignore` would end the chain too, but leave the task "started" in Flower for ever.
+            task.request.chain = None
 
     return app.task(
         run,

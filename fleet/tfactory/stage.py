@@ -31,7 +31,6 @@ def run(job: Job) -> Ending:
         items.amend(db, item, **documents.add_verdict(db, item.id, verdict))
 
     job.lease.write(record)
-    job.bench.say(verdict.verification.claim)
     if verdict.verdict == "blocked":
         return Ending(State.BLOCKED_ENVIRONMENT, verdict.reason or "not_verified", verdict.detail)
     if verdict.verdict == "fail":

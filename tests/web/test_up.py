@@ -125,6 +125,12 @@ def test_an_item_is_watched_from_submitted_to_merged_and_found_in_flower(up, pag
             "slug-dashes"
         )
 
+    def task_states():
+        tasks = get(f"{up.flower}/api/tasks", auth=("fleet", up.token)).json().values()
+        return {task["state"] for task in tasks if "slug-dashes" in task["args"]}
+
+    eventually(lambda: task_states() == {"SUCCESS"}, 30)
+
 
 def test_a_hung_provider_raises_an_alert(up, page):
     repo = make_repo(up.repos / "other.git", textkit.BASE)
