@@ -4,6 +4,7 @@ Celery's own command line also loads its shell and Flower, which every process w
 """
 
 import gc
+import os
 import sys
 
 
@@ -18,7 +19,11 @@ def main() -> None:
     gc.freeze()
     gc.enable()
     command = {"worker": worker, "beat": beat}[sys.argv[1]]
-    command(sys.argv[2:], obj=CLIContext(app, no_color=True, workdir=None, quiet=True))
+    try:
+        command(sys.argv[2:], obj=CLIContext(app, no_color=True, workdir=None, quiet=True))
+    except SystemExit as stop:
+        # All has stopped by now, but billiard's exit handler would wait for a sleeping thread.
+        os._exit(int(stop.code or 0))
 
 
 if __name__ == "__main__":
