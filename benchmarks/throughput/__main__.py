@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from fleet import Brief, Fleet
@@ -15,7 +16,7 @@ from fleet.domain.lifecycle import Stage
 from fleet.ledger import waves
 from tests.support.servers import Redis, eventually
 
-ITEMS, WARM_UP, ROUNDS = 500, 20, 3
+ITEMS, WARM_UP, ROUNDS = 500, 20, 7
 
 
 def workers(settings, module):
@@ -25,51 +26,51 @@ def workers(settings, module):
     return Supervisor(settings, commands)
 
 
-def rate(run):
+def rate(run, prefix, count=ITEMS):
     """Items a second, from the first submission to the last item's end."""
-    run([f"warm{number}" for number in range(WARM_UP)])
-    rates = []
-    for turn in range(ROUNDS):
-        began = time.monotonic()
-        run([f"item{turn}-{number}" for number in range(ITEMS)])
-        rates.append(ITEMS / (time.monotonic() - began))
-    return statistics.median(rates)
+    began = time.monotonic()
+    run([f"{prefix}-{number}" for number in range(count)])
+    return count / (time.monotonic() - began)
 
 
-def bare_rate(fleet):
+def run_bare(keys):
     from benchmarks.throughput import bare, rows
 
-    def run(keys):
-        goal = rows.finished() + len(keys)
-        bare.submit(keys)
-        eventually(lambda: rows.finished() >= goal, 300, 0.05)
-
-    with workers(fleet.settings, "bare"):
-        return rate(run)
+    goal = rows.finished() + len(keys)
+    bare.submit(keys)
+    eventually(lambda: rows.finished() >= goal, 60, 0.05)
 
 
-def engine_rate(fleet):
-    def reported(wave):
+def run_engine(fleet, keys):
+    def reported():
         with fleet.ledger.read() as db:
             return waves.report(db, wave)
 
-    def run(keys):
-        wave = fleet.submit(*(Brief(key=key, text="Do nothing.") for key in keys)).wave_id
-        assert len(eventually(lambda: reported(wave), 300, 0.05)["completed"]) == len(keys)
+    wave = fleet.submit(*(Brief(key=key, text="Do nothing.") for key in keys)).wave_id
+    assert len(eventually(reported, 60, 0.05)["completed"]) == len(keys)
 
-    with workers(fleet.settings, "engine") as fleet.supervisor:
-        return rate(run)
+
+def rates_in_turn(fleet):
+    """The bare chain's and the engine's, round by round, so that both meet the same machine."""
+    runs = (run_bare, partial(run_engine, fleet))
+    with workers(fleet.settings, "bare"), workers(fleet.settings, "engine") as fleet.supervisor:
+        for run in runs:
+            rate(run, "warm", WARM_UP)
+        return [[rate(run, f"round{turn}") for run in runs] for turn in range(ROUNDS)]
 
 
 def main():
     with tempfile.TemporaryDirectory() as home, Redis() as redis:
         root = os.pathsep.join([str(Path(__file__).parents[2]), *sys.path])
         os.environ.update(FLEET_HOME=home, FLEET_BROKER_URL=redis.url, PYTHONPATH=root)
-        fleet = Fleet()
-        bare = bare_rate(fleet)
+        rounds = rates_in_turn(Fleet())
+        bare, engine = map(statistics.median, zip(*rounds, strict=True))
+        ratios = [ours / theirs for theirs, ours in rounds]
         print(f"bare chain: {bare:.0f} items/s")
-        engine = engine_rate(fleet)
-        print(f"engine: {engine:.0f} items/s, {engine / bare:.2f} times (target: at least 0.5)")
+        print(
+            f"engine: {engine:.0f} items/s, {statistics.median(ratios):.2f} times "
+            f"({min(ratios):.2f} to {max(ratios):.2f}; target: at least 0.5)"
+        )
         if importlib.util.find_spec("dbos") is None:
             print("DBOS: not run; `pip install dbos` adds it")
             return

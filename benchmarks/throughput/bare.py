@@ -7,7 +7,9 @@ from fleet.domain.lifecycle import Stage
 from fleet.engine.broker import Broker
 from fleet.settings import load_settings
 
-app = Broker(load_settings()).app
+settings = load_settings()
+own_database = settings.broker_url.rpartition("/")[0] + "/1"
+app = Broker(settings.model_copy(update={"broker_url": own_database})).app
 
 
 def _step(key, step):

@@ -5,8 +5,8 @@ from functools import partial
 from fleet.cfactory.retention import prune
 from fleet.domain.document import Json
 from fleet.engine.alerts import channel_name
-from fleet.engine.keeper import Routine
 from fleet.engine.logging import log
+from fleet.engine.routine import Routine
 from fleet.engine.runtime import Runtime
 from fleet.forge.address import channel_of
 from fleet.ledger import outbox, waves

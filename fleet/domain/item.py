@@ -1,12 +1,11 @@
 """A work item as the ledger holds it. Times are seconds on the database's clock."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from fleet.domain.lifecycle import Stage, State
 
 
-@dataclass(frozen=True, slots=True)
-class Item:
+class Item(NamedTuple):
     id: int
     key: str
     origin: str

@@ -3,48 +3,14 @@
 import contextlib
 import os
 import signal
-import threading
-from collections.abc import Callable
 
 from fleet.engine import lease, workspaces
-from fleet.engine.logging import log
+from fleet.engine.routine import Routine
 from fleet.engine.runtime import Runtime
 from fleet.engine.sweep import is_due, sweep
 from fleet.ledger import presence
 from fleet.ledger.database import LedgerUnavailable
 from fleet.settings import SUPERVISOR_VARIABLE
-
-
-class Routine(threading.Thread):
-    """Does `duty` now and then every `interval_s`, whatever goes wrong in between."""
-
-    def __init__(self, duty: Callable[[], None], interval_s: float) -> None:
-        super().__init__(name=getattr(duty, "__name__", None), daemon=True)
-        self.duty, self.interval_s = duty, interval_s
-        self.stopped = threading.Event()
-        self._last_round = False
-
-    def run(self) -> None:
-        self._once()
-        while not self.stopped.wait(self.interval_s):
-            self._once()
-        if self._last_round:
-            self._once()
-
-    def finish(self, within_s: float) -> None:
-        """Stop after one more round, waiting at most `within_s` for it."""
-        self._last_round = True
-        self.stopped.set()
-        if self.is_alive():
-            self.join(within_s)
-
-    def _once(self) -> None:
-        try:
-            self.duty()
-        except LedgerUnavailable as error:
-            log.warning("ledger_unavailable", duty=self.name, cause=str(error))
-        except Exception:
-            log.exception("duty_failed", duty=self.name)
 
 
 class Keeper:

@@ -1,9 +1,9 @@
 """Holding an item: renews the lease, carries the log to the ledger, and says when to stop."""
 
 import contextlib
+import functools
 import mmap
 import os
-import threading
 import time
 from collections.abc import Callable
 from typing import Self, TypeVar
@@ -14,6 +14,7 @@ from fleet.domain.failure import Interrupted
 from fleet.domain.item import Item
 from fleet.engine.logbuffer import LogBuffer
 from fleet.engine.logging import log
+from fleet.engine.routine import Routine
 from fleet.engine.runtime import Runtime
 from fleet.ledger import history, items
 from fleet.ledger.database import LedgerUnavailable
@@ -34,6 +35,19 @@ def shutting_down() -> bool:
     return bool(_stopping[0])
 
 
+@functools.cache
+def _held(pid: int) -> "set[Lease]":
+    """This process's leases. One thread renews them, as starting one costs as much as a claim."""
+    leases: set[Lease] = set()
+
+    def renew_leases() -> None:
+        for lease in leases.copy():
+            lease.beat()
+
+    Routine(renew_leases, 0.2).start()
+    return leases
+
+
 class Lease:
     """The workbench's `Watch`, for a stage that holds `item`."""
 
@@ -45,16 +59,14 @@ class Lease:
         self._moved_at = time.monotonic()
         self._deadline = self._moved_at + deadline_s
         self._warned = False
-        self._done = threading.Event()
-        self._pulse = threading.Thread(target=self._beat, args=(item,), name="lease", daemon=True)
+        self._beat_at = self._moved_at
 
     def __enter__(self) -> Self:
-        self._pulse.start()
+        _held(os.getpid()).add(self)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._done.set()
-        self._pulse.join()
+        _held(os.getpid()).discard(self)
 
     def log(self, text: str) -> None:
         self.output.add(text)
@@ -100,16 +112,20 @@ class Lease:
             finally:
                 self.moved()
 
-    def _beat(self, item: Item) -> None:
-        while not self._done.wait(min(1.0, self._limits.lease_s / 4)):
+    def beat(self) -> None:
+        """Renew the lease if that is due. A stage that ignores its loss for too long is ended."""
+        limits, since_s = self._limits, time.monotonic() - self._beat_at
+        if self.cause == LOST:
+            if since_s > limits.lease_s + limits.stall_s:
+                log.error("stage_unresponsive", correlation_key=self.item.key)
+                os._exit(1)  # The pool replaces this child, which frees its slot.
+        elif since_s >= min(1.0, limits.lease_s / 4):
             try:
                 with contextlib.suppress(LedgerUnavailable):
-                    self._renew(item)
+                    self._renew(self.item)
             except items.LeaseLost:
                 self.cause = LOST
-                if not self._done.wait(self._limits.lease_s + self._limits.stall_s):
-                    log.error("stage_unresponsive", correlation_key=item.key)
-                    os._exit(1)  # The pool replaces this child, which frees its slot.
+            self._beat_at = time.monotonic()
 
     def _renew(self, item: Item) -> None:
         idle_s = time.monotonic() - self._moved_at

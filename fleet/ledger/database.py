@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import functools
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -32,8 +33,6 @@ class Ledger:
     def write(self) -> Iterator[Connection]:
         """One transaction, committed when the block ends."""
         with self.read() as db, self._turn():
-            if self._file:
-                db.exec_driver_sql("BEGIN IMMEDIATE")
             try:
                 yield db
                 db.commit()
@@ -64,9 +63,12 @@ class Ledger:
         if not self._file:
             yield
             return
-        with self._file.with_suffix(".lock").open("a") as lock:
+        lock = os.open(f"{self._file}.lock", os.O_WRONLY | os.O_CREAT, 0o666)
+        try:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
+        finally:
+            os.close(lock)
 
     def _migrate(self) -> None:
         if self._migrated:
@@ -110,7 +112,8 @@ def _engine(url: str) -> Engine:
         )
     if address.get_backend_name() != "sqlite" or not address.database:
         raise BadInput("`database_url` must be postgresql://... or sqlite:///FILE")
-    engine = create_engine(address, connect_args={"timeout": 30, "isolation_level": None})
+    # The driver begins at the first write. Reads before it are safe, as writers take turns.
+    engine = create_engine(address, connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"})
     event.listen(engine, "connect", _configure_sqlite)
     return engine
 

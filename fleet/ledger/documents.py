@@ -12,6 +12,8 @@ from fleet.ledger.tables import documents, verifications
 
 D = TypeVar("D", bound=Document)
 
+_ADD_VERDICT = insert(verifications).returning(verifications.c.id)
+
 
 def keep(db: Connection, item_id: int, document: Document) -> None:
     """Documents are filed under their class's name, which is therefore a stored format."""
@@ -40,7 +42,7 @@ def add_verdict(db: Connection, item_id: int, verdict: Verdict) -> Json:
     """Store the verdict, and return the columns that tie the item to it."""
     passed = verdict.verdict == "pass"
     row = {"item_id": item_id, "tree": verdict.tree, "passed": passed, "verdict": verdict.as_json()}
-    number = db.scalar(insert(verifications).returning(verifications.c.id), row)
+    number = db.scalar(_ADD_VERDICT, row)
     return {"verification_id": number, "tree": verdict.tree, "verified": passed}
 
 

@@ -8,7 +8,6 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Executable,
-    Row,
     bindparam,
     func,
     insert,
@@ -55,11 +54,16 @@ _CLAIM = _CHANGE.where(
     deadline=NOW + bindparam("deadline_s"),
 )
 _HELD = _CHANGE.where(items.c.lease_token == bindparam("token"))
+_HOLD = (
+    select(items)
+    .where(items.c.id == bindparam("item"), items.c.lease_token == bindparam("token"))
+    .with_for_update(key_share=True)
+)
 _RENEW = _HELD.values(due_at=NOW + bindparam("lease_s"), active_at=NOW - bindparam("idle_s"))
 
 
 def add(db: Connection, *, due_in: float, **values: Any) -> Item:
-    return _item(db.execute(_ADD, values | {"due_in": due_in}).one())
+    return Item._make(db.execute(_ADD, values | {"due_in": due_in}).one())
 
 
 def claim(
@@ -69,7 +73,7 @@ def claim(
     values = {"item": item_id, "at": stage, "lease_s": lease_s, "deadline_s": deadline_s}
     lease = {"state": State.RUNNING, "lease_token": secrets.token_hex(16), "holder": holder}
     row = db.execute(_CLAIM, values | lease | {"reason": None, "detail": None}).first()
-    return row and _item(row)
+    return row and Item._make(row)
 
 
 def renew(db: Connection, item: Item, lease_s: float, idle_s: float) -> Item:
@@ -78,19 +82,19 @@ def renew(db: Connection, item: Item, lease_s: float, idle_s: float) -> Item:
 
 def amend(db: Connection, item: Item, **changes: Any) -> Item:
     """Write under the item's lease. Until the transaction ends, nobody can take the lease away."""
-    return _under_lease(db, _HELD, item, changes or {"lease_token": item.lease_token})
+    return _under_lease(db, _HELD if changes else _HOLD, item, changes)
 
 
 def _under_lease(db: Connection, statement: Executable, item: Item, values: Json) -> Item:
     row = db.execute(statement, values | {"item": item.id, "token": item.lease_token}).first()
     if row is None:
         raise LeaseLost(item.key)
-    return _item(row)
+    return Item._make(row)
 
 
 def annotate(db: Connection, item: Item, **changes: Any) -> Item:
     """Write without a lease what is not the holder's to decide."""
-    return _item(db.execute(_CHANGE.values(changes), {"item": item.id}).one())
+    return Item._make(db.execute(_CHANGE.values(changes), {"item": item.id}).one())
 
 
 def move(
@@ -111,7 +115,7 @@ def move(
     moved = {"state": state, "reason": reason, "detail": detail}
     timing = {"due_in": due_in if state in ACTIVE else None}
     row = db.execute(_MOVE, seen | released | moved | timing | changes).first()
-    return row and _item(row)
+    return row and Item._make(row)
 
 
 def excuse_running(db: Connection, grace_s: float) -> None:
@@ -123,16 +127,21 @@ def excuse_running(db: Connection, grace_s: float) -> None:
 
 def get(db: Connection, item_id: int, *, lock: bool = False) -> Item:
     query = select(items).where(items.c.id == item_id)
-    return _item(db.execute(query.with_for_update(key_share=True) if lock else query).one())
+    return Item._make(db.execute(query.with_for_update(key_share=True) if lock else query).one())
 
 
 def find(db: Connection, item_id: int) -> Item | None:
     return next(iter(where(db, items.c.id == item_id)), None)
 
 
+_WITH_KEY = (
+    select(items).where(items.c.key == bindparam("key"), items.c.latest).order_by(items.c.id)
+)
+
+
 def with_key(db: Connection, key: str) -> list[Item]:
     """The newest revision of the key in each repository that has it."""
-    return where(db, items.c.key == key, items.c.latest)
+    return [Item._make(row) for row in db.execute(_WITH_KEY, {"key": key})]
 
 
 def named(db: Connection, reference: str) -> Item:
@@ -154,14 +163,14 @@ def current(db: Connection, finished: int) -> list[Item]:
     found = in_states(db, ACTIVE)
     for state in frozenset(State) - ACTIVE:
         newest = select(items).where(items.c.state == state, items.c.latest)
-        found += map(_item, db.execute(newest.order_by(items.c.id.desc()).limit(finished)))
+        found += map(Item._make, db.execute(newest.order_by(items.c.id.desc()).limit(finished)))
     return sorted(found, key=lambda item: item.id)
 
 
 def count_by_state(db: Connection) -> dict[State, int]:
     """Superseded revisions count too, so that the index alone answers."""
     counted = db.execute(select(items.c.state, func.count()).group_by(items.c.state))
-    return dict.fromkeys(State, 0) | {State(state): count for state, count in counted}
+    return dict.fromkeys(State, 0) | {state: count for state, count in counted}
 
 
 def set_prerequisites(db: Connection, item: Item, after: Collection[int]) -> None:
@@ -183,14 +192,9 @@ _DEPENDANTS = (
 
 
 def dependants(db: Connection, item: Item) -> list[Item]:
-    return [_item(row) for row in db.execute(_DEPENDANTS, {"item": item.id})]
+    return [Item._make(row) for row in db.execute(_DEPENDANTS, {"item": item.id})]
 
 
 def where(db: Connection, *conditions: ColumnElement[bool]) -> list[Item]:
-    found = map(_item, db.execute(select(items).where(*conditions)))
+    found = map(Item._make, db.execute(select(items).where(*conditions)))
     return sorted(found, key=lambda item: item.id)
-
-
-def _item(row: Row[Any]) -> Item:
-    values = row._asdict()
-    return Item(state=State(values.pop("state")), stage=Stage(values.pop("stage")), **values)

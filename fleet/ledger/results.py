@@ -12,7 +12,7 @@ from fleet.domain.lifecycle import State
 from fleet.domain.report import ItemResult, Results, run_report
 from fleet.ledger import attempts, clock, documents, outbox
 
-_AS_STORED = tuple(name for name in ItemResult.model_fields if name in Item.__slots__)
+_AS_STORED = tuple(name for name in ItemResult.model_fields if name in Item._fields)
 
 
 def results(db: Connection, spec_id: str, items: Sequence[Item], stall_s: float) -> Results:

@@ -1,6 +1,6 @@
 """The landing slot: one item at a time lands in a repository."""
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import State
@@ -11,6 +11,8 @@ from fleet.ledger.tables import items as item_table
 from fleet.ledger.tables import landing_slots
 
 WAIT_REASON = "landing_slot"
+
+_GIVE_UP = landing_slots.delete().where(landing_slots.c.item_id == bindparam("item"))
 
 
 def take(db: Connection, item: Item, seconds: float) -> bool:
@@ -23,8 +25,7 @@ def take(db: Connection, item: Item, seconds: float) -> bool:
 
 
 def give_up(db: Connection, item: Item) -> bool:
-    held = landing_slots.delete().where(landing_slots.c.item_id == item.id)
-    return db.execute(held).rowcount > 0
+    return db.execute(_GIVE_UP, {"item": item.id}).rowcount > 0
 
 
 def is_free(db: Connection, repo: str) -> bool:

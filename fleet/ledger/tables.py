@@ -1,6 +1,7 @@
 """The schema. Its constraints refuse the rows that would break one of the fleet's promises."""
 
 from collections.abc import Iterable
+from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import (
@@ -34,6 +35,20 @@ class Prose(TypeDecorator[str]):
 
     def process_bind_param(self, value: str | None, dialect: Any) -> str | None:
         return value and value.replace("\0", "\ufffd").encode(errors="replace").decode()
+
+
+class Word(TypeDecorator[StrEnum]):
+    """Text that is read back as a member of `vocabulary`."""
+
+    impl = Text
+    cache_ok = True
+
+    def __init__(self, vocabulary: type[StrEnum]) -> None:
+        super().__init__()
+        self.vocabulary = vocabulary
+
+    def process_result_value(self, value: Any, dialect: Any) -> StrEnum:
+        return self.vocabulary(value)
 
 
 def _among(column: str, values: Iterable[str]) -> str:
@@ -85,8 +100,8 @@ items = Table(
     _required("digest", Text),
     _required("title", Prose),
     Column("wave_id", ForeignKey("waves.id"), nullable=False),
-    _required("state", Text),
-    _required("stage", Text),
+    _required("state", Word(State)),
+    _required("stage", Word(Stage)),
     Column("reason", Text),
     Column("detail", Prose),
     _required("tier", Integer, default=1),
