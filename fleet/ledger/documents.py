@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, insert, select
 
 from fleet.domain.document import Document, Json
 from fleet.domain.verification import Verdict
+from fleet.ledger import prepared
 from fleet.ledger.database import replacing
 from fleet.ledger.tables import documents, verifications
 
@@ -18,7 +19,7 @@ _ADD_VERDICT = insert(verifications).returning(verifications.c.id)
 def keep(db: Connection, item_id: int, document: Document) -> None:
     """Documents are filed under their class's name, which is therefore a stored format."""
     row = {"item_id": item_id, "kind": type(document).__name__, "body": document.as_json()}
-    db.execute(replacing(db.dialect.name, documents), row)
+    prepared.run(db, replacing(db.dialect.name, documents), row)
 
 
 def stored(db: Connection, item_id: int, kind: type[Document]) -> Json | None:
@@ -42,7 +43,7 @@ def add_verdict(db: Connection, item_id: int, verdict: Verdict) -> Json:
     """Store the verdict, and return the columns that tie the item to it."""
     passed = verdict.verdict == "pass"
     row = {"item_id": item_id, "tree": verdict.tree, "passed": passed, "verdict": verdict.as_json()}
-    number = db.scalar(_ADD_VERDICT, row)
+    [[number]] = prepared.run(db, _ADD_VERDICT, row)
     return {"verification_id": number, "tree": verdict.tree, "verified": passed}
 
 

@@ -7,7 +7,6 @@ from typing import Any
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    Executable,
     bindparam,
     func,
     insert,
@@ -19,6 +18,7 @@ from fleet.domain.document import Json
 from fleet.domain.item import Item
 from fleet.domain.keys import key_of, pick
 from fleet.domain.lifecycle import ACTIVE, CLAIMABLE, TRANSITIONS, Stage, State
+from fleet.ledger import prepared
 from fleet.ledger.clock import NOW
 from fleet.ledger.tables import dependencies, items
 
@@ -72,8 +72,7 @@ def claim(
     """The item under a new lease, or None if it is not waiting for this stage."""
     values = {"item": item_id, "at": stage, "lease_s": lease_s, "deadline_s": deadline_s}
     lease = {"state": State.RUNNING, "lease_token": secrets.token_hex(16), "holder": holder}
-    row = db.execute(_CLAIM, values | lease | {"reason": None, "detail": None}).first()
-    return row and Item._make(row)
+    return _one(db, _CLAIM, values | lease | {"reason": None, "detail": None})
 
 
 def renew(db: Connection, item: Item, lease_s: float, idle_s: float) -> Item:
@@ -85,11 +84,11 @@ def amend(db: Connection, item: Item, **changes: Any) -> Item:
     return _under_lease(db, _HELD if changes else _HOLD, item, changes)
 
 
-def _under_lease(db: Connection, statement: Executable, item: Item, values: Json) -> Item:
-    row = db.execute(statement, values | {"item": item.id, "token": item.lease_token}).first()
-    if row is None:
+def _under_lease(db: Connection, statement: prepared.Statement, item: Item, values: Json) -> Item:
+    held = _one(db, statement, values | {"item": item.id, "token": item.lease_token})
+    if held is None:
         raise LeaseLost(item.key)
-    return Item._make(row)
+    return held
 
 
 def annotate(db: Connection, item: Item, **changes: Any) -> Item:
@@ -114,8 +113,7 @@ def move(
     released = {"lease_token": None, "holder": None, "deadline": None, "excused": False}
     moved = {"state": state, "reason": reason, "detail": detail}
     timing = {"due_in": due_in if state in ACTIVE else None}
-    row = db.execute(_MOVE, seen | released | moved | timing | changes).first()
-    return row and Item._make(row)
+    return _one(db, _MOVE, seen | released | moved | timing | changes)
 
 
 def excuse_running(db: Connection, grace_s: float) -> None:
@@ -141,7 +139,7 @@ _WITH_KEY = (
 
 def with_key(db: Connection, key: str) -> list[Item]:
     """The newest revision of the key in each repository that has it."""
-    return [Item._make(row) for row in db.execute(_WITH_KEY, {"key": key})]
+    return _all(db, _WITH_KEY, {"key": key})
 
 
 def named(db: Connection, reference: str) -> Item:
@@ -170,7 +168,7 @@ def current(db: Connection, finished: int) -> list[Item]:
 def count_by_state(db: Connection) -> dict[State, int]:
     """Superseded revisions count too, so that the index alone answers."""
     counted = db.execute(select(items.c.state, func.count()).group_by(items.c.state))
-    return dict.fromkeys(State, 0) | {state: count for state, count in counted}
+    return dict.fromkeys(State, 0) | dict(counted.all())
 
 
 def set_prerequisites(db: Connection, item: Item, after: Collection[int]) -> None:
@@ -192,9 +190,17 @@ _DEPENDANTS = (
 
 
 def dependants(db: Connection, item: Item) -> list[Item]:
-    return [Item._make(row) for row in db.execute(_DEPENDANTS, {"item": item.id})]
+    return _all(db, _DEPENDANTS, {"item": item.id})
 
 
 def where(db: Connection, *conditions: ColumnElement[bool]) -> list[Item]:
     found = map(Item._make, db.execute(select(items).where(*conditions)))
     return sorted(found, key=lambda item: item.id)
+
+
+def _all(db: Connection, statement: prepared.Statement, values: Json) -> list[Item]:
+    return [Item._make(row) for row in prepared.run(db, statement, values)]
+
+
+def _one(db: Connection, statement: prepared.Statement, values: Json) -> Item | None:
+    return next(iter(_all(db, statement, values)), None)

@@ -4,7 +4,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import State
-from fleet.ledger import items
+from fleet.ledger import items, prepared
 from fleet.ledger.clock import NOW
 from fleet.ledger.database import upsert
 from fleet.ledger.tables import items as item_table
@@ -12,7 +12,11 @@ from fleet.ledger.tables import landing_slots
 
 WAIT_REASON = "landing_slot"
 
-_GIVE_UP = landing_slots.delete().where(landing_slots.c.item_id == bindparam("item"))
+_GIVE_UP = (
+    landing_slots.delete()
+    .where(landing_slots.c.item_id == bindparam("item"))
+    .returning(landing_slots.c.repo)
+)
 
 
 def take(db: Connection, item: Item, seconds: float) -> bool:
@@ -25,7 +29,7 @@ def take(db: Connection, item: Item, seconds: float) -> bool:
 
 
 def give_up(db: Connection, item: Item) -> bool:
-    return db.execute(_GIVE_UP, {"item": item.id}).rowcount > 0
+    return bool(prepared.run(db, _GIVE_UP, {"item": item.id}))
 
 
 def is_free(db: Connection, repo: str) -> bool:

@@ -10,7 +10,7 @@ from fleet.domain.failure import BadInput
 from fleet.domain.lifecycle import State
 from fleet.ledger import documents, history, items, tables
 from fleet.ledger.database import Ledger, LedgerUnavailable
-from tests.support.line import verdict
+from tests.support.line import Line, verdict
 from tests.support.servers import free_port
 
 
@@ -84,6 +84,31 @@ def test_a_move_that_the_table_lacks_is_refused(line):
     line.submit("a")
     with pytest.raises(items.IllegalMove), line.ledger.write() as db:
         items.move(db, line["a"], State.MERGED)
+
+
+def test_a_held_item_is_its_row_with_each_column_in_its_own_type(line):
+    line.submit("a")
+    held = line.claim("a", "worker")
+    assert held._fields == tuple(column.name for column in tables.items.c)
+    assert held == line["a"]
+    assert held.state is State.RUNNING and held.latest is True and held.verified is None
+
+
+def test_a_holders_refused_merge_undoes_its_whole_transaction(line):
+    line.submit("a")
+    held = line.claim("a", "worker")
+    with pytest.raises(IntegrityError), line.ledger.write() as db:
+        items.amend(db, held, branch="undone")
+        items.move(db, held, State.MERGED)
+    assert line["a"] == held
+
+
+def test_a_value_for_no_column_is_refused(tmp_path):
+    line = Line(tmp_path)
+    line.submit("a")
+    held = line.claim("a", "worker")
+    with pytest.raises(TypeError, match="brunch"), line.ledger.write() as db:
+        items.amend(db, held, tier=2, brunch="b")
 
 
 def test_of_many_claims_one_wins(line):
