@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import functools
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -108,14 +109,22 @@ def _engine(url: str) -> Engine:
                 # A frozen worker must not keep its row locks from the sweep.
                 "options": "-c idle_in_transaction_session_timeout=10s",
             },
+            json_serializer=_json,
             pool_pre_ping=True,
         )
     if address.get_backend_name() != "sqlite" or not address.database:
         raise BadInput("`database_url` must be postgresql://... or sqlite:///FILE")
     # The driver begins at the first write. Reads before it are safe, as writers take turns.
-    engine = create_engine(address, connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"})
+    engine = create_engine(
+        address, connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"}, json_serializer=_json
+    )
     event.listen(engine, "connect", _configure_sqlite)
     return engine
+
+
+def _json(value: Any) -> str:
+    """A file name that is not UTF-8 becomes `?` here, or no report could be written with it."""
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
 
 
 def _configure_sqlite(connection: Any, _: object) -> None:

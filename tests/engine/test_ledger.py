@@ -125,6 +125,14 @@ def test_text_that_databases_cannot_hold_is_kept_readable(line):
     assert line.fleet.log("a")[0] == "nul\ufffd lone? '; DROP TABLE items; --"
 
 
+def test_a_document_reads_back_as_text_that_can_be_written(line):
+    line.submit("a")
+    with line.ledger.write() as db:
+        noted = verdict().model_copy(update={"notes": ("caf\udce9 日本語 \0",)})
+        documents.add_verdict(db, line["a"].id, noted)
+        assert documents.last_verdict(db, line["a"].id).notes == ("caf? 日本語 \0",)
+
+
 def test_an_unreachable_ledger_is_named_without_its_password():
     ledger = Ledger(f"postgresql://fleet:hunter2@127.0.0.1:{free_port()}/fleet")
     with pytest.raises(LedgerUnavailable, match=r"127\.0\.0\.1") as raised, ledger.read():

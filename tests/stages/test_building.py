@@ -40,6 +40,18 @@ def test_six_different_bugs_in_a_row_merge_at_tier_one(staffed, repo):
     assert "one.ANSWER != 3" in told and "from one import" not in told
 
 
+def test_a_file_name_that_is_not_utf_8_reaches_the_fixer_and_the_report(staffed, repo):
+    latin = "\"$(printf 'caf\\351.py')\""
+    line, agent = staffed(
+        coder=[Turn(write=feature(), shell=f"echo 'def f(:' > {latin}")],
+        fixer=[Turn(shell=f"rm {latin}")],
+    )
+    line.add("one", repo, criterion("one"))
+    assert line.drive("one").state == "merged"
+    assert "caf?.py" in json.dumps(agent.calls("fixer")[0].handback)
+    assert "caf?.py" in line.fleet.report().model_dump_json()
+
+
 def test_one_stubborn_bug_climbs_every_tier_then_asks(staffed, repo):
     line, _ = staffed(1, 2, 3, coder=[Turn(write=feature(1))], fixer=[Turn(write=feature(2))])
     line.add("one", repo, criterion("one"))

@@ -37,7 +37,8 @@ def judge_coverage(
     """A finding or none, and notes on what was and was not measured."""
     measured = run.coverage.lines
     unmeasured = [edit.path for edit in edits if edit.path not in measured]
-    notes = listed(f"Coverage could not be measured under `{run.description}` for", unmeasured)
+    how = f"under `{run.description}`" if run.description else "without a test command"
+    notes = listed(f"Coverage could not be measured {how} for", unmeasured)
     total, missed = 0, {}
     for edit in edits:
         lines = measured.get(edit.path, {})
