@@ -25,7 +25,15 @@ def default_branch(bench: Bench, url: str) -> str:
     refs = _listed(bench, url, "HEAD", "refs/heads/*")
     branches = [ref.removeprefix("refs/heads/") for ref in refs if ref != "HEAD"]
     liked = (refs.get("HEAD", "").removeprefix("ref: refs/heads/"), "main", "master", *branches)
-    return next((branch for branch in liked if branch in branches), "main")
+    return next((branch for branch in liked if branch in branches), None) or _unborn(bench, url)
+
+
+def _unborn(bench: Bench, url: str) -> str:
+    """The branch that a clone of an empty repository starts on, which only a clone is told."""
+    source, store = safe_url(bench, url), bench.folder("git")
+    git = Git(bench, store)
+    git.remote(source, "clone", "--bare", "--no-local", "--template=", "--", source, ".")
+    return git.attempt("--git-dir=.", "symbolic-ref", "--short", "HEAD").out.strip() or "main"
 
 
 def create_repository(bench: Bench, url: str, base: str) -> None:

@@ -259,3 +259,11 @@ def test_bad_places_are_refused_by_name(bench, repo, url, ref, reason):
 def test_a_branch_name_is_never_a_refspec(checkout, branch):
     with pytest.raises(EnvironmentBlocked, match="not a valid branch name"):
         checkout.push(branch)
+
+
+@pytest.mark.parametrize("name", ["master", "trunk"])
+def test_an_empty_repository_starts_on_the_branch_that_its_clones_will_look_for(
+    bench, tmp_path, name
+):
+    git(tmp_path, "init", "--bare", "-b", name, "empty.git")
+    assert default_branch(bench, str(tmp_path / "empty.git")) == name
