@@ -8,7 +8,7 @@ import subprocess
 import httpx
 
 from tests.forge.peers import installed
-from tests.support.servers import Server, free_port
+from tests.support.servers import Server, eventually, free_port
 
 _CONFIG = """
 I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true
@@ -80,10 +80,15 @@ class GiteaServer(Server):
         self.process.wait()
 
     def call(self, method, path, /, **body):
-        """As the maintainer."""
+        """As the maintainer, who asks again while Gitea is still checking a pull request."""
         headers = {"Authorization": f"token {self.own_token}"}
         url = f"{self.url}/api/v1{path}"
-        reply = httpx.request(method, url, json=body or None, headers=headers, timeout=120)
+
+        def settled():
+            reply = httpx.request(method, url, json=body or None, headers=headers, timeout=120)
+            return None if reply.status_code == 405 and "try again later" in reply.text else reply
+
+        reply = eventually(settled)
         assert reply.is_success, f"{method} {path}: {reply.status_code} {reply.text}"
         return reply.json() if reply.content else None
 
