@@ -11,6 +11,7 @@ from fleet.domain.item import Item
 from fleet.domain.lifecycle import ACTIVE, CLAIMABLE, DELIVERED, STOPPED, Stage, State
 from fleet.domain.report import RunReport
 from fleet.engine import alerts, deadlines
+from fleet.engine.logging import log
 from fleet.ledger import items, results, slots, waves
 from fleet.settings import Settings
 
@@ -86,9 +87,17 @@ class Moves:
     def write_reports(self, *, always: bool = False) -> None:
         """Store the report of every wave that has become idle."""
         for wave_id in waves.unreported(self.db) if always or self._ended else ():
+            waves.close(self.db, wave_id, self._report(wave_id))
+
+    def _report(self, wave_id: str) -> Json | None:
+        """Every move and sweep passes here, so one wave's damaged record must not raise."""
+        try:
             members = waves.members(self.db, wave_id)
             found = results.results(self.db, wave_id, members, self.settings.limits.stall_s)
-            waves.close(self.db, wave_id, _checked(found.run_report))
+            return _checked(found.run_report)
+        except (ValueError, LookupError, TypeError):
+            log.exception("report_not_written", wave=wave_id)
+            return None
 
     def _one(
         self,

@@ -54,7 +54,7 @@ def unreported(db: Connection) -> list[str]:
     return list(db.scalars(_IDLE))
 
 
-def close(db: Connection, wave_id: str, report: Json) -> None:
+def close(db: Connection, wave_id: str, report: Json | None) -> None:
     db.execute(update(waves).filter_by(id=wave_id).values(closed_at=NOW, report=report))
 
 

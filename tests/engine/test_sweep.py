@@ -1,9 +1,10 @@
 import pytest
+from sqlalchemy import update
 
 from fleet.domain.attempt import Outcome
 from fleet.domain.health import SweepMemory
 from fleet.domain.lifecycle import Stage, State
-from fleet.ledger import attempts, facts, items, slots
+from fleet.ledger import attempts, facts, items, slots, tables, waves
 from tests.support.servers import free_port
 
 
@@ -47,6 +48,24 @@ def test_recoveries_are_counted_for_each_stage(line):
     line.work("a")
     lose_worker(line, "a")
     assert (line["a"].state, line["a"].recoveries) == (State.RECOVERING, 1)
+
+
+@pytest.mark.parametrize("damage", [{"notes": 7}, {"verification": {"levels": []}}])
+def test_a_report_that_cannot_be_written_holds_up_no_other_work(line, damage):
+    damaged = line.submit("damaged")
+    line.advance("damaged", until=Stage.MERGE)
+    with line.ledger.write() as db:
+        db.execute(update(tables.verifications).values(verdict={"tree": "tree"} | damage))
+    line.work("damaged")
+    assert line["damaged"].state is State.MERGED
+
+    sound = line.submit("sound")
+    lose_worker(line, "sound")
+    assert line.standing("sound") == (State.RECOVERING, "worker_lost")
+    line.advance("sound")
+    with line.ledger.read() as db:
+        assert waves.report(db, sound)["terminal_status"] == "final_review"
+        assert (waves.report(db, damaged), waves.unreported(db)) == (None, [])
 
 
 def test_a_lease_in_good_order_is_left_alone(line):
