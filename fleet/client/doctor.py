@@ -12,7 +12,8 @@ from fleet.domain.conformance import self_check
 from fleet.domain.document import Document
 from fleet.domain.failure import Halt
 from fleet.engine.broker import BrokerUnavailable
-from fleet.forge.api import token_for
+from fleet.forge.api import ForgeUnavailable
+from fleet.forge.kinds import kind_of
 from fleet.ledger import clock, facts
 from fleet.ledger.database import LedgerUnavailable
 from fleet.settings import ForgeSettings, ProviderSettings, Settings
@@ -76,10 +77,13 @@ def _broker(fleet: Fleet) -> Check:
 def _forge(forge: ForgeSettings) -> Check:
     name = f"forge {forge.url}"
     try:
-        token_for(forge)
+        kind_of(forge).try_token(forge)
     except Halt as halt:
         return Check(name=name, status="failed", detail=halt.detail)
-    return Check(name=name, status="ok", detail=f"{forge.token_env} is set; it was not tried.")
+    except ForgeUnavailable as error:
+        return Check(name=name, status="failed", detail=str(error))
+    detail = f"The token in {forge.token_env} is accepted; its rights were not tried."
+    return Check(name=name, status="ok", detail=detail)
 
 
 def _provider(fleet: Fleet, provider: ProviderSettings, *, share: bool) -> Check:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from typing import ClassVar, Literal, NamedTuple, Self
 from urllib.parse import quote
 
@@ -11,6 +12,7 @@ from fleet.domain.document import Json
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.forge.address import Repository
 from fleet.forge.api import Api
+from fleet.settings import ForgeSettings
 
 OWN_CONTEXT = "fleet/verification"
 MAX_PAGES = 200
@@ -48,11 +50,22 @@ class Protection(NamedTuple):
 class Forge(ABC):
     HEADERS: ClassVar[dict[str, str]]
     PAGE_SIZE: ClassVar[dict[str, int]]
+    GREETING: ClassVar[str]
+    """A path that answers any valid token, whatever its scopes, and refuses any other."""
 
     def __init__(self, repository: Repository, on_request: Callable[[], None]) -> None:
         self.repository, forge = repository, repository.forge
-        root = (forge.api_url or self.default_api_url(forge.url.rstrip("/"))).rstrip("/")
-        self.api = Api(forge, f"{root}/repos/{repository.slug}", self.HEADERS, on_request)
+        root = f"{self._root(forge)}/repos/{repository.slug}"
+        self.api = Api(forge, root, self.HEADERS, on_request)
+
+    @classmethod
+    def _root(cls, forge: ForgeSettings) -> str:
+        return (forge.api_url or cls.default_api_url(forge.url.rstrip("/"))).rstrip("/")
+
+    @classmethod
+    def try_token(cls, forge: ForgeSettings) -> None:
+        with closing(Api(forge, cls._root(forge), cls.HEADERS, lambda: None)) as api:
+            api.get(cls.GREETING)
 
     def __enter__(self) -> Self:
         return self
@@ -117,8 +130,9 @@ class Forge(ABC):
         detail = f"{self.repository.slug}{path} has more than {MAX_PAGES} pages."
         raise EnvironmentBlocked("forge_refused", detail)
 
+    @staticmethod
     @abstractmethod
-    def default_api_url(self, url: str) -> str: ...
+    def default_api_url(url: str) -> str: ...
 
     @abstractmethod
     def has_more(self, reply: httpx.Response) -> bool: ...

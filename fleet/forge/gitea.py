@@ -22,8 +22,10 @@ _PASSING = ("try again later", "out of date")
 class Gitea(Forge):
     HEADERS: ClassVar = {"Accept": "application/json"}
     PAGE_SIZE: ClassVar = {"limit": 50}
+    GREETING: ClassVar = "/version"
 
-    def default_api_url(self, url: str) -> str:
+    @staticmethod
+    def default_api_url(url: str) -> str:
         return f"{url}/api/v1"
 
     def has_more(self, reply: httpx.Response) -> bool:

@@ -26,8 +26,10 @@ class GitHub(Forge):
         "X-GitHub-Api-Version": "2022-11-28",
     }
     PAGE_SIZE: ClassVar = {"per_page": 100}
+    GREETING: ClassVar = "/meta"
 
-    def default_api_url(self, url: str) -> str:
+    @staticmethod
+    def default_api_url(url: str) -> str:
         return "https://api.github.com" if url.lower() == "https://github.com" else f"{url}/api/v3"
 
     def has_more(self, reply: httpx.Response) -> bool:

@@ -1,4 +1,5 @@
 import json
+import socket
 import subprocess
 import sys
 
@@ -82,16 +83,17 @@ def test_doctor_names_a_revoked_key(site):
     assert checks["standards gate"]["status"] == checks["ledger"]["status"] == "ok"
 
 
-def test_doctor_names_a_forge_token_that_is_not_set(site):
+def test_doctor_names_a_forge_token_that_is_not_set_and_a_forge_that_is_down(site):
     site.env["HERE_TOKEN"] = "made-up"
-    forges = [
-        {"kind": "gitea", "url": f"http://{name}.test", "token_env": f"{name.upper()}_TOKEN"}
-        for name in ("here", "gone")
-    ]
-    site.configure(forges=forges)
-    checks = {check["name"]: check for check in site.json("doctor", status=1)["checks"]}
-    assert checks["forge http://here.test"]["status"] == "ok"
-    assert "Set GONE_TOKEN" in checks["forge http://gone.test"]["detail"]
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        names = ("HERE_TOKEN", "GONE_TOKEN")
+        site.configure(forges=[{"kind": "gitea", "url": url, "token_env": n} for n in names])
+        checks = site.json("doctor", status=1)["checks"]
+    down, unset = (check for check in checks if check["name"] == f"forge {url}")
+    assert down["status"] == unset["status"] == "failed"
+    assert "cannot be reached" in down["detail"] and "Set GONE_TOKEN" in unset["detail"]
 
 
 @pytest.mark.parametrize(

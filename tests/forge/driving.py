@@ -47,3 +47,12 @@ class ForgeLine(Stages):
         courier = Courier(self.runtime)
         for channel in courier.forges:
             courier.deliver(channel)
+
+
+def assert_doctor_tries(site, forge, token):
+    site.env |= {"GOOD": token, "REVOKED": "0123456789" * 4}
+    site.configure(forges=[forge.settings | {"token_env": name} for name in ("GOOD", "REVOKED")])
+    checks = site.json("doctor", status=1)["checks"]
+    good, revoked = (check for check in checks if check["name"] == f"forge {forge.url}")
+    assert (good["status"], revoked["status"]) == ("ok", "failed")
+    assert "Renew the token in REVOKED" in revoked["detail"]

@@ -62,6 +62,12 @@ class GiteaServer(Server):
         said = self._command("admin", "user", "create", *who, *token)
         return next(line for line in said.splitlines() if "Access token" in line).split()[-1]
 
+    def least_token(self):
+        """With only the scopes that the docs ask for."""
+        scopes = ["--scopes", "write:repository,write:issue", "--token-name", "least", "--raw"]
+        said = self._command("admin", "user", "generate-access-token", "-u", "bot", *scopes)
+        return said.split()[-1]
+
     def start(self):
         with (self.folder / "log").open("a") as log:
             self.process = subprocess.Popen(

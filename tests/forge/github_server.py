@@ -48,6 +48,8 @@ class GitHubServer(ThreadingHTTPServer):
                 raise Refusal(401, "Bad credentials")
             if name in self.troubles:
                 raise self.troubles.pop(name)
+            if name == "meta/get":
+                return 200, {}, json.dumps(self.description.reply(operation, 200, {})).encode()
             if f"{values.pop('owner')}/{values.pop('repo')}".lower() != SLUG:
                 raise Refusal(404, "Not Found")
             page, size = values.pop("page", 1), min(values.pop("per_page", 30), PAGE)

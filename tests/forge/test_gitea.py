@@ -6,7 +6,7 @@ from fleet.domain.failure import BadInput
 from fleet.forge import wording
 from fleet.settings import Settings
 from fleet.testing import ScriptedAgent, Turn
-from tests.forge.driving import ForgeLine, issue_body
+from tests.forge.driving import ForgeLine, assert_doctor_tries, issue_body
 from tests.forge.gitea_server import GiteaServer
 from tests.support.counter import BASE, feature
 from tests.support.repos import git
@@ -110,6 +110,10 @@ def test_protection_is_named_and_a_merge_by_hand_is_recognised(gitea, project, a
     assert (item.state, item.commit) == ("merged", git(project.bare, "rev-parse", "main"))
     with pytest.raises(BadInput, match="is a pull request"):
         Brief.load(url.replace("issues/1", "issues/2"), Settings(forges=[gitea.settings]))
+
+
+def test_doctor_tells_a_good_token_from_a_revoked_one(gitea, site):
+    assert_doctor_tries(site, gitea, gitea.least_token())
 
 
 def test_gitea_renders_others_words_as_text(gitea, project):

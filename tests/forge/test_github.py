@@ -9,7 +9,7 @@ from fleet.ledger import tables
 from fleet.settings import Settings
 from fleet.testing import ScriptedAgent, Turn
 from tests.forge.description import Description
-from tests.forge.driving import ForgeLine, issue_body
+from tests.forge.driving import ForgeLine, assert_doctor_tries, issue_body
 from tests.forge.github_repository import Refusal
 from tests.forge.github_server import TOKEN, GitHubServer
 from tests.support.counter import BASE, feature
@@ -267,6 +267,10 @@ def test_what_cannot_be_read_says_why(github, repo, monkeypatch):
     assert "Renew the token in FORGE_ACCESS" in refusal(1)
     monkeypatch.delenv("FORGE_ACCESS")
     assert "Set FORGE_ACCESS" in refusal(1)
+
+
+def test_doctor_tells_a_good_token_from_a_revoked_one(github, site):
+    assert_doctor_tries(site, github, TOKEN)
 
 
 def test_the_description_refuses_what_github_does_not_have(description):
