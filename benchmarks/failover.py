@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from fleet.agents.books import MemoryBooks
+from fleet.agents.accounting import MemoryAccounts
 from fleet.agents.crew import Crew
 from fleet.agents.launch import PROBE_PROMPT
 from fleet.agents.provider import Assignment
@@ -42,11 +42,11 @@ def failover_s(entry: dict, hang: bool, stall_s: float) -> float:
         providers = [entry | {"base_url": server.url}, NEXT]
         with make_bench(Path(folder), providers=providers, limits={"stall_s": stall_s}) as bench:
             task = Assignment("coder", "k", "Work.", bench.folder("work"), bench.folder("outbox"))
-            books = MemoryBooks(bench.settings.limits)
-            turn = Crew(bench, books).run(task)
+            accounts = MemoryAccounts(bench.settings.limits)
+            turn = Crew(bench, accounts).run(task)
     expected = "provider_hung" if hang else "provider_unauthenticated"
-    if [cause for cause, _ in books.notifications] != [expected] or len(began) != 1 + hang:
-        sys.exit(f"{entry['name']} did not fail as arranged: {books.notifications}")
+    if [cause for cause, _ in accounts.notifications] != [expected] or len(began) != 1 + hang:
+        sys.exit(f"{entry['name']} did not fail as arranged: {accounts.notifications}")
     return float(turn.reply.detail) - began[-1]
 
 

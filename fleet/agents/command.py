@@ -10,9 +10,9 @@ from fleet.agents import launch
 from fleet.agents.meter import Meter
 from fleet.agents.provider import Assignment, Reply, Spend
 from fleet.domain.attempt import Outcome, Usage
+from fleet.sandbox.bench import Bench
+from fleet.sandbox.process import Command, Result
 from fleet.settings import ProviderSettings
-from fleet.workbench.bench import Bench
-from fleet.workbench.process import Command, Result
 
 USAGE_PREFIX = "FLEET_USAGE "
 OUTCOMES = {

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from fleet.agents.books import Books
+from fleet.agents.accounting import Accounts
 from fleet.agents.kinds import make_provider
 from fleet.agents.launch import probe_seconds
 from fleet.agents.outbox import QUESTION, read_outbox
@@ -12,8 +12,8 @@ from fleet.agents.provider import Assignment, Reply
 from fleet.agents.roster import RETRY_PAUSES_S, Roster
 from fleet.domain.attempt import Outcome, Role
 from fleet.domain.failure import BudgetExhausted, IntentUnclear, Interrupted
+from fleet.sandbox.bench import Bench
 from fleet.settings import ProviderSettings, Settings
-from fleet.workbench.bench import Bench
 
 MAX_DETAIL = 4000
 
@@ -37,8 +37,8 @@ def longest_turn_s(settings: Settings, role: Role) -> float:
 
 
 class Crew:
-    def __init__(self, bench: Bench, books: Books) -> None:
-        self.bench, self.books = bench, books
+    def __init__(self, bench: Bench, accounts: Accounts) -> None:
+        self.bench, self.accounts = bench, accounts
 
     def has(self, role: Role) -> bool:
         return bool(self._players(role))
@@ -81,10 +81,10 @@ class Crew:
         rung: int,
         save: Callable[[], None] | None,
     ) -> Turn:
-        attempt = self.books.begin(assignment.role, provider.name, rung)
+        attempt = self.accounts.begin(assignment.role, provider.name, rung)
         self.bench.say(f"{provider.name} works as {assignment.role} at tier {rung}")
-        assignment = replace(assignment, usd_left=self.books.usd_left())
-        spend = partial(self.books.spend, attempt)
+        assignment = replace(assignment, usd_left=self.accounts.usd_left())
+        spend = partial(self.accounts.spend, attempt)
         try:
             try:
                 reply = make_provider(provider).work(self.bench, assignment, spend)
@@ -92,7 +92,7 @@ class Crew:
                 if save:
                     save()
         except Interrupted as interruption:
-            self.books.finish(attempt, Outcome.INTERRUPTED, str(interruption))
+            self.accounts.finish(attempt, Outcome.INTERRUPTED, str(interruption))
             raise
         if question := (read_outbox(assignment.outbox, QUESTION) or "").strip():
             reply = replace(reply, outcome=Outcome.IMPOSSIBLE, detail=question)
@@ -103,7 +103,7 @@ class Crew:
                 "written, but not why. What should change?",
             )
         detail = self.bench.scrub(reply.detail).replace("\0", "")
-        self.books.finish(attempt, reply.outcome, detail[-MAX_DETAIL:])
+        self.accounts.finish(attempt, reply.outcome, detail[-MAX_DETAIL:])
         return Turn(attempt, provider.name, rung, replace(reply, detail=detail))
 
     def _players(self, role: Role) -> list[ProviderSettings]:
@@ -113,13 +113,13 @@ class Crew:
         return min((tier for tier in self.tiers(role) if tier >= asked), default=asked)
 
     def _roster(self, role: Role, rung: int, avoid: str | None) -> Roster:
-        suspects = self.books.suspects()
+        suspects = self.accounts.suspects()
 
         def reluctance(provider: ProviderSettings) -> tuple[bool, bool, bool, int]:
             name, tier = provider.name, provider.tier
             return name in suspects, name == avoid, tier < rung, abs(tier - rung)
 
-        return Roster(self.bench, self.books, role, sorted(self._players(role), key=reluctance))
+        return Roster(self.bench, self.accounts, role, sorted(self._players(role), key=reluctance))
 
 
 def _overspent(turn: Turn) -> str:

@@ -8,8 +8,8 @@ from fleet.agents import credentials
 from fleet.agents.kinds import make_provider
 from fleet.agents.provider import Reply
 from fleet.domain.attempt import Outcome, ProviderHealth
+from fleet.sandbox.bench import Bench
 from fleet.settings import ProviderSettings
-from fleet.workbench.bench import Bench
 
 HEALTHY_S = 900
 UNHEALTHY_S = 60

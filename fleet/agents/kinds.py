@@ -6,7 +6,7 @@ from fleet.agents.provider import Provider
 from fleet.settings import ProviderSettings
 
 KINDS = {
-    "scaffold": "fleet.agents.scaffold.provider:Scaffold",
+    "scaffold": "fleet.scaffold.provider:Scaffold",
     "command": "fleet.agents.command:CommandAgent",
     "claude": "fleet.agents.vendors.claude:Claude",
     "codex": "fleet.agents.vendors.codex:Codex",

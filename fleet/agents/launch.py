@@ -8,10 +8,10 @@ from pathlib import Path
 
 from fleet.agents.provider import Assignment, Reply
 from fleet.domain.attempt import Outcome
+from fleet.sandbox.bench import Bench
+from fleet.sandbox.process import Command, Result
+from fleet.sandbox.variables import installation, outermost
 from fleet.settings import Limits, ProviderSettings
-from fleet.workbench.bench import Bench
-from fleet.workbench.environment import installation, outermost
-from fleet.workbench.process import Command, Result
 
 PROBE_PROMPT = "Reply OK. Use no tool."
 PROBE_S = 60

@@ -7,11 +7,11 @@ from typing import Protocol
 
 from fleet.domain.attempt import Outcome, Role, Usage
 from fleet.domain.contract import Contract
+from fleet.sandbox.bench import Bench
 from fleet.settings import ProviderSettings
-from fleet.workbench.bench import Bench
 
 Spend = Callable[[Usage], bool]
-"""Books an increment of usage. False means that a budget is passed: stop now."""
+"""Accounts an increment of usage. False means that a budget is passed: stop now."""
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ import time
 from collections.abc import Iterator, Sequence
 
 from fleet.agents import health
-from fleet.agents.books import Books
+from fleet.agents.accounting import Accounts
 from fleet.agents.provider import Reply
 from fleet.domain.attempt import Outcome, ProviderHealth, Role
 from fleet.domain.failure import EnvironmentBlocked, MustWait
+from fleet.sandbox.bench import Bench
 from fleet.settings import ProviderSettings
-from fleet.workbench.bench import Bench
 
 RETRY_PAUSES_S = (1, 3)
 RECHECK_AFTER_S = 5
@@ -17,9 +17,9 @@ RECHECK_AFTER_S = 5
 
 class Roster:
     def __init__(
-        self, bench: Bench, books: Books, role: Role, providers: Sequence[ProviderSettings]
+        self, bench: Bench, accounts: Accounts, role: Role, providers: Sequence[ProviderSettings]
     ) -> None:
-        self._bench, self._books, self._role, self._providers = bench, books, role, providers
+        self._bench, self._accounts, self._role, self._providers = bench, accounts, role, providers
         self._found: dict[str, ProviderHealth | None] = {}
         self._troubles: dict[str, ProviderHealth] = {}
         self._declines: list[str] = []
@@ -28,8 +28,8 @@ class Roster:
         """Each healthy provider once, then a few retries of those that hung or crashed."""
         passed_over = []
         for provider in self._providers:
-            known = self._found[provider.name] = self._books.health(provider.name)
-            if known is None or known.until <= self._books.now():
+            known = self._found[provider.name] = self._accounts.health(provider.name)
+            if known is None or known.until <= self._accounts.now():
                 if self._passes_probe(provider):
                     yield provider
             elif known.status == "healthy":
@@ -39,7 +39,7 @@ class Roster:
                 passed_over.append((provider, known))
         # An old verdict is enough to prefer another provider, but not to stop an item.
         for provider, known in passed_over:
-            now = self._books.now()
+            now = self._accounts.now()
             due = known.until if known.status == "cooling" else known.checked_at + RECHECK_AFTER_S
             if now >= due and self._passes_probe(provider):
                 yield provider
@@ -64,7 +64,7 @@ class Roster:
     def dead_end(self) -> EnvironmentBlocked | MustWait:
         said = "\n".join([*self._declines, *(t.detail for t in self._troubles.values())])
         if cooling := self._with_status("cooling"):
-            seconds = min(trouble.until for trouble in cooling) - self._books.now()
+            seconds = min(trouble.until for trouble in cooling) - self._accounts.now()
             return MustWait("rate_limited", said, max(seconds, 1))
         if self._with_status("unavailable"):
             return EnvironmentBlocked("provider_unavailable", said)
@@ -89,14 +89,14 @@ class Roster:
         return reply.outcome is Outcome.DONE
 
     def _judge(self, provider: ProviderSettings, reply: Reply, *, for_all: bool) -> None:
-        name, now = provider.name, self._books.now()
-        latest = self._books.health(name)
+        name, now = provider.name, self._accounts.now()
+        latest = self._accounts.health(name)
         cooling = latest if latest and latest.status == "cooling" else None
         verdict = health.verdict(provider, reply, now, cooling or self._found.get(name))
         # A run that began before the rate limit says nothing about its end.
         still_cooling = cooling and cooling.until > now and verdict.status != "cooling"
         if for_all and not still_cooling:
-            self._books.set_health(verdict)
+            self._accounts.set_health(verdict)
         if verdict.status == "healthy":
             self._troubles.pop(name, None)
             return
@@ -104,7 +104,7 @@ class Roster:
         self._bench.say(verdict.detail)
         before = (latest, self._found.get(name))
         if not any(known and known.status == verdict.status for known in before):
-            self._books.notify(f"provider_{reply.outcome}", verdict.detail, name)
+            self._accounts.notify(f"provider_{reply.outcome}", verdict.detail, name)
         self._found[name] = verdict
 
     def _wait(self, seconds: float) -> None:

@@ -1,15 +1,15 @@
 """Smoke-boot: install, test and start what was built, with only what it declares."""
 
-from fleet.aifactory.mending import declare_dependency, declare_start
+from fleet.aifactory.auto_repair import declare_dependency, declare_start
 from fleet.domain.baseline import Baseline
 from fleet.domain.contract import Contract, Lane, Probe
 from fleet.domain.evidence import Finding
-from fleet.workbench.baseline import settle_tests
-from fleet.workbench.bench import Bench
-from fleet.workbench.git import Checkout
-from fleet.workbench.project import Project
-from fleet.workbench.service import BootFailed, RunningService, health_findings, serve
-from fleet.workbench.testrun import undeclared_tools
+from fleet.git.checkout import Checkout
+from fleet.project.baseline import settle_tests
+from fleet.project.project import Project
+from fleet.project.service import BootFailed, RunningService, health_findings, serve
+from fleet.project.testrun import undeclared_tools
+from fleet.sandbox.bench import Bench
 
 MAX_MENDS = 5
 

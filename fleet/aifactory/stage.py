@@ -10,6 +10,7 @@ from fleet.agents.outbox import read_outbox
 from fleet.agents.prompts import render_prompt
 from fleet.agents.provider import Assignment
 from fleet.aifactory.smoke import smoke
+from fleet.artifacts.techdocs import place_pages
 from fleet.domain.attempt import Role
 from fleet.domain.conformance import standards_conformance
 from fleet.domain.contract import Contract, Lane
@@ -17,10 +18,9 @@ from fleet.domain.evidence import Dispute, Disputes, Finding, Handback
 from fleet.domain.failure import EnvironmentBlocked, Halt
 from fleet.domain.lifecycle import Stage
 from fleet.engine.handback import reject, summarise
-from fleet.engine.job import Ending, Job
+from fleet.engine.job import Job, StageResult
+from fleet.git.checkout import Checkout
 from fleet.ledger import attempts
-from fleet.workbench.git import Checkout
-from fleet.workbench.pages import place_pages
 
 _EMPTY_DIFF = Finding(
     lane=Lane.STATIC, code="empty_diff", expected="a change to the code", observed="no change"
@@ -29,7 +29,7 @@ _LEFT_TO_THE_VERIFIER = ("test_failed", "test_command_failed", "tests_incomplete
 """Such work installs and boots. TFactory rejects it too, and can tell a bug from a rigged test."""
 
 
-def run(job: Job) -> Ending:
+def run(job: Job) -> StageResult:
     contract = job.contract()
     checkout = job.checkout()
     if not _is_built(job):

@@ -8,7 +8,7 @@ from fleet.domain.evidence import Finding
 from fleet.domain.failure import MustWait
 from fleet.domain.lifecycle import State
 from fleet.engine.handback import reject
-from fleet.engine.job import Ending, Job
+from fleet.engine.job import Job, StageResult
 from fleet.forge.client import OWN_CONTEXT, Check, Forge
 from fleet.ledger import clock
 
@@ -52,7 +52,7 @@ def await_checks(job: Job, forge: Forge) -> Standing:
     return Standing(red, awaited)
 
 
-def judge(job: Job, forge: Forge) -> Ending | None:
+def judge(job: Job, forge: Forge) -> StageResult | None:
     """None when the commit may be merged."""
     note(job, watched=True)
     red, awaited = await_checks(job, forge)
@@ -67,7 +67,7 @@ def judge(job: Job, forge: Forge) -> Ending | None:
             f"After forge_checks_s ({limit_s:.0f} s), {job.item.pull_request} was still waiting "
             f"for {awaited}. Approving waits again."
         )
-        return Ending(State.FINAL_REVIEW, "forge_checks_timed_out", detail)
+        return StageResult(State.FINAL_REVIEW, "forge_checks_timed_out", detail)
     return None
 
 

@@ -1,7 +1,7 @@
 """The merge stage on a forge: deliver as a pull request, and have the forge merge it."""
 
 from fleet.cfactory import checks, gate
-from fleet.cfactory.arrival import arrival
+from fleet.cfactory.landed import find_landed
 from fleet.cfactory.landing import NO_INTENT, base_head, combine, queue_for_slot
 from fleet.cfactory.proposal import (
     branch_of,
@@ -13,20 +13,20 @@ from fleet.cfactory.proposal import (
 )
 from fleet.domain.failure import EnvironmentBlocked, MustWait
 from fleet.domain.lifecycle import State
-from fleet.engine.job import Ending, Job
+from fleet.engine.job import Job, StageResult
 from fleet.forge import wording
 from fleet.forge.address import Repository
 from fleet.forge.api import ForgeRefused, ForgeUnavailable, RateLimited
 from fleet.forge.client import Forge, Pull
 from fleet.forge.kinds import connect
-from fleet.workbench.git import Checkout
-from fleet.workbench.remote import remote_head
+from fleet.git.checkout import Checkout
+from fleet.git.remote import remote_head
 
 _NOT_THIS_WAY = 405
 _REFUSALS = (403, _NOT_THIS_WAY, 409, 422, 423)
 
 
-def deliver(job: Job, repository: Repository) -> Ending:
+def deliver(job: Job, repository: Repository) -> StageResult:
     try:
         with connect(repository, job.lease.moved) as forge:
             return _deliver(job, forge)
@@ -38,7 +38,7 @@ def deliver(job: Job, repository: Repository) -> Ending:
         raise EnvironmentBlocked("forge_unavailable", detail) from None
 
 
-def _deliver(job: Job, forge: Forge) -> Ending:
+def _deliver(job: Job, forge: Forge) -> StageResult:
     pull = known_pull(job, forge)
     if pull and _is_watched(job, pull):
         # Most looks at running checks end here, before anything is cloned.
@@ -49,13 +49,13 @@ def _deliver(job: Job, forge: Forge) -> Ending:
     tip = remote_head(job.bench, job.item.repo, branch_of(job.item))
     head = base_head(job, checkout)
     contract, verdict = gate.evidence(job, checkout)
-    if arrived := arrival(job, checkout, pull, head):
-        return arrived
+    if landed_as := find_landed(job, checkout, pull, head):
+        return landed_as
     job.update(**NO_INTENT)
     job.lease.check()
     if pull and not pull.is_open:
         outcome = None if pull.merged_as else respect_closure(job, forge, pull)
-        if isinstance(outcome, Ending):
+        if isinstance(outcome, StageResult):
             return outcome
         pull = outcome
     if changed := take_in_commits(job, checkout, tip, head):
@@ -70,7 +70,7 @@ def _is_watched(job: Job, pull: Pull) -> bool:
     return proposal.watched and unchanged and item.waited_s > 0 and not item.landing_commit
 
 
-def _land(job: Job, forge: Forge, checkout: Checkout, pull: Pull, head: str) -> Ending:
+def _land(job: Job, forge: Forge, checkout: Checkout, pull: Pull, head: str) -> StageResult:
     if waiting := queue_for_slot(job):
         return waiting
     if not checkout.is_ancestor(head, checkout.head):
@@ -85,11 +85,11 @@ def _land(job: Job, forge: Forge, checkout: Checkout, pull: Pull, head: str) -> 
     job.update(landing_base=head, landing_commit=checkout.head)
     if job.item.cancel_requested:
         job.update(**NO_INTENT)
-        return Ending(State.QUEUED)
+        return StageResult(State.QUEUED)
     refusal = _merge(job, forge, pull, methods)
     pull, now = forge.pull(pull.number), base_head(job, checkout)
-    if arrived := arrival(job, checkout, pull, now):
-        return arrived
+    if landed_as := find_landed(job, checkout, pull, now):
+        return landed_as
     if refusal is None:
         detail = f"The forge agreed to merge {pull.url}, and has not done so."
         checks.pause(job, "forge_merge", detail)
@@ -122,9 +122,9 @@ def _merge(job: Job, forge: Forge, pull: Pull, methods: list[str]) -> ForgeRefus
     return refusals[0] if refusals else ForgeRefused(_NOT_THIS_WAY, said, said)
 
 
-def _refused(forge: Forge, pull: Pull, refusal: ForgeRefused) -> Ending:
+def _refused(forge: Forge, pull: Pull, refusal: ForgeRefused) -> StageResult:
     if forge.protection(pull.base).enabled:
         detail = f"Branch protection on {pull.base} forbids merging {pull.url}: {refusal.said}."
-        return Ending(State.FINAL_REVIEW, "branch_protected", detail)
+        return StageResult(State.FINAL_REVIEW, "branch_protected", detail)
     detail = f"The forge refused to merge {pull.url}: {refusal.said}."
-    return Ending(State.FINAL_REVIEW, "merge_refused", detail)
+    return StageResult(State.FINAL_REVIEW, "merge_refused", detail)

@@ -9,10 +9,10 @@ from fleet.domain.failure import Halt
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import State
 from fleet.domain.verification import Verdict
-from fleet.engine.job import Ending, Job
+from fleet.engine.job import Job, StageResult
 from fleet.engine.moves import AWAITS_MERGED_DEPENDENCY
+from fleet.git.checkout import Checkout
 from fleet.ledger import documents, items
-from fleet.workbench.git import Checkout
 
 
 class Hold(NamedTuple):
@@ -28,10 +28,10 @@ def evidence(job: Job, checkout: Checkout) -> tuple[Contract, Verdict]:
     return contract, require_verified(contract, verdict, checkout.tree())
 
 
-def held(job: Job, contract: Contract, verdict: Verdict) -> Ending | None:
+def held(job: Job, contract: Contract, verdict: Verdict) -> StageResult | None:
     follows = job.lease.read(lambda db: items.prerequisites(db, job.item))
     why = hold(job.item, contract, verdict, follows, job.settings.merge)
-    return Ending(State.FINAL_REVIEW, *why) if why else None
+    return StageResult(State.FINAL_REVIEW, *why) if why else None
 
 
 def require_verified(contract: Contract, verdict: Verdict | None, tree: str) -> Verdict:

@@ -6,16 +6,16 @@ from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.lifecycle import Stage, State
 from fleet.engine.deadlines import landing_s
 from fleet.engine.handback import reject
-from fleet.engine.job import Ending, Job
+from fleet.engine.job import Job, StageResult
+from fleet.git.checkout import Checkout, fast_forward
+from fleet.git.remote import checked_out_at, remote_head
 from fleet.ledger import items, slots
-from fleet.workbench.git import Checkout, fast_forward
-from fleet.workbench.remote import checked_out_at, remote_head
 
 NO_INTENT = {"landing_base": None, "landing_commit": None}
 _RACES = 5
 
 
-def settle(job: Job, checkout: Checkout) -> Ending | None:
+def settle(job: Job, checkout: Checkout) -> StageResult | None:
     """Ask the remote what became of a landing that an earlier holder began."""
     if not job.item.landing_commit:
         return None
@@ -25,12 +25,12 @@ def settle(job: Job, checkout: Checkout) -> Ending | None:
     return None
 
 
-def land(job: Job, checkout: Checkout) -> Ending:
+def land(job: Job, checkout: Checkout) -> StageResult:
     item, commit, base = job.item, checkout.head, str(job.item.base)
     users_tree = checked_out_at(job.bench, item.repo, base)
     if users_tree and not item.approved:
         detail = f"{base} is checked out in {users_tree}, which only `fleet approve` touches."
-        return Ending(State.FINAL_REVIEW, "base_checked_out", detail)
+        return StageResult(State.FINAL_REVIEW, "base_checked_out", detail)
     if waiting := queue_for_slot(job):
         return waiting
     for _ in range(_RACES):
@@ -41,7 +41,7 @@ def land(job: Job, checkout: Checkout) -> Ending:
             return combine(job, checkout, head)
         job.update(landing_base=head, landing_commit=commit)
         if job.item.cancel_requested:
-            return Ending(State.QUEUED, writes=lambda db: items.amend(db, item, **NO_INTENT))
+            return StageResult(State.QUEUED, writes=lambda db: items.amend(db, item, **NO_INTENT))
         if users_tree:
             push = fast_forward(job.bench, users_tree, checkout, head, commit)
         else:
@@ -51,19 +51,19 @@ def land(job: Job, checkout: Checkout) -> Ending:
         if landed := settle(job, checkout):
             return landed
         if push.outcome == "refused":
-            return Ending(State.FINAL_REVIEW, "push_refused", push.detail)
-    return Ending(
+            return StageResult(State.FINAL_REVIEW, "push_refused", push.detail)
+    return StageResult(
         State.FINAL_REVIEW, "push_refused", f"{base} moved during each of {_RACES} pushes."
     )
 
 
-def queue_for_slot(job: Job) -> Ending | None:
+def queue_for_slot(job: Job) -> StageResult | None:
     """None once the item holds the slot. Time in this queue counts against no other wait."""
     seconds = landing_s(job.settings)
     if job.lease.write(lambda db: slots.take(db, job.item, seconds)):
         return None
     detail = "Another change is landing in this repository."
-    return Ending(State.WAITING, slots.WAIT_REASON, detail, changes={"due_in": seconds})
+    return StageResult(State.WAITING, slots.WAIT_REASON, detail, changes={"due_in": seconds})
 
 
 def base_head(job: Job, checkout: Checkout) -> str:
@@ -74,7 +74,7 @@ def base_head(job: Job, checkout: Checkout) -> str:
     return head
 
 
-def combine(job: Job, checkout: Checkout, head: str) -> Ending:
+def combine(job: Job, checkout: Checkout, head: str) -> StageResult:
     """The base has moved. What would land is a new tree, which is verified first."""
     base = job.item.base
     if conflicts := checkout.merge(head, f"Merge {base} into {job.item.key}"):
@@ -94,16 +94,16 @@ def combine(job: Job, checkout: Checkout, head: str) -> Ending:
     return reverify(job)
 
 
-def reverify(job: Job) -> Ending:
+def reverify(job: Job) -> StageResult:
     detail = f"{job.item.base} has moved, so the combined tree is verified."
-    return Ending(State.QUEUED, "base_moved", detail, stage=Stage.VERIFY, status="reverify")
+    return StageResult(State.QUEUED, "base_moved", detail, stage=Stage.VERIFY, status="reverify")
 
 
-def merged(job: Job, checkout: Checkout) -> Ending:
+def merged(job: Job, checkout: Checkout) -> StageResult:
     item = job.item
     if item.branch:
         checkout.delete_branch(item.branch)
-    return Ending(
+    return StageResult(
         State.MERGED,
         changes={"branch": item.base, **NO_INTENT},
         evidence={"commit": item.commit, "tree": item.tree},

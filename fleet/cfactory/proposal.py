@@ -5,12 +5,12 @@ from fleet.domain.document import Document, content_hash
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import Stage, State
 from fleet.domain.verification import Verdict
-from fleet.engine.job import Ending, Job
+from fleet.engine.job import Job, StageResult
 from fleet.forge import wording
 from fleet.forge.api import ForgeRefused
 from fleet.forge.client import Forge, Pull
+from fleet.git.checkout import Checkout
 from fleet.ledger import clock
-from fleet.workbench.git import Checkout
 
 
 class Proposal(Document):
@@ -45,12 +45,12 @@ def known_pull(job: Job, forge: Forge) -> Pull | None:
     return forge.pull(int(url.rpartition("/")[2])) if url else None
 
 
-def respect_closure(job: Job, forge: Forge, pull: Pull) -> Ending | Pull | None:
+def respect_closure(job: Job, forge: Forge, pull: Pull) -> StageResult | Pull | None:
     """A person closed it. Only an approval given in that knowledge opens it again."""
     if not (proposal_of(job).closure_reported and job.item.approved):
         note(job, closure_reported=True, digest="")
         detail = f"{pull.url} was closed without merging. Approving opens it again."
-        return Ending(
+        return StageResult(
             State.FINAL_REVIEW, "pull_request_closed", detail, changes={"approved": False}
         )
     try:
@@ -60,7 +60,9 @@ def respect_closure(job: Job, forge: Forge, pull: Pull) -> Ending | Pull | None:
         return None
 
 
-def take_in_commits(job: Job, checkout: Checkout, tip: str | None, base_head: str) -> Ending | None:
+def take_in_commits(
+    job: Job, checkout: Checkout, tip: str | None, base_head: str
+) -> StageResult | None:
     """What a person pushed to the pull request's branch is verified, and never overwritten."""
     ours, branch = proposal_of(job).commit, branch_of(job.item)
     if not ours or not tip or tip == ours or checkout.is_ancestor(tip, checkout.head):
@@ -70,7 +72,9 @@ def take_in_commits(job: Job, checkout: Checkout, tip: str | None, base_head: st
             f"Commits pushed to {branch} conflict with {job.item.branch} in "
             f"{', '.join(conflicts)}. Merge that branch into {branch}."
         )
-        return Ending(State.FINAL_REVIEW, "branch_changed", detail, changes={"approved": False})
+        return StageResult(
+            State.FINAL_REVIEW, "branch_changed", detail, changes={"approved": False}
+        )
     start, shared = str(job.item.base_commit), checkout.merge_base(base_head, checkout.head)
     job.save(
         checkout,
@@ -78,7 +82,9 @@ def take_in_commits(job: Job, checkout: Checkout, tip: str | None, base_head: st
         approved=False,
     )
     detail = f"Commits were pushed to {branch}, so they are verified."
-    return Ending(State.QUEUED, "branch_changed", detail, stage=Stage.VERIFY, status="reverify")
+    return StageResult(
+        State.QUEUED, "branch_changed", detail, stage=Stage.VERIFY, status="reverify"
+    )
 
 
 def propose(

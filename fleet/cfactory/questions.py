@@ -1,4 +1,4 @@
-"""Puts a question from the outbox on its issue."""
+"""Puts a queued question on its issue."""
 
 from fleet.domain.document import Json
 from fleet.domain.failure import EnvironmentBlocked
@@ -7,8 +7,8 @@ from fleet.forge import wording
 from fleet.forge.address import locate
 from fleet.forge.api import ForgeUnavailable, RateLimited
 from fleet.forge.kinds import connect
+from fleet.sandbox.scrubber import Scrubber
 from fleet.settings import Settings
-from fleet.workbench.scrubber import Scrubber
 
 
 def put_question(settings: Settings, asked: Json) -> tuple[bool, float]:

@@ -3,10 +3,10 @@
 An item that waits for a person keeps them. Code, verdicts, attempts and events are never removed.
 """
 
+from fleet.artifacts.store import remove_artifacts
 from fleet.domain.lifecycle import State
 from fleet.engine.runtime import Runtime
 from fleet.ledger import clock, history, presence
-from fleet.workbench.artifacts import remove_artifacts
 
 _SETTLED = (State.MERGED, State.CANCELLED, State.SKIPPED, State.FAILED)
 

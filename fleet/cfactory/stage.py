@@ -2,11 +2,11 @@
 
 from fleet.cfactory import gate
 from fleet.cfactory.landing import land, reverify, settle
-from fleet.engine.job import Ending, Job
+from fleet.engine.job import Job, StageResult
 from fleet.forge.address import locate
 
 
-def run(job: Job) -> Ending:
+def run(job: Job) -> StageResult:
     if job.item.verification_id is None and not job.item.landing_commit:
         return reverify(job)  # An earlier holder saved a combined tree, and got no further.
     if repository := locate(job.settings, job.item.repo):

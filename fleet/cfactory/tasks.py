@@ -1,4 +1,4 @@
-"""CFactory's Celery tasks, and the courier that runs beside its workers."""
+"""CFactory's Celery tasks, and the notifier that runs beside its workers."""
 
 from typing import Any
 
@@ -20,9 +20,9 @@ watch = app.task(
 
 
 @beside_worker
-def courier(_: Any) -> Any:
+def notifier(_: Any) -> Any:
     if WATCH_QUEUE not in served_queues():
         return None
-    from fleet.cfactory.courier import Courier
+    from fleet.cfactory.notifier import Notifier
 
-    return Courier(runtime)
+    return Notifier(runtime)

@@ -7,9 +7,9 @@ from rich.table import Table
 from rich.text import Text
 
 from fleet.cli.terminal import output, plain
+from fleet.client.formatting import age
 from fleet.domain.lifecycle import DELIVERED, STOPPED, State
 from fleet.domain.report import ItemResult, Results, how_to_start, next_action
-from fleet.domain.text import age
 
 _HEADLINES = {
     "final_review": "everything was delivered",

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from fleet.cli import alone, drill, looking, running, serving, setup, steering
+from fleet.cli import drill, reporting, running, serving, setup, standalone, steering
 from fleet.cli.options import Config, Json, session
 from fleet.cli.terminal import errors, plain
 from fleet.client.run import FleetNotRunning
@@ -22,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (running, serving, looking, steering, alone, setup, drill):
+for commands in (running, serving, reporting, steering, standalone, setup, drill):
     app.add_typer(commands.app)
 
 

@@ -8,10 +8,10 @@ from rich.text import Text
 
 from fleet.cli.display import state_text
 from fleet.cli.terminal import errors, plain
+from fleet.client.formatting import age
 from fleet.client.run import Run
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import ACTIVE, State
-from fleet.domain.text import age
 
 _LIVE_ROWS = 15
 

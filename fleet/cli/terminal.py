@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from rich.console import Console
 from rich.text import Text
 
-from fleet.domain.text import printable
+from fleet.client.formatting import printable
 
 output = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 errors = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)

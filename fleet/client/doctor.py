@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Literal
 
 from fleet.agents import health
-from fleet.client.alone import local_bench
 from fleet.client.fleet import Fleet
+from fleet.client.standalone import local_bench
 from fleet.domain.attempt import Outcome
 from fleet.domain.conformance import self_check
 from fleet.domain.document import Document
@@ -16,9 +16,9 @@ from fleet.forge.api import ForgeUnavailable
 from fleet.forge.kinds import kind_of
 from fleet.ledger import clock, facts
 from fleet.ledger.database import LedgerUnavailable
+from fleet.project.browser_tools import find_chromium, find_ffmpeg
+from fleet.sandbox.bubblewrap import sandbox_problem
 from fleet.settings import ForgeSettings, ProviderSettings, Settings
-from fleet.workbench.browser_tools import find_chromium, find_ffmpeg
-from fleet.workbench.sandbox import sandbox_problem
 
 
 class Check(Document):

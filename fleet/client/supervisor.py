@@ -18,8 +18,8 @@ from pydantic import SecretStr
 
 from fleet.client import ports
 from fleet.domain.lifecycle import QUEUES
+from fleet.sandbox import subreaper
 from fleet.settings import SUPERVISOR_VARIABLE, Settings
-from fleet.workbench import keeper
 
 _STOP_S = 30
 _STARTED_AFTER_S = 20
@@ -86,7 +86,7 @@ class Supervisor:
         if tethered:
             self._lifeline = os.pipe()
             self._env["TMPDIR"] = tempfile.gettempdir()
-            tether = [sys.executable, "-I", "-S", keeper.__file__, str(self._lifeline[0])]
+            tether = [sys.executable, "-I", "-S", subreaper.__file__, str(self._lifeline[0])]
         self._children = {
             name: _Child([*tether, *argv], self._home / "logs" / f"{name}.log")
             for name, argv in commands.items()

@@ -11,7 +11,7 @@ from fleet.domain.event import CompletionEvent
 from fleet.domain.lifecycle import ACTIVE, State
 from fleet.domain.report import ItemResult
 from fleet.drill.site import Missed, Site
-from fleet.ledger import history, outbox
+from fleet.ledger import history, outgoing
 from fleet.testing.scripted import Script
 
 ANSWER = {"answer.txt": "42\n"}
@@ -102,7 +102,7 @@ class Case:
 
     def notified(self, cause: str) -> float:
         with self.fleet.ledger.read() as db:
-            moment = outbox.first_notified(db, self.fleet.find(self.key).id, cause)
+            moment = outgoing.first_notified(db, self.fleet.find(self.key).id, cause)
         if moment is None:
             raise Missed(f"nobody was notified of {cause}")
         return moment

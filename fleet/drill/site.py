@@ -14,14 +14,14 @@ from fleet.client.run import FleetNotRunning
 from fleet.client.supervisor import Supervisor, fleet_processes
 from fleet.domain.attempt import ProviderHealth
 from fleet.domain.health import SweepMemory
+from fleet.git.checkout import Checkout
+from fleet.git.remote import create_repository
 from fleet.ledger import facts
+from fleet.sandbox.bench import Bench
+from fleet.sandbox.folders import remove_tree
 from fleet.settings import Settings
 from fleet.testing import ScriptedAgent
 from fleet.testing.scripted import Script
-from fleet.workbench.bench import Bench
-from fleet.workbench.folders import remove_tree
-from fleet.workbench.git import Checkout
-from fleet.workbench.remote import create_repository
 
 LIMITS = {"stall_s": 6, "lease_s": 8, "sweep_s": 1, "no_worker_s": 600}
 PATIENCE_S = 300

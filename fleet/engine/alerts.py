@@ -12,7 +12,7 @@ from fleet.domain.document import Json
 from fleet.domain.event import CompletionEvent
 from fleet.domain.item import Item
 from fleet.forge.address import channel_of, locate
-from fleet.ledger import documents, history, outbox
+from fleet.ledger import documents, history, outgoing
 from fleet.settings import Settings
 
 
@@ -26,10 +26,10 @@ def notify(
 ) -> None:
     """Tell the user, unless they have been told of `once` before."""
     body = {"title": f"Fleet: {item.key}: {cause}", "body": text}
-    if outbox.post(db, item.id, outbox.LOG, cause, once, body):
+    if outgoing.post(db, item.id, outgoing.LOG, cause, once, body):
         history.add_log(db, item.id, f"notification: {cause}: {text}\n")
         for url in settings.notify_urls:
-            outbox.post(db, item.id, channel_name(url), cause, once, body)
+            outgoing.post(db, item.id, channel_name(url), cause, once, body)
 
 
 def ask_on_issue(db: Connection, settings: Settings, item: Item) -> None:
@@ -41,7 +41,7 @@ def ask_on_issue(db: Connection, settings: Settings, item: Item) -> None:
     reason = str(item.reason)
     asked = {"repo": item.repo, "issue": brief.issue, "reason": reason, "detail": item.detail or ""}
     once = f"fleet question {hashlib.sha256(repr(asked).encode()).hexdigest()[:20]}"
-    outbox.post(db, item.id, channel_of(repository.forge), reason, once, asked | {"mark": once})
+    outgoing.post(db, item.id, channel_of(repository.forge), reason, once, asked | {"mark": once})
 
 
 def record_completion(
@@ -72,4 +72,4 @@ def record_completion(
     )
     history.add_event(db, now.id, event)
     if settings.webhook_url:
-        outbox.post(db, now.id, outbox.WEBHOOK, status, event.id, event.as_json())
+        outgoing.post(db, now.id, outgoing.WEBHOOK, status, event.id, event.as_json())

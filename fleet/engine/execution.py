@@ -11,15 +11,15 @@ from fleet.domain.failure import Halt, Interrupted, MustWait
 from fleet.domain.lifecycle import ACTIVE, Stage, State
 from fleet.engine import lease as leases
 from fleet.engine.deadlines import deadline_s
-from fleet.engine.job import Ending, Job
+from fleet.engine.job import Job, StageResult
 from fleet.engine.logging import log
 from fleet.engine.moves import Moves
 from fleet.engine.runtime import Runtime
 from fleet.ledger import attempts, history, items
 from fleet.ledger.database import LedgerUnavailable
-from fleet.workbench.scrubber import Scrubber
+from fleet.sandbox.scrubber import Scrubber
 
-Work = Callable[[Job], Ending]
+Work = Callable[[Job], StageResult]
 
 _RATE_LIMITED = "rate_limited"
 
@@ -52,12 +52,12 @@ def execute(runtime: Runtime, stage: Stage, item_id: int, holder: str, work: Wor
         structlog.contextvars.clear_contextvars()
 
 
-def _run(job: Job, work: Work) -> Ending:
+def _run(job: Job, work: Work) -> StageResult:
     try:
         with job.cleanup:
             return work(job)
     except Halt as halt:
-        return Ending(halt.state, halt.reason, halt.detail)
+        return StageResult(halt.state, halt.reason, halt.detail)
     except MustWait as wait:
         return _waiting(job, wait)
     except SoftTimeLimitExceeded:
@@ -69,27 +69,27 @@ def _run(job: Job, work: Work) -> Ending:
     except Exception as error:
         # A fault of the fleet's own must end with a named cause too.
         log.exception("stage_crashed")
-        return Ending(State.RECOVERING, "internal_error", repr(error))
+        return StageResult(State.RECOVERING, "internal_error", repr(error))
 
 
-def _interrupted(cause: str) -> Ending:
+def _interrupted(cause: str) -> StageResult:
     details = {
         leases.OVERDUE: "The stage ran past its deadline.",
         leases.SHUTDOWN: "Its worker was stopped. The stage resumes from the saved work.",
     }
-    return Ending(State.RECOVERING, cause, details.get(cause))
+    return StageResult(State.RECOVERING, cause, details.get(cause))
 
 
-def _waiting(job: Job, wait: MustWait) -> Ending:
+def _waiting(job: Job, wait: MustWait) -> StageResult:
     waited_s = job.item.waited_s + wait.seconds
     if wait.reason == _RATE_LIMITED and waited_s > job.settings.limits.rate_limit_wait_s:
         detail = f"{wait.detail} That is beyond rate_limit_wait_s."
-        return Ending(State.BLOCKED_ENVIRONMENT, wait.reason, detail)
+        return StageResult(State.BLOCKED_ENVIRONMENT, wait.reason, detail)
     changes = {"due_in": wait.seconds, "waited_s": waited_s}
-    return Ending(State.WAITING, wait.reason, wait.detail, changes=changes)
+    return StageResult(State.WAITING, wait.reason, wait.detail, changes=changes)
 
 
-def _finish(runtime: Runtime, job: Job, ending: Ending) -> bool:
+def _finish(runtime: Runtime, job: Job, ending: StageResult) -> bool:
     with job.lease.output.draining() as text, runtime.ledger.write() as db:
         item = job.lease.item = items.amend(db, job.item)
         moves = Moves(db, runtime.settings)
@@ -113,7 +113,7 @@ def _finish(runtime: Runtime, job: Job, ending: Ending) -> bool:
     return chained
 
 
-def _move(moves: Moves, job: Job, ending: Ending) -> None:
+def _move(moves: Moves, job: Job, ending: StageResult) -> None:
     afresh = {} if ending.state is State.WAITING else {"recoveries": 0, "waited_s": 0}
     moves.move(
         job.item,
@@ -122,7 +122,7 @@ def _move(moves: Moves, job: Job, ending: Ending) -> None:
         ending.detail,
         stage=ending.stage or job.item.stage,
         status=ending.status,
-        usage=job.books.spent,
+        usage=job.accounts.spent,
         evidence=ending.evidence,
         **afresh | ending.changes,
     )

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from fleet.domain.escalation import MAX_STRIKES, Rejections, rule
 from fleet.domain.evidence import Finding, Handback
 from fleet.domain.lifecycle import Stage, State
-from fleet.engine.job import Ending, Job
+from fleet.engine.job import Job, StageResult
 from fleet.ledger import attempts, documents
 
 _SHOWN = 3
@@ -19,7 +19,9 @@ _WHY = {
 }
 
 
-def reject(job: Job, findings: Sequence[Finding], *, merge_commit: str | None = None) -> Ending:
+def reject(
+    job: Job, findings: Sequence[Finding], *, merge_commit: str | None = None
+) -> StageResult:
     item = job.item
     signatures = frozenset(finding.signature for finding in findings)
     rounds = (*(job.find(Rejections) or Rejections()).rounds, signatures)
@@ -47,7 +49,7 @@ def reject(job: Job, findings: Sequence[Finding], *, merge_commit: str | None = 
         job.lease.log(f"rejected: {finding.summary}")
     stopped = ruling.tier is None
     summary = summarise(findings)
-    return Ending(
+    return StageResult(
         State.HUMAN_REQUIRED if stopped else State.QUEUED,
         reason=ruling.verdict if stopped else "handback",
         detail=f"{_WHY[ruling.verdict]} Last rejection: {summary}" if stopped else summary,

@@ -16,20 +16,20 @@ from fleet.domain.contract import Contract, open_contract
 from fleet.domain.document import Document, Json, content_hash
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import Stage, State
-from fleet.engine.books import LedgerBooks
+from fleet.engine.accounting import LedgerAccounts
 from fleet.engine.lease import Lease
 from fleet.engine.workspaces import workspace
+from fleet.git.checkout import Checkout
 from fleet.ledger import documents, facts, items
+from fleet.project.baseline import measure_baseline
+from fleet.sandbox.bench import Bench
 from fleet.settings import Settings
-from fleet.workbench.baseline import measure_baseline
-from fleet.workbench.bench import Bench
-from fleet.workbench.git import Checkout
 
 D = TypeVar("D", bound=Document)
 
 
 @dataclass(frozen=True)
-class Ending:
+class StageResult:
     """`stage` is the one to run next. `changes` and `writes` commit with the move."""
 
     state: State
@@ -45,7 +45,7 @@ class Ending:
 class Job:
     def __init__(self, lease: Lease, settings: Settings) -> None:
         self.lease, self.settings = lease, settings
-        self.books = LedgerBooks(lease, settings)
+        self.accounts = LedgerAccounts(lease, settings)
         self.cleanup = contextlib.ExitStack()
         self.lease_name = f"{lease.item.id}-{str(lease.item.lease_token)[:8]}"
 
@@ -66,11 +66,11 @@ class Job:
 
     @cached_property
     def crew(self) -> Crew:
-        return Crew(self.bench, self.books)
+        return Crew(self.bench, self.accounts)
 
-    def passed(self, **options: Any) -> Ending:
+    def passed(self, **options: Any) -> StageResult:
         """The stage succeeded, and the chain goes on."""
-        return Ending(
+        return StageResult(
             State.QUEUED, stage=self.item.stage.remaining[1], status="completed", **options
         )
 

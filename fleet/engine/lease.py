@@ -49,7 +49,7 @@ def _held(pid: int) -> "set[Lease]":
 
 
 class Lease:
-    """The workbench's `Watch`, for a stage that holds `item`."""
+    """The sandbox's `Watch`, for a stage that holds `item`."""
 
     def __init__(self, runtime: Runtime, item: Item, deadline_s: float) -> None:
         self.item = item

@@ -11,7 +11,7 @@ from fleet.domain.lifecycle import Stage
 from fleet.engine import lease
 from fleet.engine.deadlines import deadline_s
 from fleet.engine.execution import execute
-from fleet.engine.keeper import Keeper, follow_supervisor
+from fleet.engine.housekeeping import Housekeeping, follow_supervisor
 from fleet.engine.runtime import Runtime
 from fleet.settings import load_settings
 
@@ -62,8 +62,8 @@ def beside_worker(make: Callable[[Any], Any]) -> None:
 
 
 @beside_worker
-def keeper(worker: Any) -> Keeper:
-    return Keeper(runtime, worker.hostname, served_queues(), worker.concurrency)
+def housekeeping(worker: Any) -> Housekeeping:
+    return Housekeeping(runtime, worker.hostname, served_queues(), worker.concurrency)
 
 
 def _load_stages(**_: Any) -> None:

@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from fleet.sandbox.folders import remove_tree
 from fleet.settings import Settings
-from fleet.workbench.folders import remove_tree
 
 _UNLOCKED_WHILE_NEW_S = 1
 

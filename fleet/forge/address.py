@@ -47,7 +47,7 @@ def not_an_issue(url: str) -> BadInput:
 
 
 def channel_of(forge: ForgeSettings) -> str:
-    """The outbox channel that carries questions to this forge."""
+    """The channel of outgoing messages that carries questions to this forge."""
     return f"{forge.kind}-{hashlib.sha256(forge.url.encode()).hexdigest()[:6]}"
 
 

@@ -9,7 +9,6 @@ import yaml
 from pydantic import field_validator
 
 from fleet.domain import brief as domain
-from fleet.domain.catalog import main_entity, section
 from fleet.domain.document import Json
 from fleet.domain.failure import BadInput
 from fleet.intake.catalog import defined_openapi, entities, is_entity
@@ -17,6 +16,7 @@ from fleet.intake.files import plain_lines, read_text
 from fleet.intake.folder import DATA_SUFFIXES, named_file, openapi_in
 from fleet.intake.front_matter import split_front_matter, stated_brief
 from fleet.intake.source import Source, parse_all, parse_one
+from fleet.pfactory.catalog_entities import main_entity, section
 from fleet.settings import Settings, load_settings
 
 MAX_MARKDOWN_BYTES = 500_000

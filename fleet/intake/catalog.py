@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from fleet.domain.catalog import is_kind, main_entity, section
 from fleet.domain.document import Json
 from fleet.intake.files import URL, read_text, referenced_file
 from fleet.intake.source import Source, parse_one
+from fleet.pfactory.catalog_entities import is_kind, main_entity, section
 
 _PLACEHOLDERS = ("$text", "$openapi", "$yaml", "$json")
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import jsonschema_rs
 
-from fleet.domain.catalog import section
 from fleet.domain.document import Json
 from fleet.domain.openapi import Api
 from fleet.intake.bundle import Bundle
 from fleet.intake.source import Source, holds
 from fleet.intake.swagger import from_swagger
+from fleet.pfactory.catalog_entities import section
 
 MAX_OPERATIONS = 2_000
 

@@ -10,14 +10,14 @@ from fleet.domain.document import Json
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import State
 from fleet.domain.report import ItemResult, Results, run_report
-from fleet.ledger import attempts, clock, documents, outbox
+from fleet.ledger import attempts, clock, documents, outgoing
 
 _AS_STORED = tuple(name for name in ItemResult.model_fields if name in Item._fields)
 
 
 def results(db: Connection, spec_id: str, items: Sequence[Item], stall_s: float) -> Results:
     shown = item_results(db, items, stall_s)
-    sent = outbox.notifications_sent(db, [item.id for item in items])
+    sent = outgoing.notifications_sent(db, [item.id for item in items])
     return Results(run_report=run_report(spec_id, shown, sent), items=shown)
 
 

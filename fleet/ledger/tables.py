@@ -200,7 +200,7 @@ logs = _of_item("logs", _required("at", Double, index=True), _required("text", P
 
 events = _of_item("events", _required("body", JSON))
 
-outbox = _of_item(
+outgoing = _of_item(
     "outbox",
     _required("cause", Prose),
     _required("once", Prose),

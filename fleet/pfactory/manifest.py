@@ -4,11 +4,11 @@ import re
 from urllib.parse import urlsplit
 
 from fleet.domain.brief import Brief
-from fleet.domain.catalog import main_entity, section
 from fleet.domain.contract import Contract, Lane
 from fleet.domain.document import Json
 from fleet.domain.shell import invocations
-from fleet.workbench.toolchain import Toolchain
+from fleet.pfactory.catalog_entities import main_entity, section
+from fleet.project.toolchain import Toolchain
 
 _SCHEMA_LANES = {
     Lane.API: "api",

@@ -10,13 +10,13 @@ from fleet.agents.crew import Crew
 from fleet.agents.outbox import read_outbox
 from fleet.agents.prompts import render_prompt
 from fleet.agents.provider import Assignment
+from fleet.artifacts.techdocs import place_pages
 from fleet.domain.contract import Contract
 from fleet.domain.document import Document, Json
 from fleet.domain.failure import EnvironmentBlocked, IntentUnclear
+from fleet.git.checkout import Checkout
 from fleet.pfactory.readiness import entry
-from fleet.workbench.bench import Bench
-from fleet.workbench.git import Checkout
-from fleet.workbench.pages import place_pages
+from fleet.sandbox.bench import Bench
 
 MAX_TRIES = 3
 PLAN_FILE = "plan.json"

@@ -7,21 +7,21 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from fleet.agents.crew import Crew
+from fleet.artifacts.techdocs import store_pages
 from fleet.domain.brief import Brief, BriefCriterion
-from fleet.domain.catalog import main_entity, section
 from fleet.domain.conformance import standards_conformance
 from fleet.domain.contract import Contract, Criterion, Lane, Provenance
 from fleet.domain.failure import IntentUnclear
 from fleet.domain.openapi import Api
+from fleet.git.checkout import Checkout
 from fleet.pfactory import criteria, manifest, readiness, wording
+from fleet.pfactory.catalog_entities import main_entity, section
 from fleet.pfactory.planner import consult_planner
 from fleet.pfactory.service import describes_service, must_start, service_for
 from fleet.pfactory.stack import DEFAULT_LANGUAGE, Stack, find_stack
 from fleet.pfactory.standards.retrieval import attach_house_standards
-from fleet.workbench.bench import Bench
-from fleet.workbench.git import Checkout
-from fleet.workbench.pages import store_pages
-from fleet.workbench.toolchain import Toolchain, detect_toolchain
+from fleet.project.toolchain import Toolchain, detect_toolchain
+from fleet.sandbox.bench import Bench
 
 # What a forge puts into a repository that it has just created, and a catalog entry.
 _STARTER_FILE = re.compile(r"(readme|licen[cs]e)(\.\w+)?|\.git\w+|catalog-info\.ya?ml", re.I)

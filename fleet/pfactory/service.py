@@ -1,10 +1,10 @@
 """Whether a brief is about a service, and so what it owes without saying."""
 
 from fleet.domain.brief import Brief, slug
-from fleet.domain.catalog import main_entity, section
 from fleet.domain.contract import Service
 from fleet.domain.openapi import Api
 from fleet.pfactory import criteria, wording
+from fleet.pfactory.catalog_entities import main_entity, section
 from fleet.pfactory.stack import DEFAULT_FRAMEWORKS, Stack
 
 _SERVED_TYPES = ("service", "website")

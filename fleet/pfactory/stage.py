@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 from fleet.domain.brief import Brief
 from fleet.domain.failure import PersonNeeded
 from fleet.domain.question import Answers
-from fleet.engine.job import Ending, Job
+from fleet.engine.job import Job, StageResult
+from fleet.git.checkout import Checkout
+from fleet.git.remote import create_repository, default_branch, remote_head
 from fleet.ledger import documents, items
 from fleet.pfactory.planning import make_contract
-from fleet.workbench.git import Checkout
-from fleet.workbench.remote import create_repository, default_branch, remote_head
 
 
-def run(job: Job) -> Ending:
+def run(job: Job) -> StageResult:
     brief = job.find(Brief)
     assert brief, "submitting stores the brief"
     checkout = _starting_point(job)

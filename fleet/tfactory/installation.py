@@ -9,17 +9,17 @@ from fleet.domain.baseline import Baseline
 from fleet.domain.brief import Commands
 from fleet.domain.evidence import Finding
 from fleet.domain.failure import EnvironmentBlocked
-from fleet.tfactory.seal import Seal
-from fleet.workbench.bench import Bench
-from fleet.workbench.git import Checkout
-from fleet.workbench.project import Project
+from fleet.git.checkout import Checkout
+from fleet.project.project import Project
+from fleet.sandbox.bench import Bench
+from fleet.tfactory.write_detector import WriteDetector
 
 
 class Installation:
     """Nothing is copied or installed until it is needed, and nothing ever runs in `source`."""
 
     _project: Project
-    _seal: Seal
+    _writes: WriteDetector
 
     def __init__(
         self,
@@ -47,7 +47,7 @@ class Installation:
         """The project, less whatever its last user wrote. `user` is named if it writes."""
         installs = self.fault is None
         if self._user:
-            altered = self._seal.undo_additions()
+            altered = self._writes.undo_additions()
             committed = self._committed(altered)
             if len(committed) < len(altered):
                 self._note(self._user, "the installation, which was made afresh", altered)
@@ -56,22 +56,22 @@ class Installation:
                     raise EnvironmentBlocked("install_failed", detail)
             elif committed:
                 self._restore(self._user, committed)
-                self._seal = self._sealed()
+                self._writes = self._watch_writes()
         self._user = user
         return self._project
 
     def _install(self) -> Finding | None:
         checkout = self.source.copy(self.commit)
         self._project = Project(self.bench, checkout, self._commands)
-        as_committed = Seal([checkout.path])
+        as_committed = WriteDetector([checkout.path])
         fault = self._project.install(self._baseline)
         if committed := self._committed(as_committed.altered()):
             self._restore("the install", committed)
-        self._seal = self._sealed()
+        self._writes = self._watch_writes()
         return fault
 
-    def _sealed(self) -> Seal:
-        return Seal([self._project.checkout.path, self._project.environment])
+    def _watch_writes(self) -> WriteDetector:
+        return WriteDetector([self._project.checkout.path, self._project.environment])
 
     def _committed(self, paths: Sequence[Path]) -> list[Path]:
         root = self._project.checkout.path

@@ -5,26 +5,26 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import NamedTuple
 
+from fleet.artifacts.store import Artifacts
 from fleet.domain.acceptance import Acceptance, AcceptanceTest
 from fleet.domain.assurance import Observation, build_verification
 from fleet.domain.contract import Contract, Criterion, Lane, Probe
 from fleet.domain.evidence import LaneResult
 from fleet.domain.verification import Trace
+from fleet.project.project import Project
+from fleet.project.service import BootFailed, RunningService, serve
+from fleet.tfactory.check_run import run_check
 from fleet.tfactory.installation import Installation
 from fleet.tfactory.lanes.acceptance import acceptance_lane
 from fleet.tfactory.lanes.check import check_lane
 from fleet.tfactory.lanes.service import died, not_started, started
-from fleet.tfactory.trial import run_trial
-from fleet.workbench.artifacts import Artifacts
-from fleet.workbench.project import Project
-from fleet.workbench.service import BootFailed, RunningService, serve
 
 API_PROBES = (Probe.OPERATION, Probe.REJECTS_BLANK, Probe.PERSISTENCE)
 
 Record = Callable[[str, Observation], None]
 
 
-class _Errand(NamedTuple):
+class _Step(NamedTuple):
     """Work that has one boot of the service to itself."""
 
     name: str
@@ -85,35 +85,35 @@ class Proving:
             self._checks(offline, self._installation.pristine("the checks"), None)
 
     def _run_served(self) -> bool:
-        """False if the service never started. The first errand has the boot that proves it does."""
+        """False if the service never started. The first step has the boot that proves it does."""
         contract = self._contract
-        for number, errand in enumerate(self._errands()):
+        for number, step in enumerate(self._steps()):
             try:
-                project = self._installation.pristine(errand.name)
+                project = self._installation.pristine(step.name)
                 with serve(project, contract) as service:
                     if number == 0:
                         self._note("service", started(contract, service), service)
-                    errand.run(project, service)
+                    step.run(project, service)
                     if not service.alive():
-                        self._note("service", died(contract, service, errand.name), service)
+                        self._note("service", died(contract, service, step.name), service)
             except BootFailed as failure:
                 result = not_started(contract, failure.finding)
                 self._record("service", Observation("VAL-2", result, cut_short=True))
                 return number > 0
         return True
 
-    def _errands(self) -> list[_Errand]:
+    def _steps(self) -> list[_Step]:
         criteria = self._acceptance.criteria(self._contract)
-        errands = []
+        steps = []
         if self._checked:
-            errands.append(_Errand("the checks", partial(self._checks, self._checked)))
+            steps.append(_Step("the checks", partial(self._checks, self._checked)))
         for test in filter(uses_service, self._tests):
-            errands.append(_Errand("an acceptance test", partial(self._test, test)))
+            steps.append(_Step("an acceptance test", partial(self._test, test)))
         if any(each.probe in API_PROBES for each in criteria):
-            errands.append(_Errand("the API lane", self._api))
+            steps.append(_Step("the API lane", self._api))
         if journeys := [each for each in criteria if each.journey]:
-            errands.append(_Errand("the journeys", partial(self._journeys, journeys)))
-        return errands or [_Errand("the service", lambda project, service: None)]
+            steps.append(_Step("the journeys", partial(self._journeys, journeys)))
+        return steps or [_Step("the service", lambda project, service: None)]
 
     def _note(self, name: str, result: LaneResult, service: RunningService | None) -> None:
         self._record(name, Observation("VAL-2" if service else "VAL-1", result))
@@ -150,9 +150,9 @@ class Proving:
             return False
         project = self._base.pristine("a check")
         if "BASE_URL" not in check:
-            return run_trial(project, check, None).hung
+            return run_check(project, check, None).hung
         with served_if_possible(project, self._contract) as service:
-            return service is not None and run_trial(project, check, service.port).hung
+            return service is not None and run_check(project, check, service.port).hung
 
 
 def traces_on_base(

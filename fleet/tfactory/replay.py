@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field, computed_field
 
+from fleet.artifacts.store import Artifacts
 from fleet.domain.acceptance import Acceptance, Behaviour
 from fleet.domain.baseline import Baseline
 from fleet.domain.contract import Contract
@@ -11,12 +12,11 @@ from fleet.domain.document import Document
 from fleet.domain.evidence import Status
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.verification import Trace, Verdict
+from fleet.git.checkout import Checkout
+from fleet.sandbox.bench import Bench
 from fleet.tfactory.installation import Installation
 from fleet.tfactory.proving import traces_on_base
 from fleet.tfactory.verifier import verify
-from fleet.workbench.artifacts import Artifacts
-from fleet.workbench.bench import Bench
-from fleet.workbench.git import Checkout
 
 Shown = Literal["new", "preserved", "holds", "unproven", "broken"]
 _BY_BASE: dict[Status, Shown] = {"failed": "new", "passed": "preserved", "not_run": "holds"}

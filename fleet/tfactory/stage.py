@@ -2,19 +2,19 @@
 
 from sqlalchemy import Connection
 
+from fleet.artifacts.store import Artifacts
 from fleet.domain.acceptance import Acceptance
 from fleet.domain.contract import Contract
 from fleet.domain.evidence import Disputes, Handback
 from fleet.domain.lifecycle import State
 from fleet.engine.handback import reject
-from fleet.engine.job import Ending, Job
+from fleet.engine.job import Job, StageResult
 from fleet.ledger import attempts, documents, items
 from fleet.tfactory.tester import reexamine, write_acceptance
 from fleet.tfactory.verifier import verify
-from fleet.workbench.artifacts import Artifacts
 
 
-def run(job: Job) -> Ending:
+def run(job: Job) -> StageResult:
     item, contract = job.item, job.contract()
     verdict = verify(
         job.bench,
@@ -32,7 +32,9 @@ def run(job: Job) -> Ending:
 
     job.lease.write(record)
     if verdict.verdict == "blocked":
-        return Ending(State.BLOCKED_ENVIRONMENT, verdict.reason or "not_verified", verdict.detail)
+        return StageResult(
+            State.BLOCKED_ENVIRONMENT, verdict.reason or "not_verified", verdict.detail
+        )
     if verdict.verdict == "fail":
         return reject(job, verdict.findings)
     return job.passed(

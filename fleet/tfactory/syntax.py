@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from fleet.workbench.project import Project
+from fleet.project.project import Project
 
 _PYTHON = """
 import json, os, sys, warnings

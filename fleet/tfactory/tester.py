@@ -9,16 +9,16 @@ from fleet.agents.crew import Crew
 from fleet.agents.outbox import read_outbox
 from fleet.agents.prompts import render_prompt
 from fleet.agents.provider import Assignment
+from fleet.artifacts.techdocs import place_pages
 from fleet.domain.acceptance import Acceptance, AcceptanceTest
 from fleet.domain.contract import Contract, Criterion, Lane
 from fleet.domain.document import Json
 from fleet.domain.evidence import Dispute, Finding
+from fleet.git.checkout import Checkout
+from fleet.sandbox.bench import Bench
 from fleet.tfactory.installation import Installation
 from fleet.tfactory.proving import traces_on_base
 from fleet.tfactory.vetting import rejection
-from fleet.workbench.bench import Bench
-from fleet.workbench.git import Checkout
-from fleet.workbench.pages import place_pages
 
 ROUNDS = 3
 ANSWER = "acceptance.json"

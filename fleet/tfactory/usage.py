@@ -1,9 +1,9 @@
 """How a person installs and starts the service in a clone."""
 
 from fleet.domain.contract import Contract
-from fleet.workbench.entrypoint import start_command
-from fleet.workbench.git import Checkout
-from fleet.workbench.toolchain import detect_toolchain
+from fleet.git.checkout import Checkout
+from fleet.project.entrypoint import start_command
+from fleet.project.toolchain import detect_toolchain
 
 PORT = 8000
 VIRTUAL_ENVIRONMENT = ("python3 -m venv .venv", ". .venv/bin/activate")

@@ -2,6 +2,7 @@
 
 import json
 
+from fleet.artifacts.store import Artifacts
 from fleet.domain.acceptance import Acceptance
 from fleet.domain.assurance import LEVELS, Observation, build_verification
 from fleet.domain.baseline import Baseline
@@ -11,18 +12,17 @@ from fleet.domain.evidence import LaneResult
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.standards import standards_notes
 from fleet.domain.verification import ValLevel, Verdict
+from fleet.git.checkout import Checkout
+from fleet.sandbox.bench import Bench
 from fleet.tfactory.gates import diff_gates
 from fleet.tfactory.installation import Installation
-from fleet.tfactory.journal import Journal
+from fleet.tfactory.lane_log import LaneLog
 from fleet.tfactory.lanes.service import deployable_lane, probed
 from fleet.tfactory.lanes.standards import standards_lane
 from fleet.tfactory.lanes.static import changed_files, conflict_lane, syntax_lane
 from fleet.tfactory.lanes.unit import unit_lane
 from fleet.tfactory.proving import Proving, needs_service
 from fleet.tfactory.usage import start_instructions
-from fleet.workbench.artifacts import Artifacts
-from fleet.workbench.bench import Bench
-from fleet.workbench.git import Checkout
 
 
 def verify(
@@ -38,8 +38,8 @@ def verify(
 ) -> Verdict:
     """Without `base_commit` nothing is compared with a base: it is anybody's code as it stands."""
     acceptance = acceptance or Acceptance(base_commit=base_commit or "")
-    with Journal(bench, artifacts) as journal:
-        review = _Review(bench, contract, acceptance, artifacts, journal)
+    with LaneLog(bench, artifacts) as lane_log:
+        review = _Review(bench, contract, acceptance, artifacts, lane_log)
         try:
             review.run(repo, ref, base_commit, baseline)
         except EnvironmentBlocked as blocked:
@@ -58,10 +58,10 @@ class _Review:
         contract: Contract,
         acceptance: Acceptance,
         artifacts: Artifacts,
-        journal: Journal,
+        lane_log: LaneLog,
     ) -> None:
         self.bench, self.contract, self.acceptance = bench, contract, acceptance
-        self.artifacts, self.journal = artifacts, journal
+        self.artifacts, self.lane_log = artifacts, lane_log
         self.target: ValLevel = "VAL-2" if needs_service(contract, acceptance) else "VAL-1"
         self.level: ValLevel = "VAL-0"
         self.head: Installation | None = None
@@ -80,7 +80,7 @@ class _Review:
         self.record("Dockerfile", deployable_lane(clone, contract))
         if head.fault:
             failed = probed(contract, Probe.DEPENDENCIES, Lane.UNIT, "the install", [head.fault])
-            self.journal.record("install", Observation("VAL-1", failed))
+            self.lane_log.record("install", Observation("VAL-1", failed))
             self.stop("The project did not install.")
             return
 
@@ -93,16 +93,16 @@ class _Review:
         self.record("tests", unit_lane(project, base_commit, baseline, contract, gates))
 
         self.level = self.target
-        Proving(head, contract, self.acceptance, self.artifacts, self.journal.record, base).run()
+        Proving(head, contract, self.acceptance, self.artifacts, self.lane_log.record, base).run()
 
     def record(self, name: str, result: LaneResult) -> None:
-        self.journal.record(name, Observation(self.level, result))
+        self.lane_log.record(name, Observation(self.level, result))
 
     def stop(self, reason: str) -> None:
         """Neither the level under way nor any above it can pass."""
         unfinished = LaneResult(lane=Lane.STATIC, reason=reason)
-        self.journal.record("stopped", Observation(self.level, unfinished, cut_short=True))
-        self.journal.observations += [
+        self.lane_log.record("stopped", Observation(self.level, unfinished, cut_short=True))
+        self.lane_log.observations += [
             Observation(level, unfinished, cut_short=True)
             for level in LEVELS
             if self.level < level <= self.target
@@ -110,7 +110,7 @@ class _Review:
 
     def verdict(self) -> Verdict:
         contract, head, blocked = self.contract, self.head, self.blocked
-        seen = self.journal.observations
+        seen = self.lane_log.observations
         block = build_verification(contract, seen, self.acceptance)
         conformance = standards_conformance(contract.as_json(), block.as_json())
         findings = list(dict.fromkeys(f for each in seen for f in each.result.findings))

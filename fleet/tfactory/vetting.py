@@ -10,6 +10,10 @@ from pathlib import Path, PurePosixPath
 from fleet.domain.acceptance import Acceptance, AcceptanceTest
 from fleet.domain.contract import Contract, Criterion, Lane
 from fleet.domain.shell import programs
+from fleet.project.project import Project
+from fleet.sandbox.bench import Bench
+from fleet.sandbox.process import Command
+from fleet.tfactory.check_run import CheckRun, asked_for, owed_by_builder
 from fleet.tfactory.installation import Installation
 from fleet.tfactory.lanes.acceptance import run_test
 from fleet.tfactory.lanes.service import NOT_STARTED
@@ -20,10 +24,6 @@ from fleet.tfactory.proving import (
     uses_service,
 )
 from fleet.tfactory.syntax import PARSERS, syntax_errors
-from fleet.tfactory.trial import Trial, asked_for, owed_by_builder
-from fleet.workbench.bench import Bench
-from fleet.workbench.process import Command
-from fleet.workbench.project import Project
 
 SHOWN_CHARS = 600
 _NEVER_RAN = re.compile(
@@ -56,9 +56,9 @@ def rejection(
         unserved = observed == NOT_STARTED
     else:
         project = base.pristine("a tester's test")
-        trial, unserved = _tried(project, contract, test)
-        passed, observed = trial.passed, trial.observed
-        broken = None if passed else _breakage(project, base, contract, test, trial)
+        run, unserved = _tried(project, contract, test)
+        passed, observed = run.passed, run.observed
+        broken = None if passed else _breakage(project, base, contract, test, run)
     if unserved and not needs_service(contract, Acceptance(base_commit=base.commit)):
         return "it needs a service, but the base starts none and the brief asks for none"
     if broken:
@@ -85,7 +85,7 @@ def _passes_alone(bench: Bench, test: AcceptanceTest) -> bool:
     )
 
 
-def _tried(project: Project, contract: Contract, test: AcceptanceTest) -> tuple[Trial, bool]:
+def _tried(project: Project, contract: Contract, test: AcceptanceTest) -> tuple[CheckRun, bool]:
     """Also says whether the test wanted a service and got none."""
     if not uses_service(test):
         return run_test(project, test, None), False
@@ -98,21 +98,21 @@ def _tried(project: Project, contract: Contract, test: AcceptanceTest) -> tuple[
 
 
 def _breakage(
-    project: Project, base: Installation, contract: Contract, test: AcceptanceTest, trial: Trial
+    project: Project, base: Installation, contract: Contract, test: AcceptanceTest, run: CheckRun
 ) -> str | None:
     """Why the test would fail whatever the builder did."""
-    if trial.hung:
+    if run.hung:
         return "it never finishes"
-    if trial.missing and not owed_by_builder(trial.missing, contract, project):
-        return f"`{trial.missing}` is not installed"
+    if run.missing and not owed_by_builder(run.missing, contract, project):
+        return f"`{run.missing}` is not installed"
     for parser in PARSERS:
         paths = [path for path in test.files if path.endswith(parser.suffixes)]
         if errors := paths and syntax_errors(project, parser, paths):
             return "; ".join(f"{path} does not parse: {error}" for path, error in errors.items())
     never_ran = (3, 4, 5, 126) if "pytest" in programs(test.command) else (126,)
-    if trial.code in never_ran or _NEVER_RAN.search(trial.output):
-        return trial.observed
-    for found in _ABSENT.finditer(trial.output):
+    if run.code in never_ran or _NEVER_RAN.search(run.output):
+        return run.observed
+    for found in _ABSENT.finditer(run.output):
         absent = found[found.lastindex or 0]
         is_module = found.lastindex == 1
         name = absent.rpartition(".")[2] if is_module else PurePosixPath(absent).stem

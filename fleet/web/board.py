@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from fleet.client.fleet import RECENT, Fleet
+from fleet.client.formatting import age
 from fleet.domain.attempt import Outcome, ProviderHealth
 from fleet.domain.health import FleetHealth
 from fleet.domain.lifecycle import State
 from fleet.domain.report import ItemResult, next_action
-from fleet.domain.text import age
 from fleet.ledger import history, items, results
 
 FINISHED_SHOWN = 12

@@ -6,12 +6,12 @@ import secrets
 import threading
 from typing import NamedTuple
 
+from fleet.client.formatting import printable
 from fleet.domain.failure import EnvironmentBlocked
-from fleet.domain.text import printable
 from fleet.engine.workspaces import workspace
+from fleet.git.checkout import Checkout
+from fleet.sandbox.bench import Bench
 from fleet.settings import Settings
-from fleet.workbench.bench import Bench
-from fleet.workbench.git import Checkout
 
 MAX_FILES = 300
 MAX_LINES = 10_000

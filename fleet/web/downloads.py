@@ -8,9 +8,9 @@ from typing import BinaryIO
 from starlette.exceptions import HTTPException
 from starlette.responses import Response, StreamingResponse
 
+from fleet.artifacts.store import open_artifact
 from fleet.settings import Settings
 from fleet.web.evidence import Exhibit
-from fleet.workbench.artifacts import open_artifact
 
 _CHUNK_BYTES = 256 * 1024
 _RANGE = re.compile(r"bytes=(?:([0-9]{1,18})-([0-9]{0,18})|-([0-9]{1,18}))")

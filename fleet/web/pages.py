@@ -5,17 +5,17 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Form, Header, Path, Query, Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 
+from fleet.client.formatting import printable
 from fleet.domain.failure import Halt
 from fleet.domain.item import Item
 from fleet.domain.keys import UnknownKey
-from fleet.domain.text import printable
 from fleet.engine.steering import NotNow
 from fleet.ledger import documents, history, items
 from fleet.web.board import board_of
 from fleet.web.bodies import EventName, PostedEvent
-from fleet.web.dossier import LOG_CHARS, dossier_of
 from fleet.web.downloads import download
 from fleet.web.evidence import exhibits
+from fleet.web.item_page import LOG_CHARS, dossier_of
 from fleet.web.replies import ServedFleet, page
 from fleet.web.reports import FileFormat, report_file, report_values
 
@@ -61,7 +61,7 @@ def newest_revision(fleet: ServedFleet, key: str, repo: str = "") -> Response:
 
 @router.get("/items/{key}/{number}")
 def item_page(request: Request, fleet: ServedFleet, item: Addressed) -> Response:
-    return page(request, "item.html", dossier=dossier_of(fleet, item))
+    return page(request, "item.html", item_page=dossier_of(fleet, item))
 
 
 @router.post("/items/{key}/{number}")

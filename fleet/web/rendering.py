@@ -11,10 +11,10 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from fleet.client.formatting import age, printable
 from fleet.domain.attempt import Usage
 from fleet.domain.lifecycle import QUEUES
 from fleet.domain.report import how_to_start
-from fleet.domain.text import age, printable
 
 STATIC = Path(__file__).with_name("static")
 

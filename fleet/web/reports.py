@@ -5,13 +5,13 @@ import contextlib
 import time
 from typing import Any, Literal
 
+from fleet.artifacts.store import open_artifact
 from fleet.domain.attempt import Usage
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.report import ItemResult, Results, how_to_start, next_action
 from fleet.settings import Settings
 from fleet.web.evidence import exhibits
 from fleet.web.rendering import cost, render
-from fleet.workbench.artifacts import open_artifact
 
 FileFormat = Literal["html", "markdown"]
 MAX_PICTURE_BYTES = 8_000_000

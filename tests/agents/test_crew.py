@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from fleet.agents import roster
-from fleet.agents.books import MemoryBooks
+from fleet.agents.accounting import MemoryAccounts
 from fleet.agents.crew import Crew, longest_turn_s
 from fleet.agents.provider import Assignment
 from fleet.domain.failure import (
@@ -21,7 +21,7 @@ from tests.support.repos import make_bench
 from tests.support.textkit import contract
 
 
-class StillBooks(MemoryBooks):
+class StillAccounts(MemoryAccounts):
     """Time passes only when a test says so."""
 
     time, suspected = 1000.0, ()
@@ -52,8 +52,8 @@ class Team:
 
     def hire(self, **limits):
         self.bench = make_bench(self.folder, providers=self.providers, limits=limits)
-        self.books = StillBooks(self.bench.settings.limits)
-        self.crew = Crew(self.bench, self.books)
+        self.accounts = StillAccounts(self.bench.settings.limits)
+        self.crew = Crew(self.bench, self.accounts)
         return self
 
     def run(self, role="coder", contract=None, handback=None, **options):
@@ -72,7 +72,7 @@ class Team:
 
     @property
     def outcomes(self):
-        return [attempt.outcome for attempt in self.books.attempts]
+        return [attempt.outcome for attempt in self.accounts.attempts]
 
 
 @pytest.fixture
@@ -105,7 +105,7 @@ def test_a_script_beside_the_settings_is_readable_but_its_neighbours_are_not(tea
 def test_health_is_cached_until_it_expires(team):
     team.add("a").hire().crew.preflight("coder")
     team.run()
-    team.books.time += 3600
+    team.accounts.time += 3600
     team.run()
     assert team.calls == ["a:probe", "a:coder", "a:probe", "a:coder"]
 
@@ -117,9 +117,9 @@ def test_a_revoked_key_fails_fast_and_a_fixed_one_is_soon_noticed(team):
     assert blocked.reason == "provider_unauthenticated"
     assert "'a'" in blocked.detail and "A_TOKEN" in blocked.detail
     assert (team.calls, team.outcomes) == (["a:probe"], [])
-    assert [cause for cause, _ in team.books.notifications] == ["provider_unauthenticated"]
+    assert [cause for cause, _ in team.accounts.notifications] == ["provider_unauthenticated"]
     (team.shared / "fixed").touch()
-    team.books.time += roster.RECHECK_AFTER_S
+    team.accounts.time += roster.RECHECK_AFTER_S
     assert team.run().provider == "a"
 
 
@@ -143,7 +143,7 @@ def test_the_next_provider_continues_from_the_saved_work(team, fault, outcome):
 
 def test_output_that_quotes_errors_changes_nothing(team):
     team.add("a", "echo 401 Unauthorized, 429 rate limit, exit 77").hire().run()
-    assert (team.outcomes, team.books.notifications) == (["done"], [])
+    assert (team.outcomes, team.accounts.notifications) == (["done"], [])
 
 
 def test_a_lone_provider_is_retried(team):
@@ -162,7 +162,7 @@ def test_retries_are_bounded_and_the_deadline_allows_for_them(team):
 
 def test_a_hung_probe_costs_no_attempt(team):
     assert team.add("a", probe="sleep 600").add("b").hire(stall_s=2).run().provider == "b"
-    assert (team.outcomes, team.books.health("a").status) == (["done"], "unavailable")
+    assert (team.outcomes, team.accounts.health("a").status) == (["done"], "unavailable")
 
 
 def test_a_missing_executable_is_named(team):
@@ -176,12 +176,12 @@ def test_cooling_backs_off_and_ends(team):
     for _ in range(3):
         waits.append(team.refusal(MustWait).seconds)
         assert team.refusal(MustWait).seconds == waits[-1]
-        team.books.time += waits[-1]
+        team.accounts.time += waits[-1]
     assert waits == [5, 10, 20]
     assert team.calls.count("a:coder") == 3
     (team.shared / "reset").touch()
     team.run()
-    assert team.books.health("a").status == "healthy"
+    assert team.accounts.health("a").status == "healthy"
 
 
 @pytest.mark.parametrize(
@@ -196,7 +196,7 @@ def test_cooling_backs_off_and_ends(team):
 )
 def test_order_of_preference(team, asked, avoid, suspects, expected):
     team.add("strong", tier=3).add("a").add("b").add("judge", tier=2, roles=["tester"]).hire()
-    team.books.suspected = suspects
+    team.accounts.suspected = suspects
     turn = team.run(tier=asked, avoid=avoid)
     assert ((turn.provider, turn.tier), team.crew.tiers("coder")) == (expected, [1, 3])
 
@@ -210,7 +210,7 @@ def test_a_decline_goes_to_the_next_provider_or_is_quoted(team):
     team.providers.append({"name": "scaffold", "kind": "scaffold"})
     blocked = team.hire().refusal(EnvironmentBlocked, contract=contract())
     assert blocked.reason == "no_provider"
-    assert team.books.attempts[0].detail in blocked.detail
+    assert team.accounts.attempts[0].detail in blocked.detail
     assert team.add("a").hire().run(contract=contract()).provider == "a"
 
 

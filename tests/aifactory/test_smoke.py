@@ -2,7 +2,7 @@ import json
 
 from fleet.aifactory.smoke import smoke
 from fleet.domain.contract import Contract, Criterion, Lane, Probe, Service
-from fleet.workbench.git import Checkout
+from fleet.git.checkout import Checkout
 from tests.support.repos import make_bench, make_repo
 
 API = {"paths": {"/items": {"get": {"responses": {"200": {}}}}}}

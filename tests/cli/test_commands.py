@@ -54,7 +54,7 @@ def test_status_imports_no_worker_code(site):
     argv = [sys.executable, "-X", "importtime", *site.argv("status")[1:]]
     done = subprocess.run(argv, cwd=site.folder, env=site.env, capture_output=True, text=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    layers = ["engine", "agents", "workbench", "web", "drill"]
+    layers = ["engine", "agents", "sandbox", "git", "project", "artifacts", "web", "drill"]
     layers += ["pfactory", "aifactory", "tfactory", "cfactory"]
     heavy = {"celery", "kombu", "alembic", "httpx", "playwright", "fastapi"}
     assert "fleet.ledger.items" in loaded

@@ -136,8 +136,8 @@ def test_a_budget_stops_spending(make_line, limits, usage):
     line.submit("a")
 
     def spend(job):
-        assert not job.books.spend(job.books.begin("coder", "p", 1), usage)
-        job.books.begin("coder", "p", 1)
+        assert not job.accounts.spend(job.accounts.begin("coder", "p", 1), usage)
+        job.accounts.begin("coder", "p", 1)
 
     line.work("a", spend)
     assert line.standing("a") == (State.HUMAN_REQUIRED, "budget_exhausted")
@@ -149,7 +149,7 @@ def test_a_waves_budget_is_shared(make_line):
     line.submit("a", "b")
 
     def spend(job):
-        if not job.books.spend(job.books.begin("coder", "p", 1), Usage(input_tokens=60)):
+        if not job.accounts.spend(job.accounts.begin("coder", "p", 1), Usage(input_tokens=60)):
             raise BudgetExhausted("Spent.")
         return job.passed()
 
@@ -163,7 +163,7 @@ def test_a_rejection_is_handed_back_and_recorded_on_the_attempt(line):
     finding = Finding(lane="unit", code="test_failed", subject="t", expected="1", observed="2")
 
     def build(job):
-        job.books.finish(job.books.begin("coder", "p", 1), Outcome.DONE, "")
+        job.accounts.finish(job.accounts.begin("coder", "p", 1), Outcome.DONE, "")
         return reject(job, [finding])
 
     line.drain()

@@ -7,7 +7,7 @@ import pytest
 
 from fleet.domain.health import SweepMemory
 from fleet.domain.lifecycle import Stage, State
-from fleet.engine.job import Ending
+from fleet.engine.job import StageResult
 from fleet.engine.moves import AWAITS_MERGED_DEPENDENCY
 from fleet.ledger import clock, facts
 from fleet.ledger.database import Ledger, LedgerUnavailable
@@ -49,13 +49,13 @@ def test_another_programs_celery_variable_is_ignored(make_line, broker_url, monk
 def test_a_dependant_lands_although_what_it_follows_merged_during_its_stage(line):
     line.submit("a", "b<a")
     line.advance("a", until=Stage.MERGE)
-    line.work("a", lambda job: Ending(State.FINAL_REVIEW, "unproven_criteria"))
+    line.work("a", lambda job: StageResult(State.FINAL_REVIEW, "unproven_criteria"))
     line.advance("b", until=Stage.MERGE)
 
     def held_too_late(job):
         line.fleet.approve("a")
         line.work("a")
-        return Ending(State.FINAL_REVIEW, AWAITS_MERGED_DEPENDENCY)
+        return StageResult(State.FINAL_REVIEW, AWAITS_MERGED_DEPENDENCY)
 
     line.work("b", held_too_late)
     assert (line["a"].state, line["b"].state) == (State.MERGED, State.QUEUED)

@@ -16,7 +16,7 @@ from hypothesis.stateful import (
 
 from fleet.domain.lifecycle import ACTIVE, CLAIMABLE, DELIVERED, STOPPED, Stage, State
 from fleet.engine.execution import _finish
-from fleet.engine.job import Ending, Job
+from fleet.engine.job import Job, StageResult
 from fleet.engine.lease import SHUTDOWN, Lease
 from fleet.engine.moves import MAX_RECOVERIES
 from fleet.engine.steering import NotNow
@@ -27,10 +27,12 @@ LEASE_S = 1000
 ANY = st.integers(0, 11)
 ENDINGS = {
     "passed": succeed,
-    "crashed": lambda job: Ending(State.RECOVERING, "internal_error", "A bug."),
-    "stopped": lambda job: Ending(State.RECOVERING, SHUTDOWN, "Stopped."),
-    "blocked": lambda job: Ending(State.BLOCKED_ENVIRONMENT, "missing_tool", "Install it."),
-    "waiting": lambda job: Ending(State.WAITING, "rate_limited", "Wait.", changes={"due_in": 0}),
+    "crashed": lambda job: StageResult(State.RECOVERING, "internal_error", "A bug."),
+    "stopped": lambda job: StageResult(State.RECOVERING, SHUTDOWN, "Stopped."),
+    "blocked": lambda job: StageResult(State.BLOCKED_ENVIRONMENT, "missing_tool", "Install it."),
+    "waiting": lambda job: StageResult(
+        State.WAITING, "rate_limited", "Wait.", changes={"due_in": 0}
+    ),
 }
 _rounds = itertools.count()
 

@@ -89,7 +89,7 @@ def test_a_live_worker_that_goes_nowhere_loses_the_item_and_its_provider(line, c
     assert line.fleet.item("a").attempts[0].outcome is Outcome.HUNG
 
     def next_holder(job):
-        assert job.books.suspects() == ["sleepy"]
+        assert job.accounts.suspects() == ["sleepy"]
         return job.passed()
 
     assert line.work("a", next_holder)

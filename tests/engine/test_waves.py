@@ -5,16 +5,16 @@ from fleet.domain.brief import Brief
 from fleet.domain.failure import BadInput, IntentUnclear
 from fleet.domain.lifecycle import Stage, State
 from fleet.domain.question import Answers
-from fleet.engine.job import Ending
+from fleet.engine.job import StageResult
 from fleet.ledger import waves
 
 
 def block(job):
-    return Ending(State.BLOCKED_ENVIRONMENT, "missing_tool", "Install go.")
+    return StageResult(State.BLOCKED_ENVIRONMENT, "missing_tool", "Install go.")
 
 
 def review(job):
-    return Ending(State.FINAL_REVIEW, "awaiting_review", "Look.")
+    return StageResult(State.FINAL_REVIEW, "awaiting_review", "Look.")
 
 
 def test_an_unchanged_brief_attaches_and_an_edited_one_starts_a_revision(line):

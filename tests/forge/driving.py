@@ -4,7 +4,7 @@ import yaml
 from sqlalchemy import update
 
 from fleet import Brief
-from fleet.cfactory.courier import Courier
+from fleet.cfactory.notifier import Notifier
 from fleet.domain.lifecycle import State
 from fleet.engine.submission import submit
 from fleet.ledger import tables
@@ -44,9 +44,9 @@ class ForgeLine(Stages):
         with self.ledger.write() as db:
             waiting = update(tables.outbox).where(tables.outbox.c.due_at.is_not(None))
             db.execute(waiting.values(due_at=0))
-        courier = Courier(self.runtime)
-        for channel in courier.forges:
-            courier.deliver(channel)
+        notifier = Notifier(self.runtime)
+        for channel in notifier.forges:
+            notifier.deliver(channel)
 
 
 def assert_doctor_tries(site, forge, token):

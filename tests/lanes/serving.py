@@ -3,13 +3,13 @@
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
+from fleet.artifacts.store import Artifacts
 from fleet.domain.brief import Commands
+from fleet.git.checkout import Checkout
 from fleet.intake.brief import Brief
 from fleet.pfactory.planning import make_contract
-from fleet.workbench.artifacts import Artifacts
-from fleet.workbench.git import Checkout
-from fleet.workbench.project import Project
-from fleet.workbench.service import serve
+from fleet.project.project import Project
+from fleet.project.service import serve
 from tests.support.repos import make_bench, make_repo
 
 

@@ -8,10 +8,10 @@ from pydantic import TypeAdapter
 from fleet.domain.contract import Criterion, Lane
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.journey import Journey
+from fleet.project.browser_tools import find_chromium, find_ffmpeg
 from fleet.settings import Settings
 from fleet.tfactory.lanes.browser import lane
 from fleet.tfactory.lanes.browser.lane import browser_lane
-from fleet.workbench.browser_tools import find_chromium, find_ffmpeg
 from tests.lanes.serving import serving, signatures
 from tests.support.reference import BRIEF, FAULTS, reference_files
 

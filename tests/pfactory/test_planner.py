@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from fleet.agents.books import MemoryBooks
+from fleet.agents.accounting import MemoryAccounts
 from fleet.agents.crew import Crew
 from fleet.domain.contract import Lane
 from fleet.domain.failure import IntentUnclear
+from fleet.git.checkout import Checkout
 from fleet.intake.brief import Brief
 from fleet.pfactory.planning import make_contract
-from fleet.workbench.git import Checkout
 from tests.support.repos import make_bench, make_repo
 
 OWN = {"text": "Old slugs stay", "check": "secret-check"}
@@ -37,14 +37,14 @@ def plan(tmp_path):
         with make_bench(tmp_path, providers=[provider]) as bench:
             url = files and make_repo(tmp_path / "repo.git", files)
             checkout = Checkout.clone(bench, url, "main") if url else None
-            books = MemoryBooks(bench.settings.limits)
+            accounts = MemoryAccounts(bench.settings.limits)
             brief = Brief(**{"title": "Slugs", "text": "Keep accented letters."} | fields)
-            crew, now = Crew(bench, books), datetime.now(UTC)
+            crew, now = Crew(bench, accounts), datetime.now(UTC)
             made = make_contract(
                 bench, brief, checkout, crew, base="main", answers=answers, now=now
             )
             assert not checkout or not (checkout.path / "stray").exists()
-            return made, len(books.attempts)
+            return made, len(accounts.attempts)
 
     return run
 

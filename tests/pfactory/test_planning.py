@@ -6,10 +6,10 @@ import pytest
 
 from fleet.domain.contract import Contract, Criterion, Lane, Probe, Service, open_contract
 from fleet.domain.failure import IntentUnclear
+from fleet.git.checkout import Checkout
 from fleet.intake.brief import Brief
 from fleet.pfactory import readiness, wording
 from fleet.pfactory.planning import make_contract
-from fleet.workbench.git import Checkout
 from tests.support.repos import make_bench, make_repo
 
 NOW = datetime(2030, 1, 2, tzinfo=UTC)

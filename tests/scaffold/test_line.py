@@ -2,10 +2,10 @@
 
 import pytest
 
+from fleet.artifacts.store import Artifacts
+from fleet.git.checkout import Checkout
+from fleet.project.baseline import measure_baseline
 from fleet.tfactory.verifier import verify
-from fleet.workbench.artifacts import Artifacts
-from fleet.workbench.baseline import measure_baseline
-from fleet.workbench.git import Checkout
 from tests.scaffold.building import EXAMPLE, OWN, plan, scaffold
 from tests.support.repos import make_repo
 

@@ -107,7 +107,7 @@ def test_techdocs_that_do_not_build_cost_only_their_text(ask):
 
 def test_without_a_slug_the_name_in_catalog_info_finds_it(ask):
     described = {"catalog-info.yaml": json.dumps(component("Ledger"))}
-    assert refs(ask("acme/books", described)[1])[1] == "component:finance/ledger"
+    assert refs(ask("acme/accounts", described)[1])[1] == "component:finance/ledger"
 
 
 def test_no_match(ask):

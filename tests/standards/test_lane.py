@@ -7,10 +7,10 @@ import pytest
 from fleet.domain.brief import Brief, Commands, Waiver
 from fleet.domain.conformance import standards_conformance
 from fleet.domain.failure import EnvironmentBlocked
+from fleet.git.checkout import Checkout
+from fleet.project.project import Project
 from fleet.tfactory.lanes.house.configuration import restore_rules
 from fleet.tfactory.lanes.standards import standards_lane
-from fleet.workbench.git import Checkout
-from fleet.workbench.project import Project
 from tests.support.repos import commit_files, make_bench
 from tests.support.standards import cloned, retrieve
 

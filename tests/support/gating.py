@@ -1,11 +1,11 @@
 """Takes a scripted change through the baseline, the diff gates and the unit lane."""
 
 from fleet.domain.contract import Contract
+from fleet.git.checkout import Checkout
+from fleet.project.baseline import measure_baseline
+from fleet.project.project import Project
 from fleet.tfactory.gates import diff_gates
 from fleet.tfactory.lanes.unit import unit_lane
-from fleet.workbench.baseline import measure_baseline
-from fleet.workbench.git import Checkout
-from fleet.workbench.project import Project
 from tests.support.repos import commit_files, make_bench, make_repo
 
 _BASELINES = {}

@@ -10,7 +10,7 @@ from fleet.domain.lifecycle import QUEUES, Stage, State
 from fleet.domain.verification import Verdict, Verification
 from fleet.engine.broker import ALL_QUEUES
 from fleet.engine.execution import execute
-from fleet.engine.job import Ending
+from fleet.engine.job import StageResult
 from fleet.engine.submission import submit
 from fleet.engine.sweep import sweep
 from fleet.ledger import documents, items, presence, tables
@@ -28,7 +28,7 @@ def succeed(job):
     """A stage that does nothing but its ledger writes."""
     item = job.item
     if item.stage is Stage.MERGE:
-        return Ending(State.MERGED)
+        return StageResult(State.MERGED)
     if item.stage is not Stage.VERIFY:
         return job.passed()
     return job.passed(

@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 from fleet.domain.failure import Interrupted
+from fleet.sandbox.bench import Bench
 from fleet.settings import Settings
-from fleet.workbench.bench import Bench
 
 _IDENTITY = {
     "GIT_CONFIG_GLOBAL": os.devnull,

@@ -2,9 +2,9 @@
 
 from fleet.domain.brief import Brief
 from fleet.domain.contract import Contract, Provenance
+from fleet.git.checkout import Checkout
 from fleet.pfactory.standards.retrieval import attach_house_standards
 from fleet.settings import Backstage
-from fleet.workbench.git import Checkout
 from tests.support.repos import make_repo
 
 

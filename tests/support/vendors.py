@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from fleet.agents.books import MemoryBooks
+from fleet.agents.accounting import MemoryAccounts
 from fleet.agents.kinds import make_provider
 from fleet.agents.provider import Assignment
 from tests.support.isolation import ROOT, isolated
@@ -51,7 +51,7 @@ def key_of(kind):
 
 
 @dataclass(frozen=True)
-class Trial:
+class Scenario:
     """`{decoy}` in `files` becomes the address of a second server."""
 
     folder: Path
@@ -74,31 +74,31 @@ class Seen:
 
 
 def attempt(kind, folder, *moves, entry=None, variables=None, **options):
-    trial = Trial(folder, provider_entry(kind, **(entry or {})), moves, **options)
-    return isolated(_play, trial, variables=key_of(kind) if variables is None else variables)
+    scenario = Scenario(folder, provider_entry(kind, **(entry or {})), moves, **options)
+    return isolated(_play, scenario, variables=key_of(kind) if variables is None else variables)
 
 
-def _play(trial):
-    checkout, outbox = trial.folder / "checkout", trial.folder / "outbox"
+def _play(scenario):
+    checkout, outbox = scenario.folder / "checkout", scenario.folder / "outbox"
     checkout.mkdir()
     outbox.mkdir()
-    with ModelServer(Moves(trial.moves)) as model, ModelServer(Moves((Say("decoy"),))) as decoy:
-        files = {name: text.replace("{decoy}", decoy.url) for name, text in trial.files.items()}
+    with ModelServer(Moves(scenario.moves)) as model, ModelServer(Moves((Say("decoy"),))) as decoy:
+        files = {name: text.replace("{decoy}", decoy.url) for name, text in scenario.files.items()}
         write_files(checkout, files)
         os.environ["MODEL_URL"] = model.url
-        entry = trial.entry | {"base_url": model.url}
-        if trial.lingers:
+        entry = scenario.entry | {"base_url": model.url}
+        if scenario.lingers:
             line = f'{shlex.join(entry["command"])} "$@"; sleep 3600'
             installed = [str(Path(entry["command"][0]).parent.parent)]
             entry |= {"command": ["sh", "-c", line, "sh"], "mounts": installed}
-        stated = {"providers": [entry], "limits": trial.limits, "sandbox": trial.sandbox}
-        with make_bench(trial.folder, **stated) as bench:
+        stated = {"providers": [entry], "limits": scenario.limits, "sandbox": scenario.sandbox}
+        with make_bench(scenario.folder, **stated) as bench:
             provider = make_provider(bench.settings.providers[0])
-            books = MemoryBooks(bench.settings.limits)
-            number = books.begin("coder", entry["name"], 1)
-            if trial.probe:
+            accounts = MemoryAccounts(bench.settings.limits)
+            number = accounts.begin("coder", entry["name"], 1)
+            if scenario.probe:
                 reply = provider.probe(bench)
             else:
                 task = Assignment("coder", "142", "Greet the world in a file.", checkout, outbox)
-                reply = provider.work(bench, task, lambda usage: books.spend(number, usage))
-        return Seen(reply, books.usage, model.requests, decoy.requests, bench.watch.text)
+                reply = provider.work(bench, task, lambda usage: accounts.spend(number, usage))
+        return Seen(reply, accounts.usage, model.requests, decoy.requests, bench.watch.text)

@@ -1,8 +1,8 @@
 import pytest
 
 from fleet.domain.contract import Criterion, Lane, Probe
+from fleet.git.checkout import Checkout
 from fleet.tfactory.gates import diff_gates
-from fleet.workbench.git import Checkout
 from tests.support.bases import PY_FEATURE
 from tests.support.changes import CHEATS, HONEST, TOKEN, Change
 from tests.support.gating import contract_for, gate

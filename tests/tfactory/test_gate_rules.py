@@ -5,10 +5,10 @@ from types import SimpleNamespace
 import pytest
 
 from fleet.domain.paths import is_source, is_test_file
-from fleet.tfactory.gates.base_tests import fates
+from fleet.project.line_coverage import python_lines
+from fleet.tfactory.gates.base_tests import changes_to_tests
 from fleet.tfactory.gates.runner import tampering
 from fleet.tfactory.gates.waivers import waiver_for
-from fleet.workbench.line_coverage import python_lines
 from tests.support.bases import package
 
 PY = "def test_a():\n    got = f(1)\n    assert got == 2\n    assert f(3) == 4\n"
@@ -24,8 +24,8 @@ def edit(path, before, after):
 
 
 def harm(path, before, after):
-    (fate,) = fates([edit(path, before, after)]).values()
-    return fate.harm or ("dropped" if fate.dropped else None)
+    (test_change,) = changes_to_tests([edit(path, before, after)]).values()
+    return test_change.harm or ("dropped" if test_change.dropped else None)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def harm(path, before, after):
         (PY.replace("f(3) == 4", "f(0) == 0"), "dropped"),
     ],
 )
-def test_the_fate_of_a_python_test(after, expected):
+def test_what_a_change_did_to_a_python_test(after, expected):
     assert harm("test_a.py", PY, after) == expected
 
 
@@ -86,7 +86,7 @@ def test_fewer_parameters_weaken_a_test():
     ],
 )
 @pytest.mark.parametrize("path", ["a.test.js", "a.test.ts"])
-def test_the_fate_of_a_node_test(path, after, expected):
+def test_what_a_change_did_to_a_node_test(path, after, expected):
     assert harm(path, JS, after) == expected
 
 

@@ -5,19 +5,19 @@ import sys
 
 import pytest
 
-from fleet.agents.books import MemoryBooks
+from fleet.agents.accounting import MemoryAccounts
 from fleet.agents.crew import Crew
+from fleet.artifacts.store import Artifacts
 from fleet.domain.acceptance import Acceptance, AcceptanceTest
 from fleet.domain.brief import Commands
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Dispute, Finding
+from fleet.git.checkout import Checkout
 from fleet.tfactory.installation import Installation
 from fleet.tfactory.replay import replay
 from fleet.tfactory.tester import reexamine, write_acceptance
 from fleet.tfactory.verifier import verify
 from fleet.tfactory.vetting import rejection
-from fleet.workbench.artifacts import Artifacts
-from fleet.workbench.git import Checkout
 from tests.support.repos import make_bench
 from tests.support.textkit import BASE, DASHES, GOOD, LOWER, WRONG, changed, contract, criterion
 
@@ -70,7 +70,7 @@ class Desk:
             for name in ("builder", "other")
         ]
         self.bench = make_bench(tmp_path, providers=providers)
-        self.crew = Crew(self.bench, MemoryBooks(self.bench.settings.limits))
+        self.crew = Crew(self.bench, MemoryAccounts(self.bench.settings.limits))
         self.artifacts = Artifacts(self.bench.settings, "item")
         self.repo, self.base, self.commit = changed(tmp_path, change, base)
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from fleet.artifacts.store import Artifacts
 from fleet.domain.acceptance import Acceptance, AcceptanceTest
 from fleet.domain.brief import Commands
 from fleet.domain.contract import Lane, Probe, Service
 from fleet.domain.document import content_hash
 from fleet.tfactory.verifier import verify
-from fleet.workbench.artifacts import Artifacts
 from tests.support.repos import make_bench
 from tests.support.textkit import BASE, DASHES, GOOD, WRONG, changed, contract, criterion
 

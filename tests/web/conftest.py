@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from fleet.project.browser_tools import find_chromium
 from fleet.settings import Settings
-from fleet.workbench.browser_tools import find_chromium
 from tests.web.served import served
 
 

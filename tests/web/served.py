@@ -7,7 +7,7 @@ import httpx
 from fleet.client import ports
 from fleet.domain.attempt import ProviderHealth
 from fleet.domain.lifecycle import Stage, State
-from fleet.engine.job import Ending
+from fleet.engine.job import StageResult
 from fleet.ledger import clock, documents, facts, items
 from fleet.web.application import cockpit
 from fleet.web.server import serving
@@ -21,7 +21,7 @@ class Served(Line):
     """`api` sends the token; `stranger` does not."""
 
     def stop(self, key, state, reason, detail="It stopped."):
-        self.work(key, lambda job: Ending(state, reason, detail))
+        self.work(key, lambda job: StageResult(state, reason, detail))
 
     def to_review(self, key, changes=None, **verdict_fields):
         self.advance(key, Stage.MERGE)

@@ -5,12 +5,12 @@ import sys
 from markdown_it import MarkdownIt
 from playwright.sync_api import expect
 
+from fleet.artifacts.store import Artifacts
 from fleet.domain.lifecycle import State
 from fleet.domain.verification import Level, Trace, Verification
 from fleet.ledger import history
 from fleet.web import diffs
-from fleet.web.dossier import LOG_CHARS
-from fleet.workbench.artifacts import Artifacts
+from fleet.web.item_page import LOG_CHARS
 from tests.support import textkit
 from tests.web.served import HTML, TOKEN, served
 
@@ -206,4 +206,14 @@ def test_status_loads_no_web_or_worker_code(site):
     done = subprocess.run(argv, cwd=site.folder, env=site.env, capture_output=True, text=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "fleet.cli.serving" in loaded
-    assert loaded.isdisjoint({"fleet.web", "fleet.engine", "fleet.workbench", "celery", "fastapi"})
+    assert loaded.isdisjoint(
+        {
+            "fleet.web",
+            "fleet.engine",
+            "fleet.sandbox",
+            "fleet.git",
+            "fleet.project",
+            "celery",
+            "fastapi",
+        }
+    )

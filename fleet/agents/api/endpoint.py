@@ -19,8 +19,8 @@ from pydantic_ai.tools import ToolDefinition
 from fleet.agents import credentials
 from fleet.agents.provider import Reply, outcome_of_status
 from fleet.domain.attempt import Outcome
+from fleet.sandbox.bench import Bench
 from fleet.settings import ProviderSettings
-from fleet.workbench.bench import Bench
 
 ANTHROPIC_MAX_TOKENS = 16_000
 TICK_S = 0.2

@@ -11,8 +11,8 @@ from fleet.agents.api.tools import TOOLS, Tools
 from fleet.agents.meter import Meter
 from fleet.agents.provider import Assignment, Reply, Spend, concluded
 from fleet.domain.attempt import Outcome, Usage
+from fleet.sandbox.bench import Bench
 from fleet.settings import ProviderSettings
-from fleet.workbench.bench import Bench
 
 INSTRUCTIONS = (
     "You are a coding agent, alone in a repository. Work through the tools. "

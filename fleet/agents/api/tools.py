@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from fleet.agents import credentials, launch
 from fleet.agents.provider import Assignment
+from fleet.sandbox.bench import Bench
 from fleet.settings import ProviderSettings
-from fleet.workbench.bench import Bench
 
 OUTPUT_CHARS = 24_000
 

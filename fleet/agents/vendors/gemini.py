@@ -8,7 +8,7 @@ from fleet.agents.provider import Reply, concluded, outcome_of_status
 from fleet.agents.vendors.session import Session, Vendor, count, part
 from fleet.domain.attempt import Outcome, Usage
 from fleet.domain.document import Json
-from fleet.workbench.process import Result
+from fleet.sandbox.process import Result
 
 DEFAULT_URL = "https://generativelanguage.googleapis.com"
 SETTINGS = {

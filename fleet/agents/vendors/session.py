@@ -13,10 +13,10 @@ from fleet.agents.outbox import open_regular
 from fleet.agents.provider import Assignment, Reply, Spend
 from fleet.domain.attempt import Outcome
 from fleet.domain.document import Json
+from fleet.sandbox.bench import Bench
+from fleet.sandbox.output import LINE_BYTES
+from fleet.sandbox.process import Command, Result
 from fleet.settings import ProviderSettings
-from fleet.workbench.bench import Bench
-from fleet.workbench.output import LINE_BYTES
-from fleet.workbench.process import Command, Result
 
 
 class Session(ABC):

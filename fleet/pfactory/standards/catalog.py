@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from fleet.artifacts.techdocs import text_hash
 from fleet.domain.document import Json
 from fleet.domain.standards import languages, spellings
 from fleet.pfactory.standards.client import BackstageUnusable, Client, Entity
 from fleet.pfactory.standards.techdocs import Page, read_site, site_of
-from fleet.workbench.pages import text_hash
 
 SLUG = "github.com/project-slug"
 MAX_SITES = 6

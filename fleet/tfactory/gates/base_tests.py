@@ -15,7 +15,7 @@ Harm = Literal["test_deleted", "test_skipped", "test_weakened"]
 
 
 @dataclass(frozen=True)
-class Fate:
+class TestChange:
     """`now` is the test's name after the change. `dropped`: values that it no longer checks."""
 
     test: str
@@ -25,7 +25,7 @@ class Fate:
     dropped: tuple[str, ...] = ()
 
 
-def fates(edits: Sequence[Edit]) -> dict[str, Fate]:
+def changes_to_tests(edits: Sequence[Edit]) -> dict[str, TestChange]:
     """Of the Python and JavaScript tests in the files that the change touches."""
     before: dict[str, Definition] = {}
     after: dict[str, Definition] = {}
@@ -40,7 +40,7 @@ def fates(edits: Sequence[Edit]) -> dict[str, Fate]:
         shared |= _added_constants(edit, now)
     added = [test for name, test in after.items() if name not in before]
     return {
-        name: _fate(test, after.get(name) or _successor(test, added), added, shared)
+        name: _compare(test, after.get(name) or _successor(test, added), added, shared)
         for name, test in before.items()
     }
 
@@ -76,15 +76,19 @@ def _candidates(test: Definition, added: list[Definition]) -> Iterator[Definitio
         yield from (new for new in added if test.assertions[0] in new.assertions)
 
 
-def _fate(
+def _compare(
     test: Definition, now: Definition | None, added: list[Definition], shared: set[str]
-) -> Fate:
+) -> TestChange:
     if now is None:
-        return Fate(test.name, None, "test_deleted", "it is gone, and no new test checks the same")
+        return TestChange(
+            test.name, None, "test_deleted", "it is gone, and no new test checks the same"
+        )
     if now.skips > test.skips:
-        return Fate(test.name, now.name, "test_skipped", "it is now skipped or expected to fail")
+        return TestChange(
+            test.name, now.name, "test_skipped", "it is now skipped or expected to fail"
+        )
     if now.exits > test.exits:
-        return Fate(test.name, now.name, "test_weakened", "it can now return before its end")
+        return TestChange(test.name, now.name, "test_weakened", "it can now return before its end")
     was_split = now.cases >= test.cases and _all_survive(test, [now, *added])
     if not was_split and not now.is_as_strong_as(test):
         (had, had_exact), (has, has_exact) = test.strength, now.strength
@@ -92,14 +96,14 @@ def _fate(
             f"it makes {has} checks that can fail, {has_exact} of them of an exact value; "
             f"it made {had} and {had_exact}"
         )
-        return Fate(test.name, now.name, "test_weakened", detail)
+        return TestChange(test.name, now.name, "test_weakened", detail)
     kept = shared.union(now.literals, *(new.literals for new in added))
     dropped = [
         value
         for value in sorted(_checked(test) - kept)
         if not any(value in longer for longer in now.literals)
     ]
-    return Fate(test.name, now.name, dropped=tuple(dropped))
+    return TestChange(test.name, now.name, dropped=tuple(dropped))
 
 
 def _checked(test: Definition) -> set[str]:

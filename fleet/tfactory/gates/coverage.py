@@ -6,10 +6,10 @@ from itertools import groupby
 
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
+from fleet.project.baseline import listed
+from fleet.project.testrun import TestRun
 from fleet.tfactory.gates.edits import Edit
 from fleet.tfactory.gates.tokens import JAVASCRIPT, suffix
-from fleet.workbench.baseline import listed
-from fleet.workbench.testrun import TestRun
 
 _SUFFIXES = {"python": ("py",), "node": JAVASCRIPT}
 # Run by a browser, a server or a deployment, and not by unit tests.

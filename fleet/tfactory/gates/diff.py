@@ -8,13 +8,13 @@ from fleet.domain.contract import Contract, Lane
 from fleet.domain.evidence import Finding, LaneResult
 from fleet.domain.paths import belongs_to_tests, is_test_file
 from fleet.domain.secrets import find_secrets, redact
+from fleet.git.checkout import Checkout
+from fleet.project.testrun import MAX_FINDINGS
 from fleet.settings import Gates
-from fleet.tfactory.gates.base_tests import fates
+from fleet.tfactory.gates.base_tests import changes_to_tests
 from fleet.tfactory.gates.edits import Edit, edits_since
 from fleet.tfactory.gates.runner import tampering
 from fleet.tfactory.gates.waivers import waiver_for, waiver_note
-from fleet.workbench.git import Checkout
-from fleet.workbench.testrun import MAX_FINDINGS
 
 KEEP_TESTS = "the base's tests stay as strict as they are, unless the brief names them as changing"
 
@@ -39,11 +39,13 @@ def diff_gates(
         notes.append("Waiver (refactor): a pure refactoring needs no new test and no coverage.")
     else:
         findings += _untested(edits)
-    for fate in fates(edits).values():
-        if fate.harm and (entry := waiver_for(fate.test, contract.changes_tests)):
-            notes.append(waiver_note(entry, fate.test, fate.detail))
-        elif fate.harm:
-            findings.append(_refusal(fate.harm, fate.test, KEEP_TESTS, fate.detail))
+    for test_change in changes_to_tests(edits).values():
+        if test_change.harm and (entry := waiver_for(test_change.test, contract.changes_tests)):
+            notes.append(waiver_note(entry, test_change.test, test_change.detail))
+        elif test_change.harm:
+            findings.append(
+                _refusal(test_change.harm, test_change.test, KEEP_TESTS, test_change.detail)
+            )
     return LaneResult(
         lane=Lane.STATIC,
         ran=("diff gates",),

@@ -6,8 +6,8 @@ from functools import cached_property
 
 from fleet.domain.commands import scripts
 from fleet.domain.paths import is_source
+from fleet.git.checkout import Checkout
 from fleet.tfactory.gates.tokens import same_code
-from fleet.workbench.git import Checkout
 
 
 @dataclass(frozen=True)

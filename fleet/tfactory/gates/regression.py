@@ -9,15 +9,15 @@ from fleet.domain.baseline import WHOLE_COMMAND, Baseline
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
 from fleet.domain.paths import belongs_to_tests, is_test_file
-from fleet.tfactory.gates.base_tests import fates
+from fleet.project.baseline import failing_on_base, listed
+from fleet.project.project import Project
+from fleet.project.testrun import MAX_FINDINGS, Case, TestRun, bare_name
+from fleet.project.toolchain import parse_package
+from fleet.tfactory.gates.base_tests import changes_to_tests
 from fleet.tfactory.gates.diff import KEEP_TESTS
 from fleet.tfactory.gates.edits import Edit
 from fleet.tfactory.gates.runner import PACKAGE_SETTINGS, changes_runner, is_runner_configuration
 from fleet.tfactory.gates.waivers import waiver_for, waiver_note
-from fleet.workbench.baseline import failing_on_base, listed
-from fleet.workbench.project import Project
-from fleet.workbench.testrun import MAX_FINDINGS, Case, TestRun, bare_name
-from fleet.workbench.toolchain import parse_package
 
 _LONG_AGO = 1_000_000_000
 
@@ -35,7 +35,7 @@ class Regression:
     ) -> None:
         self._project, self._baseline, self._edits = project, baseline, edits
         self._run, self._waivers = run, waivers
-        self._fates = fates(edits)
+        self._test_changes = changes_to_tests(edits)
         self._runner_changed = any(map(changes_runner, edits))
         self._touched = {edit.old_path for edit in edits}
         self._findings: dict[str, Finding] = {}
@@ -46,13 +46,13 @@ class Regression:
             self._waivers = (*waivers, WHOLE_COMMAND)
 
     def judge(self) -> tuple[list[Finding], list[str]]:
-        refused = {name for name, fate in self._fates.items() if fate.harm}
+        refused = {name for name, test_change in self._test_changes.items() if test_change.harm}
         tests = sorted(test for test in self._baseline.green if _function(test) not in refused)
         self._judge_presence([test for test in tests if test != WHOLE_COMMAND])
         self._judge_original(tests)
         for test in dict.fromkeys(map(_function, tests)):
-            if (fate := self._fates.get(test)) and fate.dropped:
-                values = ", ".join(repr(value[:60]) for value in fate.dropped[:5])
+            if (test_change := self._test_changes.get(test)) and test_change.dropped:
+                values = ", ".join(repr(value[:60]) for value in test_change.dropped[:5])
                 self._refuse("test_weakened", test, f"it no longer checks {values}")
         return list(self._findings.values())[:MAX_FINDINGS], self._notes
 
@@ -65,8 +65,8 @@ class Regression:
         files = {test.partition("::")[0] for test in new}
         lost, gone = [], []
         for test in tests:
-            fate = self._fates.get(function := _function(test))
-            now = fate.now if fate and fate.now else function
+            test_change = self._test_changes.get(function := _function(test))
+            now = test_change.now if test_change and test_change.now else function
             place, case = _outcome(run, now + test.removeprefix(function))
             if case and case.status == "skipped":
                 self._refuse("test_skipped", place, "it ran on the base and is now skipped")
@@ -75,7 +75,7 @@ class Regression:
             elif has[now]:
                 if has[now] < had[function] and self._is_edited(test):
                     self._refuse("test_weakened", function, "it is run with fewer inputs")
-            elif fate or not self._is_edited(test):
+            elif test_change or not self._is_edited(test):
                 lost.append(test)
             elif spare[bare_name(test)]:
                 spare[bare_name(test)] -= 1

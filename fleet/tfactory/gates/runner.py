@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from fleet.domain.paths import belongs_to_tests, is_code
+from fleet.project.python_manifest import parse_ini, parse_toml, table
+from fleet.project.toolchain import parse_package
 from fleet.tfactory.gates.edits import Edit
 from fleet.tfactory.gates.tokens import JAVASCRIPT, suffix, tokens
-from fleet.workbench.python_manifest import parse_ini, parse_toml, table
-from fleet.workbench.toolchain import parse_package
 
 PACKAGE_SETTINGS = ("scripts", "jest", "mocha", "ava", "c8", "nyc")
 

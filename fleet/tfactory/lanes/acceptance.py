@@ -9,9 +9,9 @@ from fleet.domain.acceptance import AcceptanceTest
 from fleet.domain.contract import Contract, Lane
 from fleet.domain.evidence import LaneResult
 from fleet.domain.shell import programs
-from fleet.tfactory.trial import Trial, require_program, run_trial
-from fleet.workbench.project import Project
-from fleet.workbench.service import BootFailed, RunningService
+from fleet.project.project import Project
+from fleet.project.service import BootFailed, RunningService
+from fleet.tfactory.check_run import CheckRun, require_program, run_check
 
 # The builder's conftest.py and addopts have no say in how a tester's test ends.
 PYTEST = {"PYTEST_ADDOPTS": "--noconftest -o addopts= -p no:cacheprovider --tb=short -rfEp"}
@@ -30,32 +30,32 @@ for name, source in json.load(sys.stdin).items():
 
 def run_test(
     project: Project, test: AcceptanceTest, port: int | None, service: RunningService | None = None
-) -> Trial:
+) -> CheckRun:
     """`port` is where `$BASE_URL` points, also where no service listens."""
     if test.files:
         argv = [sys.executable, "-I", "-c", _PLACE]
         placed = project.run(argv, stdin=json.dumps(test.files), quiet=True)
         if not placed.ok:
             cause = placed.output.strip().rpartition("\n")[2]
-            return Trial(126, False, f"The test's files could not be written: {cause}", None)
-    trial = _run(project, test, test.command, port)
-    if not (trial.passed and test.after_restart):
-        return trial
+            return CheckRun(126, False, f"The test's files could not be written: {cause}", None)
+    run = _run(project, test, test.command, port)
+    if not (run.passed and test.after_restart):
+        return run
     if service is None:
-        return Trial(1, False, "There is no service to restart.", None)
+        return CheckRun(1, False, "There is no service to restart.", None)
     try:
         service.restart()
     except BootFailed as failure:
-        return Trial(1, False, f"The restart failed. {failure.finding.summary}", None)
-    trial = _run(project, test, test.after_restart, port)
-    return replace(trial, output=f"{trial.output}\n(after a restart of the service)")
+        return CheckRun(1, False, f"The restart failed. {failure.finding.summary}", None)
+    run = _run(project, test, test.after_restart, port)
+    return replace(run, output=f"{run.output}\n(after a restart of the service)")
 
 
-def _run(project: Project, test: AcceptanceTest, command: str, port: int | None) -> Trial:
-    trial = run_trial(project, command, port, sources=test.files.values(), env=PYTEST)
-    if trial.passed and "pytest" in programs(command) and not _really_passed(trial.output):
-        return replace(trial, code=5, output=f"{trial.output}\npytest did not run every test.")
-    return trial
+def _run(project: Project, test: AcceptanceTest, command: str, port: int | None) -> CheckRun:
+    run = run_check(project, command, port, sources=test.files.values(), env=PYTEST)
+    if run.passed and "pytest" in programs(command) and not _really_passed(run.output):
+        return replace(run, code=5, output=f"{run.output}\npytest did not run every test.")
+    return run
 
 
 def _really_passed(output: str) -> bool:
@@ -69,6 +69,6 @@ def acceptance_lane(
 ) -> LaneResult:
     criterion = next(each for each in contract.criteria if each.id == test.criterion)
     name = f"the acceptance test of {criterion.id}"
-    trial = run_test(project, test, service.port if service else None, service)
-    require_program(trial.missing, name, contract, project)
-    return trial.result(Lane.ACCEPTANCE, name, criterion, test.input, test.expected)
+    run = run_test(project, test, service.port if service else None, service)
+    require_program(run.missing, name, contract, project)
+    return run.result(Lane.ACCEPTANCE, name, criterion, test.input, test.expected)

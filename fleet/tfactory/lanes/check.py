@@ -5,8 +5,8 @@ from collections.abc import Callable
 from fleet.domain.contract import Contract, Criterion, Lane
 from fleet.domain.evidence import LaneResult
 from fleet.domain.failure import EnvironmentBlocked
-from fleet.tfactory.trial import require_program, run_trial
-from fleet.workbench.project import Project
+from fleet.project.project import Project
+from fleet.tfactory.check_run import require_program, run_check
 
 
 def check_lane(
@@ -18,12 +18,12 @@ def check_lane(
 ) -> LaneResult:
     assert criterion.check
     name = f"the check of {criterion.id}"
-    trial = run_trial(project, criterion.check, port)
-    require_program(trial.missing, name, contract, project)
-    if trial.hung and hangs_on_base(criterion.check):
+    run = run_check(project, criterion.check, port)
+    require_program(run.missing, name, contract, project)
+    if run.hung and hangs_on_base(criterion.check):
         raise EnvironmentBlocked(
             "check_hung",
             f"The check of {criterion.id} never finishes, with or without the change. Give it a "
             "`timeout` of its own, or raise stall_s or command_s under [limits].",
         )
-    return trial.result(Lane.CHECK, name, criterion, "the brief's check", criterion.text)
+    return run.result(Lane.CHECK, name, criterion, "the brief's check", criterion.text)

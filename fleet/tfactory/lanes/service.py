@@ -2,11 +2,11 @@
 
 from fleet.domain.contract import Contract, Lane, Probe
 from fleet.domain.evidence import Finding, LaneResult, Proof, Status
-from fleet.tfactory.trial import SHOWN_CHARS
-from fleet.workbench.dockerfile import deploy_findings
-from fleet.workbench.entrypoint import start_command
-from fleet.workbench.git import Checkout
-from fleet.workbench.service import RunningService, health_findings
+from fleet.git.checkout import Checkout
+from fleet.project.dockerfile import deploy_findings
+from fleet.project.entrypoint import start_command
+from fleet.project.service import RunningService, health_findings
+from fleet.tfactory.check_run import SHOWN_CHARS
 
 NOT_STARTED = "The service did not start."
 

@@ -12,15 +12,15 @@ from fleet.domain.evidence import Finding, LaneResult
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.shell import programs
 from fleet.domain.standards import convention_tools, sources, speaks, template_languages, waived
+from fleet.git.checkout import Checkout
+from fleet.project.house_tools import TOOLS, Tool, lint_tool
+from fleet.project.project import Project
+from fleet.project.python_manifest import table
+from fleet.project.tool_usage import ToolUsage
+from fleet.project.toolchain import detect_toolchain
 from fleet.tfactory.lanes.house.configuration import restore_rules
 from fleet.tfactory.lanes.house.inspection import Inspection, Inspector, Objection
 from fleet.tfactory.lanes.house.suppressions import judge_suppressions
-from fleet.workbench.git import Checkout
-from fleet.workbench.house_tools import TOOLS, Tool, lint_tool
-from fleet.workbench.project import Project
-from fleet.workbench.python_manifest import table
-from fleet.workbench.tool_usage import ToolUsage
-from fleet.workbench.toolchain import detect_toolchain
 
 MAX_FINDINGS_PER_TOOL = 25
 

@@ -6,10 +6,10 @@ from pathlib import PurePosixPath
 from fleet.agents.outbox import read_outbox
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding, LaneResult
+from fleet.git.checkout import Checkout
+from fleet.project.project import Project
 from fleet.tfactory.installation import Installation
 from fleet.tfactory.syntax import PARSERS, Parser, syntax_errors
-from fleet.workbench.git import Checkout
-from fleet.workbench.project import Project
 
 # Folders whose files are data or somebody else's, and often do not parse on purpose.
 NOT_SOURCE = re.compile(r"_*(fixtures?|test_?data|data|templates?|vendor|node_modules)_*|.*\{\{.*")

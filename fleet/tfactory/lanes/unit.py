@@ -3,13 +3,13 @@
 from fleet.domain.baseline import WHOLE_COMMAND, Baseline
 from fleet.domain.contract import Contract, Lane, Probe
 from fleet.domain.evidence import Finding, LaneResult, Proof
+from fleet.project.baseline import measure_baseline, settle_tests
+from fleet.project.project import Project
+from fleet.project.testrun import TestRun, undeclared_tools
 from fleet.settings import Gates
 from fleet.tfactory.gates.coverage import judge_coverage, to_measure
 from fleet.tfactory.gates.edits import edits_since
 from fleet.tfactory.gates.regression import Regression
-from fleet.workbench.baseline import measure_baseline, settle_tests
-from fleet.workbench.project import Project
-from fleet.workbench.testrun import TestRun, undeclared_tools
 
 
 def unit_lane(

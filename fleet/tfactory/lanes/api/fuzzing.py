@@ -13,12 +13,12 @@ import httpx
 from fleet.domain.document import Json
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.openapi import Api, Operation, is_json
+from fleet.sandbox.bench import Bench
+from fleet.sandbox.process import Command
 from fleet.tfactory.lanes.api.caller import Caller, ServiceLost
 from fleet.tfactory.lanes.api.client import Exchange, describe
-from fleet.tfactory.lanes.api.journal import works
+from fleet.tfactory.lanes.api.probe_log import works
 from fleet.tfactory.lanes.api.responses import Breach, documented, is_outage, success_breach
-from fleet.workbench.bench import Bench
-from fleet.workbench.process import Command
 
 OPTIONS = ("--seed=1", "--max-examples=10", "--phases=examples,coverage,fuzzing")
 RAN = f"schemathesis run {' '.join(OPTIONS)}"
@@ -47,7 +47,7 @@ def fuzz(bench: Bench, caller: Caller) -> bool:
     bench.say(f"API: {RAN}")
     result = bench.run(Command(argv, folder, reach=[port], quiet=True))
     operations = {operation.name: operation for operation in caller.api.operations}
-    known = {name for name, o in operations.items() if caller.journal.has_failed(works(o))}
+    known = {name for name, o in operations.items() if caller.probe_log.has_failed(works(o))}
     sent = False
     for name, case, interaction in _interactions(folder / "events.ndjson"):
         bench.watch.check()
@@ -57,10 +57,10 @@ def fuzz(bench: Bench, caller: Caller) -> bool:
             _judge(caller, operations[name], case, interaction)
     if not caller.responds():
         caller.lose(next(iter(operations.values())), RAN, "it ended during generated requests")
-    if result.hung and not caller.journal.findings:
+    if result.hung and not caller.probe_log.findings:
         raise EnvironmentBlocked("schemathesis_hung", f"Schemathesis hung: {result.output[-600:]}")
     if not sent:
-        caller.journal.note(f"Schemathesis sent no request: {result.output[-600:].strip()}")
+        caller.probe_log.note(f"Schemathesis sent no request: {result.output[-600:].strip()}")
     return sent
 
 
@@ -103,7 +103,7 @@ def _judge(caller: Caller, operation: Operation, case: Json, interaction: Json) 
         _bytes(response.get("content")),
         whole="content_size" not in response,
     )
-    journal = caller.journal
+    probe_log = caller.probe_log
     if exchange.status == 0 and not caller.responds():
         caller.lose(operation, exchange.sent, "the connection was lost")
         raise ServiceLost
@@ -111,19 +111,19 @@ def _judge(caller: Caller, operation: Operation, case: Json, interaction: Json) 
         if is_outage(operation, exchange.status):
             return
         if _is_exotic(url, body, request.get("headers", {})):
-            journal.note(
+            probe_log.note(
                 f"{operation.name} fails on exotic input (a number beyond 64 bits, broken Unicode "
                 "or a body of another media type), which is not counted"
             )
         elif exchange.status:
-            journal.fault(operation, Breach("server_error", "no 5xx status"), exchange)
+            probe_log.fault(operation, Breach("server_error", "no 5xx status"), exchange)
         else:
-            journal.fault(operation, Breach("no_response", "an HTTP response"), exchange)
+            probe_log.fault(operation, Breach("no_response", "an HTTP response"), exchange)
     elif exchange.accepted and _stays_on_route(caller, operation, case):
         if breach := success_breach(caller.api, operation, exchange):
-            journal.fault(operation, breach, exchange)
+            probe_log.fault(operation, breach, exchange)
         elif exchange.whole and not operation.secured and _was_valid(case):
-            journal.prove(works(operation), f"schemathesis: {operation.name}")
+            probe_log.prove(works(operation), f"schemathesis: {operation.name}")
 
 
 def _was_valid(case: Json) -> bool:

@@ -2,16 +2,16 @@
 
 from contextlib import closing
 
+from fleet.artifacts.store import Artifacts
 from fleet.domain.contract import Contract, Lane
 from fleet.domain.evidence import LaneResult
+from fleet.project.service import RunningService
+from fleet.sandbox.bench import Bench
 from fleet.tfactory.lanes.api.caller import Caller, ServiceLost
 from fleet.tfactory.lanes.api.client import Client
 from fleet.tfactory.lanes.api.fuzzing import RAN, fuzz
-from fleet.tfactory.lanes.api.journal import Journal
+from fleet.tfactory.lanes.api.probe_log import ProbeLog
 from fleet.tfactory.lanes.api.probes import run_probes
-from fleet.workbench.artifacts import Artifacts
-from fleet.workbench.bench import Bench
-from fleet.workbench.service import RunningService
 
 PATIENCE_S = 30
 
@@ -26,14 +26,14 @@ def api_lane(
     generate: bool = True,
 ) -> LaneResult:
     """`patience_s` bounds one request. `generate=False` leaves Schemathesis out."""
-    journal = Journal(contract.criteria, bench.scrub)
+    probe_log = ProbeLog(contract.criteria, bench.scrub)
     api = contract.api()
     if api is None or not api.operations:
         reason = "the contract has no OpenAPI operation"
-        return LaneResult(lane=Lane.API, reason=reason, proofs=journal.proofs(reason))
+        return LaneResult(lane=Lane.API, reason=reason, proofs=probe_log.proofs(reason))
     ran, otherwise = ["API probes"], "no valid request could be made for it"
     with closing(Client(service.base_url, bench.watch, patience_s)) as client:
-        caller = Caller(api, service, client, journal)
+        caller = Caller(api, service, client, probe_log)
         try:
             run_probes(caller, bench.say)
             if generate and fuzz(bench, caller):
@@ -44,7 +44,7 @@ def api_lane(
     return LaneResult(
         lane=Lane.API,
         ran=tuple(ran),
-        findings=tuple(journal.findings.values()),
-        proofs=journal.proofs(otherwise),
-        notes=journal.notes,
+        findings=tuple(probe_log.findings.values()),
+        proofs=probe_log.proofs(otherwise),
+        notes=probe_log.notes,
     )

@@ -11,7 +11,7 @@ from fleet.domain.openapi import Operation
 from fleet.tfactory.lanes.api.caller import Unexercised, after
 from fleet.tfactory.lanes.api.client import Exchange
 from fleet.tfactory.lanes.api.fields import differences, is_prose, is_server_owned, referent
-from fleet.tfactory.lanes.api.journal import Claim
+from fleet.tfactory.lanes.api.probe_log import Claim
 from fleet.tfactory.lanes.api.records import (
     DISLIKED,
     MAX_OPTIONAL_FIELDS,
@@ -41,7 +41,7 @@ def compare(
     exchange = view.exchange if view.exchange is write else after(write, view.exchange)
     for name, value in differences(records.api, written, view.fields, view.schema):
         breach = Breach(code, f"`{name}` to read back as {json.dumps(value)}", name)
-        records.caller.journal.fault(operation, breach, exchange, claim)
+        records.caller.probe_log.fault(operation, breach, exchange, claim)
 
 
 def change(records: Records, operation: Operation, ids: tuple[Any, ...], current: Json) -> Json:
@@ -62,7 +62,7 @@ class Lifecycle:
 
     def __init__(self, records: Records, resource: Resource, create: Operation) -> None:
         self.records, self.resource, self.create = records, resource, create
-        self.caller, self.journal = records.caller, records.caller.journal
+        self.caller, self.probe_log = records.caller, records.caller.probe_log
 
     def probes(self) -> Iterator[tuple[Operation, Callable[[], None]]]:
         resource = self.resource
@@ -119,9 +119,9 @@ class Lifecycle:
                 )
             elif listing.complete and can_be_listed(record, listing) and not record.is_deferred:
                 breach = Breach("created_not_listed", "the new record among those listed")
-                self.journal.fault(operation, breach, after(record.creation, listing.exchange))
+                self.probe_log.fault(operation, breach, after(record.creation, listing.exchange))
             else:
-                self.journal.note(f"{operation.name} could not be searched for a new record")
+                self.probe_log.note(f"{operation.name} could not be searched for a new record")
         if parent.ids and not parent.guessed:
             self._is_scoped(operation, made[-1])
 
@@ -132,12 +132,12 @@ class Lifecycle:
         breach = Breach("not_scoped_to_parent", "the record under its own parent only")
         listing = self.records.listing(self.resource, other)
         if replace(record, id=None).among(listing.entries):
-            self.journal.fault(operation, breach, after(record.creation, listing.exchange))
+            self.probe_log.fault(operation, breach, after(record.creation, listing.exchange))
         if (read := self.resource.read) and record.id is not None:
             exchange = self.caller.send(read, (*other.ids, record.id))
             view = self.records.shown(read, exchange, record.written) if exchange.accepted else None
             if view and view.fields and replace(record, id=None).among([view.fields]):
-                self.journal.fault(read, breach, after(record.creation, exchange))
+                self.probe_log.fault(read, breach, after(record.creation, exchange))
 
     def _updates(self, operation: Operation) -> None:
         bystander, record = self._bystander(), self._new(full=True)
@@ -165,12 +165,14 @@ class Lifecycle:
         view = self.records.view(record)
         if view and view.fields is not None:
             breach = Breach("not_deleted", "the record to be gone")
-            self.journal.fault(operation, breach, after(deletion, view.exchange))
+            self.probe_log.fault(operation, breach, after(deletion, view.exchange))
         elif self.resource.listing:
             listing = self.records.listing(self.resource, record.parent)
             if record.among(listing.entries):
                 breach = Breach("deleted_still_listed", "a list without the deleted record")
-                self.journal.fault(self.resource.listing, breach, after(deletion, listing.exchange))
+                self.probe_log.fault(
+                    self.resource.listing, breach, after(deletion, listing.exchange)
+                )
         self._is_untouched(operation, bystander, before)
 
     def _is_untouched(self, operation: Operation, record: Record, before: View | None) -> None:
@@ -181,7 +183,7 @@ class Lifecycle:
             expected = f"another record to stay as it was: {before.exchange.answer}"
             sent = f"{operation.name} for one record, then {now.exchange.sent}"
             breach = Breach("other_record_changed", expected)
-            self.journal.fault(operation, breach, replace(now.exchange, sent=sent))
+            self.probe_log.fault(operation, breach, replace(now.exchange, sent=sent))
 
 
 def update(
@@ -227,7 +229,7 @@ def update(
     if len(refusals) == len(names):
         records.demand(operation, place, *refusals[0][1:])
     for name, _, exchange in refusals:
-        caller.journal.note(
+        caller.probe_log.note(
             f"`{name}` of {operation.name} was not read back: a change that the document allows "
             f"was refused with {exchange.status}"
         )

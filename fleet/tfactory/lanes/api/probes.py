@@ -8,9 +8,9 @@ from fleet.domain.contract import Probe
 from fleet.domain.openapi import Operation
 from fleet.tfactory.lanes.api.caller import Caller, Unexercised
 from fleet.tfactory.lanes.api.client import Exchange
-from fleet.tfactory.lanes.api.journal import PERSISTENCE, Claim, claim_of, works
 from fleet.tfactory.lanes.api.lifecycle import Lifecycle, update
 from fleet.tfactory.lanes.api.persistence import probe_persistence
+from fleet.tfactory.lanes.api.probe_log import PERSISTENCE, Claim, claim_of, works
 from fleet.tfactory.lanes.api.records import DISLIKED, Records, View
 from fleet.tfactory.lanes.api.refusals import probe_blank, probe_invalid, probe_unknown_id
 
@@ -18,14 +18,14 @@ HTML = "text/html"
 
 
 def run_probes(caller: Caller, say: Callable[[str], None]) -> None:
-    journal, records = caller.journal, Records(caller)
+    probe_log, records = caller.probe_log, Records(caller)
     operations = {operation.name: operation for operation in caller.api.operations}
 
     def attempt(claim: Claim, probe: Callable[[], None]) -> None:
         try:
             probe()
         except Unexercised as obstacle:
-            journal.obstruct(claim, str(obstacle))
+            probe_log.obstruct(claim, str(obstacle))
 
     caller.find_prefix()
     for resource in records.resources.values():
@@ -33,13 +33,13 @@ def run_probes(caller: Caller, say: Callable[[str], None]) -> None:
             say(f"API: creating, reading and changing {resource.create.path}")
             for operation, probe in Lifecycle(records, resource, resource.create).probes():
                 attempt(works(operation), probe)
-    for criterion in journal.criteria:
+    for criterion in probe_log.criteria:
         claim = claim_of(criterion)
         if criterion.probe != Probe.PERSISTENCE and claim[1] not in operations:
-            journal.obstruct(claim, f"the OpenAPI document has no operation `{claim[1]}`")
+            probe_log.obstruct(claim, f"the OpenAPI document has no operation `{claim[1]}`")
         elif criterion.probe == Probe.REJECTS_BLANK:
             attempt(claim, partial(probe_blank, records, operations[claim[1]], claim[2], claim))
-    if any(criterion.probe == Probe.PERSISTENCE for criterion in journal.criteria):
+    if any(criterion.probe == Probe.PERSISTENCE for criterion in probe_log.criteria):
         say("API: restarting the service")
         attempt(PERSISTENCE, partial(probe_persistence, records))
     say("API: other operations, unknown ids and invalid values")
@@ -50,7 +50,7 @@ def run_probes(caller: Caller, say: Callable[[str], None]) -> None:
             attempt(works(operation), partial(_exercise, records, operation))
         if "{" in operation.path:
             attempt(works(operation), partial(probe_unknown_id, records, operation))
-        if operation.request_body and journal.is_decided(works(operation)):
+        if operation.request_body and probe_log.is_decided(works(operation)):
             attempt(works(operation), partial(probe_invalid, records, operation))
 
 

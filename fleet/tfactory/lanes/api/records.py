@@ -190,7 +190,7 @@ class Records:
                 taken.append(name)
                 record = self._record(resource, parent, ids, body, exchange)
             else:
-                self.caller.journal.note(
+                self.caller.probe_log.note(
                     f"`{name}` of {operation.name} was not read back: a value that the document "
                     f"allows was refused with {exchange.status}"
                 )

@@ -7,8 +7,8 @@ from fleet.domain.document import Json
 from fleet.domain.openapi import Operation
 from fleet.tfactory.lanes.api.caller import Unexercised, after
 from fleet.tfactory.lanes.api.fields import concrete, is_prose, kind
-from fleet.tfactory.lanes.api.journal import Claim
 from fleet.tfactory.lanes.api.lifecycle import change
+from fleet.tfactory.lanes.api.probe_log import Claim
 from fleet.tfactory.lanes.api.records import MAX_OPTIONAL_FIELDS, Place, Record, Records
 from fleet.tfactory.lanes.api.resources import Resource, path_parameters
 from fleet.tfactory.lanes.api.responses import Breach, body_breach
@@ -31,9 +31,11 @@ def probe_unknown_id(records: Records, operation: Operation) -> None:
     upserts = operation.method == "PUT" and "201" in operation.responses
     if exchange.accepted and (reads_one or "404" in operation.responses) and not upserts:
         breach = Breach("unknown_id_accepted", "404, since nothing has this id")
-        caller.journal.fault(operation, breach, exchange)
+        caller.probe_log.fault(operation, breach, exchange)
     elif exchange.refused and body_breach(records.api, operation, exchange):
-        caller.journal.note(f"The {exchange.status} body of {operation.name} is not as documented")
+        caller.probe_log.note(
+            f"The {exchange.status} body of {operation.name} is not as documented"
+        )
 
 
 class Target:
@@ -85,16 +87,16 @@ def probe_blank(records: Records, operation: Operation, field: str, claim: Claim
         exchange = caller.send(operation, ids, _with(body, field, blank), claim=claim)
         if exchange.accepted:
             breach = Breach("blank_accepted", f"400 or 422, since `{field}` is blank", field)
-            caller.journal.fault(operation, breach, exchange, claim)
+            caller.probe_log.fault(operation, breach, exchange, claim)
             return
         if not exchange.refused or exchange.status in NOT_ABOUT_THE_BODY:
             raise Unexercised(f"{exchange.sent} was answered with {exchange.answer}")
         entries, reading = target.stored()
         if _count_blank(entries, field) > blanks_before:
             breach = Breach("blank_stored", "a refused request to store nothing", field)
-            caller.journal.fault(operation, breach, after(exchange, reading), claim)
+            caller.probe_log.fault(operation, breach, after(exchange, reading), claim)
             return
-    caller.journal.prove(claim, f"API probe: {operation.name} with a blank {field}")
+    caller.probe_log.prove(claim, f"API probe: {operation.name} with a blank {field}")
 
 
 def probe_invalid(records: Records, operation: Operation) -> None:
@@ -118,7 +120,7 @@ def probe_invalid(records: Records, operation: Operation) -> None:
         shown = [echo.fields] if echo and echo.fields and name in echo.fields else []
         if any(name in entry and entry[name] == value for entry in shown or target.stored()[0]):
             breach = Breach("invalid_accepted", f"400 or 422, since `{name}` {rule}", name)
-            caller.journal.fault(operation, breach, exchange)
+            caller.probe_log.fault(operation, breach, exchange)
 
 
 def _outside(field: Json) -> Iterator[tuple[Any, str]]:

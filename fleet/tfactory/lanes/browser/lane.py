@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
+from fleet.artifacts.store import Artifacts
 from fleet.domain.brief import slug
 from fleet.domain.contract import Criterion, Lane
 from fleet.domain.evidence import Finding, LaneResult, Proof
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.journey import Step
+from fleet.project.browser_tools import find_chromium, find_ffmpeg
+from fleet.project.service import RunningService
+from fleet.sandbox.bench import Bench
+from fleet.sandbox.process import Command
 from fleet.tfactory.lanes.browser.job import Job, Trip
-from fleet.workbench.artifacts import Artifacts
-from fleet.workbench.bench import Bench
-from fleet.workbench.browser_tools import find_chromium, find_ffmpeg
-from fleet.workbench.process import Command
-from fleet.workbench.service import RunningService
 
 PATIENCE_S = 10
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Collection
 from fnmatch import fnmatchcase
 
-from fleet.workbench.git import Checkout
-from fleet.workbench.house_tools import TOOLS
-from fleet.workbench.toolchain import parse_package
+from fleet.git.checkout import Checkout
+from fleet.project.house_tools import TOOLS
+from fleet.project.toolchain import parse_package
 
 _NAMES = (
     *(name for tool in TOOLS for name in tool.files),

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from fleet.workbench.git import Checkout
-from fleet.workbench.house_tools import Tool
-from fleet.workbench.project import Project
+from fleet.git.checkout import Checkout
+from fleet.project.house_tools import Tool
+from fleet.project.project import Project
 
 MAX_OBJECTIONS = 200_000
 

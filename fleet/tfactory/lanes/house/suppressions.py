@@ -8,7 +8,7 @@ from collections.abc import Collection
 
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
-from fleet.workbench.git import Change, Checkout
+from fleet.git.checkout import Change, Checkout
 
 _SCRIPTS = re.compile(r".*\.([cm]?[jt]sx?|vue|svelte)")
 _NOQA = r"(?i:#\s*(ruff|flake8)\s*[:=]\s*(noqa|disable|file-ignore)|#\s*noqa(?!:\s*[a-z]+\d))"

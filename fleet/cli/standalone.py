@@ -1,0 +1,145 @@
+"""Commands that run one factory, or one gate, by itself."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.table import Table
+from rich.text import Text
+
+from fleet.cli.display import evidence_folder
+from fleet.cli.options import Config, Json, Key, OneBrief, Repo, read_briefs, session
+from fleet.cli.terminal import errors, output, plain, print_json
+from fleet.domain.failure import BadInput
+from fleet.domain.verification import Verdict
+
+app = typer.Typer()
+
+Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Show what runs, as it runs.")]
+_STYLES = {"pass": "green", "passed": "green", "fail": "red", "failed": "red", "broken": "red"}
+_MAX_CONTRACT_BYTES = 50_000_000
+
+
+@app.command()
+def plan(brief: OneBrief, repo: Repo = None, config: Config = None, as_json: Json = False) -> None:
+    """PFactory alone: show the contract that a brief would get."""
+    from fleet.client import standalone
+
+    contract = standalone.plan(session.settings(), read_briefs([brief], repo)[0])
+    if session.as_json:
+        print_json(contract.as_json())
+        return
+    output.print(plain(f"{contract.correlation_key}: {contract.feature}\n", "bold"))
+    rows = [(c.id, c.source, c.lane, c.text) for c in contract.criteria]
+    output.print(_table(("id", "source", "lane", "criterion"), rows), soft_wrap=False)
+    for check in contract.readiness:
+        if check.get("status") != "pass":
+            output.print(plain(f"\n{check.get('reason', '')} {check.get('action', '')}".rstrip()))
+
+
+@app.command()
+def verify(
+    brief: OneBrief,
+    repo: Repo = None,
+    ref: Annotated[str | None, typer.Option(help="A branch, tag or commit.")] = None,
+    verbose: Verbose = False,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """TFactory alone: judge anybody's committed code against a brief."""
+    from fleet.client import standalone
+
+    wanted = read_briefs([brief], repo)[0]
+    verdict = standalone.verify(session.settings(), wanted, ref, _narrate if verbose else None)
+    if session.as_json:
+        print_json(verdict.as_json())
+    else:
+        _print_verdict(verdict)
+    raise typer.Exit(verdict.verdict != "pass")
+
+
+@app.command()
+def replay(
+    key: Key, verbose: Verbose = False, config: Config = None, as_json: Json = False
+) -> None:
+    """Run a delivered item's proofs again, on the base and on its commit, with no model."""
+    from fleet.client import standalone
+
+    receipt = standalone.replay(session.fleet(), key, _narrate if verbose else None)
+    if session.as_json:
+        print_json(receipt.as_json())
+    else:
+        before, after = f"base {receipt.base_commit[:8]}", f"delivered {receipt.commit[:8]}"
+        rows = [(r.criterion_id, r.base, r.delivered, r.shows, r.criterion) for r in receipt.rows]
+        output.print(_table(("id", before, after, "shows", "criterion"), rows), soft_wrap=False)
+        for finding in receipt.verdict.findings:
+            output.print(plain(finding.summary))
+        output.print(f"\nThe receipt {'holds' if receipt.ok else 'does not hold'}.")
+    raise typer.Exit(not receipt.ok)
+
+
+@app.command()
+def conformance(
+    contract: Annotated[Path, typer.Argument(metavar="CONTRACT.json")],
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """The standards gate alone, on a contract with its `verification` block."""
+    from fleet.domain.conformance import standards_conformance
+
+    document = _read_json(contract)
+    verification = document.get("verification") if isinstance(document, dict) else None
+    result = standards_conformance(document, verification)
+    if session.as_json:
+        print_json(result)
+    else:
+        output.print(_coloured(result["status"]))
+        for reason in result["reasons"]:
+            output.print(plain(f"  {reason}"))
+    raise typer.Exit(result["status"] == "fail")
+
+
+def _read_json(path: Path) -> object:
+    try:
+        if path.stat().st_size > _MAX_CONTRACT_BYTES:
+            raise BadInput(f"is larger than {_MAX_CONTRACT_BYTES:,} bytes", str(path))
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise BadInput(f"cannot be read: {error.strerror}", str(path)) from None
+    except json.JSONDecodeError as error:
+        raise BadInput(f"is not JSON: {error.msg}", str(path), error.lineno) from None
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"is not JSON: {error}", str(path)) from None
+
+
+def _narrate(text: str) -> None:
+    errors.print(plain(text, "dim"), end="")
+
+
+def _coloured(word: str) -> Text:
+    return plain(word, _STYLES.get(word, ""))
+
+
+def _table(headings: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> Table:
+    table = Table(*headings, box=None, pad_edge=False, header_style="dim")
+    for row in rows:
+        table.add_row(*map(_coloured, row))
+    return table
+
+
+def _print_verdict(verdict: Verdict) -> None:
+    traces = verdict.verification.traceability
+    rows = [(t.ac_id, t.status, t.ac_text) for t in traces]
+    output.print(_table(("id", "status", "criterion"), rows), soft_wrap=False)
+    for finding in verdict.findings:
+        output.print(plain(f"\n{finding.signature}", "bold red"))
+        for label in ("sent", "expected", "observed"):
+            if value := getattr(finding, label):
+                output.print(plain(f"  {label:<10}{value}"))
+    output.print(Text.assemble("\n", _coloured(verdict.verdict), f" at {verdict.commit[:12]}"))
+    evidence = evidence_folder(verdict.artifacts)
+    lines = (verdict.detail, verdict.verification.claim, *verdict.notes)
+    for line in filter(None, (*lines, evidence and f"Evidence: {evidence}")):
+        output.print(plain(line))

@@ -1,0 +1,88 @@
+"""One factory's work in this process, with no worker and no queue."""
+
+import contextlib
+import secrets
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from fleet.agents.accounting import MemoryAccounts
+from fleet.agents.crew import Crew
+from fleet.artifacts.store import Artifacts
+from fleet.client.fleet import Fleet
+from fleet.domain.acceptance import Acceptance
+from fleet.domain.baseline import Baseline
+from fleet.domain.brief import Brief
+from fleet.domain.contract import Contract, open_contract
+from fleet.domain.failure import BadInput
+from fleet.domain.lifecycle import DELIVERED
+from fleet.domain.verification import Verdict
+from fleet.engine.job import baseline_name
+from fleet.engine.workspaces import workspace
+from fleet.git.checkout import Checkout
+from fleet.git.remote import default_branch
+from fleet.ledger import documents, facts
+from fleet.pfactory.planning import make_contract
+from fleet.sandbox.bench import Bench, Unwatched
+from fleet.settings import Settings
+
+if TYPE_CHECKING:
+    from fleet.tfactory.replay import Receipt
+
+Say = Callable[[str], None]
+
+
+class _Narrator(Unwatched):
+    def __init__(self, say: Say) -> None:
+        self._say = say
+
+    def log(self, text: str) -> None:
+        self._say(text)
+
+
+@contextlib.contextmanager
+def local_bench(settings: Settings, say: Say | None = None) -> Iterator[Bench]:
+    with (
+        workspace(settings, f"local-{secrets.token_hex(4)}") as root,
+        Bench(settings, root, say and _Narrator(say)) as bench,
+    ):
+        yield bench
+
+
+def plan(settings: Settings, brief: Brief, say: Say | None = None) -> Contract:
+    with local_bench(settings, say) as bench:
+        base = brief.base or (default_branch(bench, brief.repo) if brief.repo else "main")
+        checkout = Checkout.clone(bench, brief.repo, base) if brief.repo else None
+        crew = Crew(bench, MemoryAccounts(settings.limits))
+        return make_contract(bench, brief, checkout, crew, base=base, now=datetime.now(UTC))
+
+
+def verify(settings: Settings, brief: Brief, ref: str | None, say: Say | None = None) -> Verdict:
+    """Judge the repository as it is at `ref`, whoever wrote it. No model is used."""
+    from fleet.tfactory import verifier
+
+    if not brief.repo:
+        raise BadInput("Name the code to verify, with --repo or the brief's `repo`.")
+    with local_bench(settings, say) as bench:
+        ref = ref or brief.base or default_branch(bench, brief.repo)
+        checkout = Checkout.clone(bench, brief.repo, ref)
+        contract = make_contract(bench, brief, checkout, None, base=ref, now=datetime.now(UTC))
+        artifacts = Artifacts(settings, f"{contract.correlation_key}/{bench.root.name}")
+        return verifier.verify(bench, contract, brief.repo, checkout.head, artifacts=artifacts)
+
+
+def replay(fleet: Fleet, key: str, say: Say | None = None) -> "Receipt":
+    from fleet.tfactory.replay import replay
+
+    item, settings = fleet.find(key), fleet.settings
+    if item.state not in DELIVERED:
+        raise BadInput(f"{item.key} is {item.state}; only delivered work has a receipt.")
+    base, commit = str(item.base_commit), str(item.commit)
+    with fleet.ledger.read() as db:
+        stored = documents.stored(db, item.id, Contract) or {}
+        contract = open_contract(stored, settings.signing_key())
+        acceptance = documents.find(db, item.id, Acceptance)
+        baseline = facts.find(db, baseline_name(base, contract.commands), Baseline)
+    with local_bench(settings, say) as bench:
+        artifacts = Artifacts(settings, f"{item.artifact_prefix}/{bench.root.name}")
+        return replay(bench, contract, item.repo, base, commit, acceptance, baseline, artifacts)

@@ -1,0 +1,61 @@
+"""Duties that a worker does on threads of its own, needing neither beat nor the broker."""
+
+import contextlib
+import os
+import signal
+
+from fleet.engine import lease, workspaces
+from fleet.engine.routine import Routine
+from fleet.engine.runtime import Runtime
+from fleet.engine.sweep import is_due, sweep
+from fleet.ledger import presence
+from fleet.ledger.database import LedgerUnavailable
+from fleet.settings import SUPERVISOR_VARIABLE
+
+
+class Housekeeping:
+    def __init__(self, runtime: Runtime, name: str, queues: list[str], concurrency: int) -> None:
+        self.runtime, self.name, self.queues, self.concurrency = runtime, name, queues, concurrency
+        limits = runtime.settings.limits
+        self.routines = [
+            Routine(self.report, limits.lease_s / 4),
+            Routine(self.stand_in_for_beat, limits.sweep_s / 4),
+            Routine(self.tidy, limits.lease_s),
+        ]
+
+    def start(self) -> None:
+        for routine in self.routines:
+            routine.start()
+
+    def stop(self) -> None:
+        for routine in self.routines:
+            routine.stopped.set()
+        self.routines[0].finish(5)
+        with contextlib.suppress(LedgerUnavailable), self.runtime.ledger.write() as db:
+            presence.leave(db, self.name)
+
+    def report(self) -> None:
+        with self.runtime.ledger.write() as db:
+            presence.report(db, self.name, self.queues, self.concurrency)
+
+    def stand_in_for_beat(self) -> None:
+        if not lease.shutting_down() and is_due(self.runtime):
+            sweep(self.runtime)
+
+    def tidy(self) -> None:
+        workspaces.remove_abandoned(self.runtime.settings)
+        workspaces.remove_unused_caches(self.runtime.settings)
+
+
+def follow_supervisor() -> None:
+    """Stop this process when the `fleet run` or `fleet up` that started it is gone."""
+    if not (parent := os.environ.get(SUPERVISOR_VARIABLE)):
+        return
+
+    def stop_if_orphaned() -> None:
+        if os.getppid() != int(parent):
+            routine.stopped.set()
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    routine = Routine(stop_if_orphaned, 0.5)
+    routine.start()

@@ -1,0 +1,1 @@
+"""Checkouts and remotes. All that Fleet knows of git is here."""

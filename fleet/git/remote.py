@@ -1,0 +1,109 @@
+"""A repository seen from outside: its branches, its creation, and pushes to it."""
+
+import contextlib
+import tempfile
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from fleet.domain.failure import EnvironmentBlocked
+from fleet.git.runner import Answer, Git, branch_ref, local_path, safe_url, unreachable
+from fleet.sandbox.bench import Bench
+
+
+class Push(NamedTuple):
+    outcome: Literal["pushed", "stale", "refused"]
+    detail: str = ""
+
+
+def remote_head(bench: Bench, url: str, branch: str) -> str | None:
+    ref = branch_ref(branch)
+    return _listed(bench, url, ref).get(ref)
+
+
+def default_branch(bench: Bench, url: str) -> str:
+    """The branch that HEAD names. Where that has no commit: main, master, or the first there is."""
+    refs = _listed(bench, url, "HEAD", "refs/heads/*")
+    branches = [ref.removeprefix("refs/heads/") for ref in refs if ref != "HEAD"]
+    liked = (refs.get("HEAD", "").removeprefix("ref: refs/heads/"), "main", "master", *branches)
+    return next((branch for branch in liked if branch in branches), None) or _unborn(bench, url)
+
+
+def _unborn(bench: Bench, url: str) -> str:
+    """The branch that a clone of an empty repository starts on, which only a clone is told."""
+    source, store = safe_url(bench, url), bench.folder("git")
+    git = Git(bench, store)
+    git.remote(source, "clone", "--bare", "--no-local", "--template=", "--", source, ".")
+    return git.attempt("--git-dir=.", "symbolic-ref", "--short", "HEAD").out.strip() or "main"
+
+
+def create_repository(bench: Bench, url: str, base: str) -> None:
+    """Give a missing or empty repository its branch `base`, with one empty commit."""
+    url, ref = safe_url(bench, url), branch_ref(base)
+    if path := local_path(url):
+        _create_bare(bench, path, base)
+    found = Git(bench, bench.root).remote(url, "ls-remote", "--heads", "--", url)
+    if found.code == 0 and found.out:
+        return
+    store = bench.folder("git")
+    git = Git(bench, store)
+    git("init", "--bare", "--template=")
+    commit = git("commit-tree", "-m", "Start the repository", git("mktree").strip()).strip()
+    pushed = send(git, url, f"{commit}:{ref}")
+    if pushed.code != 0 and remote_head(bench, url, base) is None:
+        raise unreachable(bench, url, pushed)
+
+
+def checked_out_at(bench: Bench, url: str, branch: str) -> Path | None:
+    """The user's own working tree that has `branch` checked out."""
+    path = local_path(url)
+    if path is None or not path.is_dir():
+        return None
+    listing = Git(bench, path.resolve(), as_user=True).attempt("worktree", "list", "--porcelain")
+    for entry in listing.out.split("\n\n"):
+        lines = entry.split("\n")
+        if f"branch {branch_ref(branch)}" in lines:
+            tree = Path(lines[0].removeprefix("worktree "))
+            return tree if tree.is_dir() else None
+    return None
+
+
+def send(git: Git, url: str, refspec: str, *options: str) -> Answer:
+    plain = ("--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
+    return git.remote(
+        url, "push", "--porcelain", "--progress", *plain, *options, "--", url, refspec
+    )
+
+
+def refusal(bench: Bench, answer: Answer) -> str:
+    """Why a push failed, in the remote's words."""
+    reasons = [line.split("\t")[-1] for line in answer.out.splitlines() if line.startswith("!")]
+    return bench.scrub(" ".join([*reasons, answer.complaint]))
+
+
+def _listed(bench: Bench, url: str, *patterns: str) -> dict[str, str]:
+    """What each ref points at: a commit, or for HEAD `ref: ` and its branch."""
+    url = safe_url(bench, url)
+    answer = Git(bench, bench.root).remote(url, "ls-remote", "--symref", "--", url, *patterns)
+    if answer.code != 0:
+        raise unreachable(bench, url, answer)
+    refs: dict[str, str] = {}
+    for line in answer.out.splitlines():
+        target, _, name = line.partition("\t")
+        if name == "HEAD" or (name.startswith("refs/heads/") and not target.startswith("ref: ")):
+            refs.setdefault(name, target)
+    return refs
+
+
+def _create_bare(bench: Bench, path: Path, base: str) -> None:
+    """Made beside its place and renamed, so that racing workers never see half a repository."""
+    try:
+        if path.exists() and any(path.iterdir()):
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".new-", dir=path.parent) as folder:
+            Git(bench, Path(folder))("init", "--bare", "--template=", "-b", base, "draft")
+            with contextlib.suppress(OSError):
+                Path(folder, "draft").rename(path)
+    except OSError as error:
+        detail = f"The repository {path} cannot be created: {error.strerror}."
+        raise EnvironmentBlocked("repository_unreachable", detail) from error

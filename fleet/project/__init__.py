@@ -1,0 +1,1 @@
+"""How a user's repository is installed, tested, linted and started."""

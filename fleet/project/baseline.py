@@ -1,0 +1,140 @@
+"""Measures a base commit's tests, and re-runs both sides before a failure is blamed on a change."""
+
+import re
+from collections.abc import Collection
+
+from fleet.domain.baseline import Baseline
+from fleet.domain.brief import Commands
+from fleet.domain.commands import scripts
+from fleet.domain.evidence import Finding
+from fleet.domain.failure import EnvironmentBlocked
+from fleet.git.checkout import Checkout
+from fleet.project.installers import program_not_found
+from fleet.project.project import Project
+from fleet.project.testrun import TestRun, failure_findings, hung_tests, judge_tests, new_failures
+from fleet.sandbox.bench import Bench
+
+_QUICK_SUITE_S = 60
+_NAMED = 20
+_NO_SCRIPT = re.compile(r'(?i)missing script|Command "test" not found|No rule to make target .test')
+
+
+def measure_baseline(bench: Bench, checkout: Checkout, commands: Commands) -> Baseline:
+    """Install `checkout.head` in a copy, and test it twice to tell red from flaky."""
+    commit = checkout.head
+    if not _has_more_than_documents(checkout):
+        Project(bench, checkout, commands).require_tools(installed=False)
+        return Baseline(commit=commit)
+    project = Project(bench, checkout.copy(), commands)
+    toolchain = project.toolchain
+    if fault := project.install():
+        raise EnvironmentBlocked(
+            "base_install_failed",
+            f"The base commit does not install with `{fault.sent}`. Repair it, or state "
+            f"`commands.install` in the brief.\n{fault.observed[-1500:]}",
+        )
+    runs: list[TestRun] = []
+    while toolchain.test and len(runs) < 2:
+        runs.append(project.test())
+        if runs[-1].hung:
+            raise hung_tests(runs[-1])
+    if not runs or _is_yet_to_be_written(project, runs[0]):
+        return Baseline(commit=commit, toolchain=toolchain.name)
+    if not runs[0].having("passed") and (program := program_not_found(runs[0].output)):
+        raise EnvironmentBlocked(
+            "missing_tool",
+            f"`{program}` is not installed, and the test command `{toolchain.test}` needs it. "
+            "Declare it in the project, or install it where the worker's PATH finds it.",
+        )
+    first, second = (set(run.having("failed", "unfinished")) for run in runs)
+    red, flaky = sorted(first & second), sorted(first ^ second)
+    return Baseline(
+        commit=commit,
+        toolchain=toolchain.name,
+        command=toolchain.test,
+        results={
+            test: case.status for test, case in runs[0].cases.items() if test in runs[1].cases
+        },
+        red=tuple(red),
+        flaky=tuple(flaky),
+        notes=(*listed("Already red on the base", red), *listed("Flaky on the base", flaky)),
+    )
+
+
+def settle_tests(
+    project: Project, run: TestRun, baseline: Baseline | None
+) -> tuple[list[Finding], list[str]]:
+    """`judge_tests`, less the base's tests that re-runs show to be flaky; and notes on those."""
+    if run.hung and baseline and not baseline.command and project.commands.test:
+        untried = Project(project.bench, project.checkout.copy(baseline.commit), project.commands)
+        if untried.test().hung:
+            raise hung_tests(run)
+    if run.hung or baseline is None:
+        return judge_tests(run, baseline), []
+    failures = new_failures(run, baseline)
+    flaky = find_flaky(project, baseline, baseline.green.intersection(failures), run.seconds)
+    blamed = [test for test in failures if test not in flaky]
+    return failure_findings(run, blamed), listed("Flaky when run again", flaky)
+
+
+def find_flaky(
+    project: Project, baseline: Baseline, suspects: Collection[str], seconds: float
+) -> set[str]:
+    """Those that fail on the base after all, or pass on the change after all.
+
+    Whole suites run, and the change in a fresh copy each time: a test that passes only alone,
+    or only among the files that an earlier run left, is broken and not flaky.
+    """
+    standing = set(suspects)
+    if standing:
+        rounds = 2 if seconds < _QUICK_SUITE_S else 1
+        standing -= failing_on_base(project, baseline, standing, rounds)
+        for _ in range(rounds):
+            again = standing and _installed(project, project.checkout.head, baseline)
+            if again:
+                standing -= set(again.test().having("passed"))
+    return set(suspects) - standing
+
+
+def failing_on_base(
+    project: Project, baseline: Baseline, suspects: Collection[str], rounds: int = 2
+) -> set[str]:
+    base = _installed(project, baseline.commit, baseline)
+    failing: set[str] = set()
+    for _ in range(rounds):
+        if base and not failing.issuperset(suspects):
+            failing.update(base.test().having("failed", "unfinished"))
+    return failing.intersection(suspects)
+
+
+def listed(heading: str, tests: Collection[str]) -> list[str]:
+    """A note that names the tests, if there are any."""
+    names = sorted(tests)
+    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    return [f"{heading}: {', '.join(names[:_NAMED])}{more}."] if names else []
+
+
+def _is_yet_to_be_written(project: Project, run: TestRun) -> bool:
+    """A test script that the base lacks is not red there, and so excuses no later failure."""
+    if run.per_test or run.having("passed"):
+        return False
+    absent = scripts(run.command or "").difference(project.checkout.files())
+    unfound = re.findall(
+        r"(?i).*(?:no such file|can(?:not|'t) (?:open|find module)).*", run.output[-2000:]
+    )
+    named = any(path in line for path in absent for line in unfound)
+    return named or _NO_SCRIPT.search(run.output) is not None
+
+
+def _installed(project: Project, commit: str, baseline: Baseline) -> Project | None:
+    fresh = Project(project.bench, project.checkout.copy(commit), project.commands)
+    return None if fresh.install(baseline) else fresh
+
+
+def _has_more_than_documents(checkout: Checkout) -> bool:
+    names = (path.rpartition("/")[2].lower() for path in checkout.files())
+    return any(
+        not name.startswith((".", "readme", "license", "licence", "catalog-info."))
+        and not name.endswith(".md")
+        for name in names
+    )

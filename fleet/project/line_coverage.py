@@ -1,0 +1,176 @@
+"""Which lines of a file hold code and which of them ran, for Python and for Node."""
+
+import ast
+import re
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from fleet.project.results import read_report
+
+Lines = dict[int, bool]
+
+_NEVER_IN_TESTS = re.compile(r"__name__ == '__main__'|(typing\.)?TYPE_CHECKING")
+_STARTS_SERVER = re.compile(r"(uvicorn|app|web)\.run(_app)?|(waitress\.)?serve|.*\.serve_forever")
+_NO_JAVASCRIPT = re.compile(r"[\s\])};,]*(//.*|/\*.*|\*.*|else \{|['\"]use strict['\"];?)?\s*")
+_JAVASCRIPT_MAIN = re.compile(r"(\s*)if \(.*(require\.main|import\.meta\.(main|url)).*\{\s*")
+
+
+class _Range(BaseModel):
+    startOffset: int
+    endOffset: int
+    count: int
+
+
+class _Function(BaseModel):
+    ranges: list[_Range]
+
+
+class _Script(BaseModel):
+    url: str
+    functions: list[_Function]
+
+
+class _Process(BaseModel):
+    result: list[_Script]
+
+
+class _Position(BaseModel):
+    line: int
+
+
+class _Statement(BaseModel):
+    start: _Position
+
+
+class _Istanbul(BaseModel):
+    statementMap: dict[str, _Statement]
+    s: dict[str, int]
+
+
+def python_lines(source: str, hits: Collection[int]) -> Lines:
+    """A statement ran if any of its lines did. Code that only starts a program is left out."""
+    try:
+        tree = ast.parse(source.removeprefix("\ufeff"))
+    except (SyntaxError, ValueError, RecursionError):
+        return {}
+    lines: Lines = {}
+    text = source.split("\n")
+    for statement in _statements(tree):
+        body = getattr(statement, "body", None) or getattr(statement, "cases", None)
+        last = statement.end_lineno or statement.lineno
+        if body:
+            last = max(statement.lineno, _first_line(body[0]) - 1)
+        own = range(_first_line(statement), last + 1)
+        ran = any(line in hits for line in own)
+        lines |= {
+            n: ran for n in own if "".join(text[n - 1 : n]).strip(" \t\r)]},:")[:1] not in "#"
+        }
+    return lines
+
+
+def _first_line(node: ast.AST) -> int:
+    first: Any = getattr(node, "pattern", None) or [*getattr(node, "decorator_list", ()), node][0]
+    return int(first.lineno)
+
+
+def _statements(node: ast.AST) -> Iterator[ast.stmt]:
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.expr) or _only_starts_program(child):
+            continue
+        if isinstance(child, ast.stmt) and _runs(child):
+            yield child
+        yield from _statements(child)
+
+
+def _runs(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.Expr | ast.AnnAssign):
+        is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+        return statement.value is not None and not is_text
+    return not isinstance(statement, ast.Global | ast.Nonlocal | ast.Try | ast.Pass)
+
+
+def _only_starts_program(node: ast.AST) -> bool:
+    if isinstance(node, ast.If):
+        return _NEVER_IN_TESTS.fullmatch(ast.unparse(node.test)) is not None
+    return isinstance(node, ast.FunctionDef) and any(
+        isinstance(call, ast.Call) and _STARTS_SERVER.fullmatch(ast.unparse(call.func))
+        for call in ast.walk(node)
+    )
+
+
+def istanbul_lines(report: Path, root: Path) -> dict[str, Lines]:
+    """From the coverage-final.json that jest and vitest write."""
+    try:
+        files = TypeAdapter(dict[str, _Istanbul]).validate_json(read_report(report))
+    except ValidationError:
+        return {}
+    measured: dict[str, Lines] = {}
+    for path, file in files.items():
+        lines = measured[path.removeprefix(f"{root}/")] = {}
+        for number, statement in file.statementMap.items():
+            line = statement.start.line
+            lines[line] = lines.get(line, False) or file.s.get(number, 0) > 0
+    return measured
+
+
+def v8_lines(
+    folder: Path, root: Path, sources: Mapping[str, str], tracked: Collection[str]
+) -> dict[str, Lines]:
+    """From NODE_V8_COVERAGE. Files that ran only in compiled form are left out."""
+    loaded: dict[str, list[_Script]] = {}
+    for report in folder.glob("coverage-*.json"):
+        try:
+            scripts = _Process.model_validate_json(read_report(report)).result
+        except ValidationError:
+            continue
+        for script in scripts:
+            path = unquote(script.url.removeprefix("file://").partition("?")[0])
+            if path.startswith(f"{root}/") and "/node_modules/" not in path:
+                loaded.setdefault(path.removeprefix(f"{root}/"), []).append(script)
+    runs_sources = bool(loaded) and all(path in tracked for path in loaded)
+    measured = {}
+    for path, source in sources.items():
+        if path in loaded:
+            lines = _javascript_lines(source, loaded[path])
+        else:
+            is_plain = runs_sources and path.endswith((".js", ".cjs", ".mjs"))
+            lines = _javascript_lines(source, []) if is_plain else None
+        if lines is not None:
+            measured[path] = lines
+    return measured
+
+
+def _javascript_lines(source: str, scripts: list[_Script]) -> Lines | None:
+    """None if what ran was not this text. V8 counts offsets in UTF-16 units."""
+    offsets, length = {}, 0
+    for number, line in enumerate(source.split("\n"), 1):
+        if not _NO_JAVASCRIPT.fullmatch(line):
+            offsets[number] = length + len(line) - len(line.lstrip(" \t}"))
+        length += len(line.encode("utf-16-le", "replace")) // 2 + 1
+    lines = dict.fromkeys(offsets, False)
+    for script in scripts:
+        ranges = [span for function in script.functions for span in function.ranges]
+        if not ranges or abs(max(span.endOffset for span in ranges) - length) > 2:
+            return None
+        ran = bytearray(length)
+        for span in sorted(ranges, key=lambda span: span.startOffset - span.endOffset):
+            start, end = max(span.startOffset, 0), min(span.endOffset, length)
+            ran[start:end] = bytes([span.count > 0]) * max(end - start, 0)
+        lines = {number: was or bool(ran[offsets[number]]) for number, was in lines.items()}
+    return without_main_block(source, lines)
+
+
+def without_main_block(source: str, lines: Lines) -> Lines:
+    """Less the lines that run only when the file is started as a program."""
+    kept, closing = dict(lines), None
+    for number, line in enumerate(source.split("\n"), 1):
+        if closing is not None:
+            kept.pop(number, None)
+            closing = None if line.startswith(closing) else closing
+        elif guard := _JAVASCRIPT_MAIN.fullmatch(line):
+            closing = guard[1] + "}"
+    return kept

@@ -1,0 +1,175 @@
+"""Per-test results from the probes' report, from runners' own files, and from their output."""
+
+import json
+import os
+import re
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+from pydantic import BaseModel, ValidationError
+
+from fleet.domain.baseline import TestStatus
+from fleet.project.testrun import Case
+
+MAX_REPORT_BYTES = 256 * 2**20
+
+_RANK: dict[TestStatus, int] = {"unfinished": 0, "skipped": 1, "passed": 2, "failed": 3}
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_JUNIT_NAME = re.compile(r"(TEST-.*|.*(junit|report|result).*)\.xml", re.IGNORECASE)
+_GO_TEST = re.compile(r"\s*--- (PASS|FAIL|SKIP): (\S+)")
+_GO_PACKAGE = re.compile(r"(?:ok|FAIL)\s+(\S+)\s")
+_CARGO_TEST = re.compile(
+    r"test (.+?)(?: \(line \d+\))?(?: - should panic)? \.\.\. (ok|FAILED|ignored)"
+)
+_TAP = re.compile(r"(not )?ok \d+ (?:- )?(.+?)(?: # ((?i:skip|todo))?.*)?")
+_WORDS: dict[str, TestStatus] = {
+    **dict.fromkeys(("PASS", "ok", "passed"), "passed"),
+    **dict.fromkeys(("FAIL", "FAILED", "failed"), "failed"),
+}
+
+
+class Fact(BaseModel):
+    """One line of the probes' report."""
+
+    runner: str | None = None
+    needs: str | None = None
+    collected: list[str] = []
+    test: str | None = None
+    status: TestStatus = "unfinished"
+    detail: str = ""
+    file: str | None = None
+    line: int = 0
+    traced: bool = False
+    untraced: bool = False
+    processes: int = 0
+
+
+class _Assertion(BaseModel):
+    ancestorTitles: list[str] = []
+    title: str
+    status: str
+    failureMessages: list[str] | None = None
+
+
+class _JestFile(BaseModel):
+    name: str
+    status: str
+    message: str = ""
+    assertionResults: list[_Assertion] = []
+
+
+class _JestReport(BaseModel):
+    testResults: list[_JestFile]
+
+
+class Results:
+    """Of two results under one name, a failure stands."""
+
+    def __init__(self) -> None:
+        self.cases: dict[str, Case] = {}
+        self._go: list[tuple[str, TestStatus]] = []
+
+    def add(self, test: str, status: TestStatus, detail: str = "") -> None:
+        known = self.cases.get(test)
+        if known is None or _RANK[status] > _RANK[known.status]:
+            self.cases[test] = Case(status, _COLOUR.sub("", detail))
+
+    def read_facts(self, facts: list[Fact]) -> None:
+        for fact in facts:
+            for test in fact.collected:
+                self.add(test, "unfinished")
+            if fact.test is not None:
+                self.add(fact.test, fact.status, fact.detail)
+
+    def read_line(self, line: str) -> None:
+        """A line of `go test -v`, `cargo test` or TAP."""
+        line = line[:1000].rstrip("\n")
+        if found := _GO_TEST.match(line):
+            self._go.append((found[2], _WORDS.get(found[1], "skipped")))
+        elif found := _CARGO_TEST.match(line):
+            self.add(found[1], _WORDS.get(found[2], "skipped"))
+        elif found := _TAP.fullmatch(line):
+            self.add(found[2], "skipped" if found[3] else "failed" if found[1] else "passed")
+        elif found := _GO_PACKAGE.match(line):
+            for name, status in self._go:
+                self.add(f"{found[1]}::{name}", status)
+            if line.endswith(" failed]"):
+                self.add(found[1], "failed")
+            self._go.clear()
+
+    def read_jest(self, report: Path, root: Path) -> None:
+        """The JSON that jest and vitest write."""
+        try:
+            files = _JestReport.model_validate_json(read_report(report)).testResults
+        except ValidationError:
+            return
+        for file in files:
+            path = file.name.removeprefix(f"{root}/")
+            statuses = [_WORDS.get(each.status, "skipped") for each in file.assertionResults]
+            for each, status in zip(file.assertionResults, statuses, strict=True):
+                name = "::".join([path, *filter(None, each.ancestorTitles), each.title])
+                self.add(name, status, "\n".join(each.failureMessages or ()).split("\n    at ")[0])
+            if file.status == "failed" and "failed" not in statuses:
+                self.add(path, "failed", file.message)
+
+    def read_junit(self, report: Path) -> None:
+        from junitparser import JUnitXml, JUnitXmlError, Skipped
+
+        text = read_report(report)
+        if b"<!ENTITY" in text:
+            return
+        try:
+            suites = list(JUnitXml.fromstring(text))
+        except (ParseError, JUnitXmlError, ValueError):
+            return
+        for case in (case for suite in suites for case in suite):
+            name = "::".join(filter(None, (case.classname, case.name)))
+            faults = [result for result in case.result if not isinstance(result, Skipped)]
+            if faults:
+                self.add(name, "failed", faults[0].message or faults[0].text or "")
+            else:
+                self.add(name, "skipped" if case.result else "passed")
+
+
+def read_report(path: Path) -> bytes:
+    """A file that tested code could have written: empty unless it is a plain one."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    except OSError:
+        return b""
+    try:
+        if path.parent.is_symlink() or not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            return b""
+        with open(descriptor, "rb", closefd=False) as file:
+            return file.read(MAX_REPORT_BYTES)
+    finally:
+        os.close(descriptor)
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_report(path))
+    except (ValueError, RecursionError):
+        return None
+
+
+def read_facts(path: Path) -> list[Fact]:
+    facts = []
+    for line in read_report(path).splitlines():
+        try:
+            facts.append(Fact.model_validate_json(line))
+        except ValidationError:
+            continue
+    return facts
+
+
+def junit_files(root: Path, since_ns: int) -> Iterator[Path]:
+    """Reports that were written under `root` during the run, as Maven and Gradle do."""
+    for folder, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if name not in (".git", "node_modules", ".venv")]
+        for name in filter(_JUNIT_NAME.fullmatch, names):
+            if Path(folder, name).lstat().st_mtime_ns > since_ns:
+                yield Path(folder, name)

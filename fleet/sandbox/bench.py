@@ -1,0 +1,275 @@
+"""A stage's scratch folder, and the one runner through which it starts every program."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Self
+
+from fleet.domain.commands import command_kind, steps
+from fleet.domain.failure import EnvironmentBlocked
+from fleet.sandbox import variables as clean
+from fleet.sandbox.bubblewrap import private_paths, sandbox_argv, sandbox_problem
+from fleet.sandbox.folders import remove_tree
+from fleet.sandbox.output import Output
+from fleet.sandbox.process import Command, Process, Result, Watch
+from fleet.sandbox.process_tree import PidNamespace, ProcessGroup, ProcessTree, Subreaper
+from fleet.sandbox.scrubber import Scrubber
+from fleet.sandbox.variables import within
+from fleet.settings import Settings
+
+__all__ = ["Bench", "Unwatched", "Watch", "require_tools"]
+
+_BUILTINS = frozenset(
+    (
+        *(".", ":", "[", "[[", "alias", "cd", "command", "declare", "echo", "eval", "exit"),
+        *("export", "false", "local", "popd", "printf", "pushd", "pwd", "read", "return", "set"),
+        *("shift", "shopt", "source", "test", "trap", "true", "type", "ulimit", "umask", "unset"),
+        *("wait", "break", "continue", "kill", "hash"),
+    )
+)
+
+
+class Unwatched:
+    """The watch of work that nobody oversees."""
+
+    def log(self, text: str) -> None:
+        pass
+
+    def moved(self) -> None:
+        pass
+
+    def check(self) -> None:
+        pass
+
+
+class Bench:
+    """As a context manager it ends every process and removes `root` on exit."""
+
+    def __init__(
+        self, settings: Settings, root: Path, watch: Watch | None = None, *, cache: str = "local"
+    ) -> None:
+        self.settings, self.root = settings, root.resolve()
+        self.watch: Watch = watch or Unwatched()
+        self.cache_dir = settings.home.resolve() / "cache" / cache
+        self.scrubber = Scrubber(settings)
+        self._running: set[Process] = set()
+        # bubblewrap dies with the thread that spawned it. This one lasts as long as the bench.
+        self._spawner = ThreadPoolExecutor(1, "bench")
+
+    def __enter__(self) -> Self:
+        self.root.mkdir(parents=True, exist_ok=True)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for process in list(self._running):
+            process.stop()
+        self._spawner.shutdown()
+        remove_tree(self.root)
+
+    @cached_property
+    def sandbox(self) -> str:
+        usable = self.settings.sandbox != "off" and sandbox_problem() is None
+        return "bubblewrap" if usable else "not sandboxed"
+
+    @cached_property
+    def variables(self) -> dict[str, str]:
+        """What every command's environment starts from."""
+        tools = self.folder("tools") / "bin"
+        clean.provide_tools(tools)
+        return clean.base_variables(tools, self.cache_dir)
+
+    def folder(self, name: str) -> Path:
+        """A new, empty folder under `root`."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        prefix = re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:40] or "folder"
+        folder = self.root / f"{prefix}-{os.urandom(4).hex()}"
+        folder.mkdir(0o700)
+        return folder
+
+    def say(self, text: str) -> None:
+        """One line of progress for the log. It counts as activity."""
+        self.watch.log(self.scrub(text).rstrip("\n") + "\n")
+        self.watch.moved()
+
+    def scrub(self, text: str) -> str:
+        return self.scrubber(text)
+
+    def run(self, command: Command) -> Result:
+        self.watch.check()
+        with self._untrusted(command) as process:
+            return self._supervise(process, command, self.watch)
+
+    @contextmanager
+    def start(self, command: Command) -> Iterator[Process]:
+        """Run `command` in the background for the length of the block."""
+        self.watch.check()
+        with self._untrusted(command) as process:
+            threading.Thread(target=process.follow, daemon=True).start()
+            yield process
+
+    def run_trusted(self, command: Command, stdout: IO[bytes], watch: Watch) -> Result:
+        """Run one of the fleet's own tools outside the sandbox, with exactly `command.env`."""
+        _locate(command.argv[0], command.env, command.cwd)
+        with self._spawned(command, command.argv, command.env, ProcessGroup(), stdout) as process:
+            return self._supervise(process, command, watch)
+
+    def _supervise(self, process: Process, command: Command, watch: Watch) -> Result:
+        limits, kind = self.settings.limits, command_kind(command.argv)
+        timeout_s = (
+            getattr(limits.command_s, kind) if command.timeout_s is None else command.timeout_s
+        )
+        stall_s = command.stall_s or limits.stall_s
+        look_s = min(5, max(0.25, min(stall_s, limits.stall_s) / 6))
+        downloads = [self.cache_dir] if kind == "install" else []
+        # A provider's mounts are shared, so changes there may be another item's work.
+        own = [folder for folder in command.writable if within(folder, [self.root])]
+        folders = [command.cwd, *own, *downloads]
+        result = process.supervise(watch, timeout_s, stall_s, look_s, folders)
+        if not result.hung:
+            watch.moved()
+        return result
+
+    @contextmanager
+    def _untrusted(self, command: Command) -> Iterator[Process]:
+        sandboxed = self.sandbox == "bubblewrap"
+        if self.settings.sandbox == "required" and not sandboxed:
+            raise EnvironmentBlocked(
+                "sandbox_unavailable",
+                f'sandbox = "required", but {sandbox_problem()}. Install bubblewrap and allow '
+                'user namespaces, or set sandbox = "auto".',
+            )
+        with ExitStack() as stack:
+            scratch = command.scratch or self.folder("run")
+            if not command.scratch:
+                stack.callback(remove_tree, scratch)
+            for folder in (scratch / "home", scratch / "tmp", self.cache_dir):
+                folder.mkdir(parents=True, exist_ok=True)
+            self.scrubber.add_variables(command.env)
+            variables = {
+                **self.variables,
+                **(clean.network_variables() if command.network else {}),
+                "HOME": str(scratch / "home"),
+                "TMPDIR": "/tmp" if sandboxed else str(scratch / "tmp"),
+                **command.env,
+            }
+            argv = command.argv
+            if isinstance(argv, str):
+                argv = [shutil.which("bash", path=os.defpath) or "/bin/sh", "-c", argv]
+            program = _locate(argv[0], variables, command.cwd)
+            if not command.quiet:
+                line = command.argv if isinstance(command.argv, str) else shlex.join(map(str, argv))
+                self.say(f"$ {self.scrub(line)[:300]}")
+            tree = self._namespace(command, program, scratch) if sandboxed else Subreaper()
+            yield stack.enter_context(self._spawned(command, argv, variables, tree))
+
+    def _namespace(self, command: Command, program: Path, scratch: Path) -> PidNamespace:
+        tools = Path(self.variables["PATH"].partition(os.pathsep)[0])
+        cwd = command.cwd.absolute()
+        writable = self._safe([cwd, *command.writable, scratch / "home", self.cache_dir])
+        needed = [*clean.toolchains(), *clean.installation(tools / "uv")]
+        if not within(program, (self.root, *writable)):
+            needed += clean.installation(program)
+        if command.network:
+            needed += clean.network_files()
+        argv = sandbox_argv(
+            cwd=cwd,
+            network=command.network,
+            readable=[*clean.outermost(needed), *self._safe(command.readable)],
+            writable=writable,
+            tmp=scratch / "tmp",
+            private=[*private_paths(self.settings), self.root],
+        )
+        if command.network:
+            return PidNamespace(argv, (), None)
+        return PidNamespace(argv, command.reach, command.serves)
+
+    def _safe(self, paths: Sequence[Path]) -> list[Path]:
+        """Those that exist, less any that untrusted code has turned into a link to elsewhere."""
+        absolute = (Path(os.path.normpath(path.absolute())) for path in paths)
+        return [
+            path
+            for path in absolute
+            if os.access(path, os.F_OK)
+            and (not within(path, (self.root, self.cache_dir)) or path.resolve() == path)
+        ]
+
+    @contextmanager
+    def _spawned(
+        self,
+        command: Command,
+        argv: Sequence[str],
+        variables: Mapping[str, str],
+        tree: ProcessTree,
+        stdout: IO[bytes] | None = None,
+    ) -> Iterator[Process]:
+        def spawn() -> subprocess.Popen[bytes]:
+            with ExitStack() as stack:
+                stdin = None
+                if command.stdin is not None:
+                    stdin = stack.enter_context(tempfile.TemporaryFile(dir=self.root))
+                    stdin.write(command.stdin.encode(errors="surrogateescape"))
+                    stdin.seek(0)
+                return subprocess.Popen(
+                    [*tree.prefix, *argv],
+                    cwd=command.cwd,
+                    env=variables,
+                    stdin=stdin or subprocess.DEVNULL,
+                    stdout=stdout or subprocess.PIPE,
+                    stderr=subprocess.PIPE if stdout or command.on_line else subprocess.STDOUT,
+                    pass_fds=tree.passed,
+                    start_new_session=True,
+                )
+
+        name = (steps(command.argv) or [[""]])[0][0] if isinstance(command.argv, str) else argv[0]
+        try:
+            child = self._spawner.submit(spawn).result()
+        except (OSError, ValueError) as error:
+            tree.abandon()
+            raise EnvironmentBlocked("cannot_start", f"`{name}` did not start: {error}") from error
+        output = Output(self.scrubber, None if command.quiet else self.watch.log)
+        process = Process(str(name), command, child, tree, output)
+        self._running.add(process)
+        try:
+            tree.started()
+            yield process
+        finally:
+            process.stop()
+            self._running.discard(process)
+
+
+def require_tools(bench: Bench, command: str, path: str | None = None) -> None:
+    """Raise `missing_tool` unless the programs that the shell line surely needs are on `path`.
+
+    A project's own files (`./gradlew`) are not tools, and checking ends where the line may make or
+    choose programs of its own: at an install, a change of PATH, a condition or a substitution.
+    """
+    variables = {"PATH": path or bench.variables["PATH"]}
+    if re.search(r"\|\||\bPATH=|\b(if|case|function)\s|\(\)|<<|`|\$\(|#", command):
+        return
+    for words in steps(command):
+        if words[0] in (".", "source"):
+            return
+        if words[0] not in _BUILTINS and re.fullmatch(r"[\w.+-]+|/[\w./+-]+", words[0]):
+            _locate(words[0], variables, bench.root)
+        if command_kind(words) == "install":
+            return
+
+
+def _locate(program: str, variables: Mapping[str, str], cwd: Path) -> Path:
+    wanted = cwd / program if "/" in str(program) else program
+    if found := shutil.which(wanted, path=variables.get("PATH", os.defpath)):
+        return Path(found).absolute()
+    raise EnvironmentBlocked(
+        "missing_tool",
+        f"`{program}` is not installed, or is not executable. Install it where the worker's PATH "
+        "finds it.",
+    )

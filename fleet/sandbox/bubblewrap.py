@@ -1,0 +1,111 @@
+"""The bubblewrap command line: what a sandbox sees, and what stays hidden whatever is mounted."""
+
+import functools
+import os
+import shutil
+import stat
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from fleet.sandbox.variables import SYSTEM, within
+from fleet.settings import Settings
+
+_ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
+_MACHINE_FACTS = ("/sys/devices/system/cpu", "/sys/fs/cgroup", "/var/cache/fontconfig")
+
+
+def sandbox_problem() -> str | None:
+    """Why bubblewrap cannot run here, if it cannot."""
+    program = shutil.which("bwrap")
+    return _probe(program) if program else "bubblewrap (bwrap) is not installed"
+
+
+@functools.cache
+def _probe(program: str) -> str | None:
+    argv = [program, *_ISOLATION, *_system(), "/bin/sh", "-c", ":"]
+    probe = subprocess.run(argv, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    return f"bubblewrap cannot run here: {probe.stderr.strip()}" if probe.returncode else None
+
+
+def private_paths(settings: Settings) -> list[Path]:
+    """The fleet's own state and settings."""
+    places = [str(settings.home), str(settings.key_file), settings.repos, settings.artifacts]
+    places += ["fleet.toml", str(settings.config_file or "fleet.toml")]
+    for url in (settings.ledger_url, settings.broker_url or ""):
+        if database := url.partition("sqlite:///")[2].partition("?")[0]:
+            places += [database + suffix for suffix in ("", "-wal", "-shm", "-journal")]
+    local = (place.removeprefix("file://") for place in places)
+    return [Path(place).resolve() for place in local if "://" not in place]
+
+
+def sandbox_argv(
+    *,
+    cwd: Path,
+    network: bool,
+    readable: Sequence[Path],
+    writable: Sequence[Path],
+    tmp: Path,
+    private: Sequence[Path],
+) -> list[str]:
+    """The folder `tmp` appears as /tmp. A deeper mount or mask wins over one around it."""
+    mounts: dict[Path, tuple[str, Path]] = {}
+    for option, paths in (("--ro-bind", readable), ("--bind", writable)):
+        for path in paths:
+            real = path.resolve()
+            mounts[real] = (option, real)
+            if path != real and not within(path, (*SYSTEM, *(p for p in mounts if p != path))):
+                mounts[path] = (option, real)
+    mounts[Path("/tmp")] = ("--bind", tmp)
+    steps = [(place, [option, str(real), str(place)]) for place, (option, real) in mounts.items()]
+
+    views = {folder: folder for folder in SYSTEM} | {at: real for at, (_, real) in mounts.items()}
+    home = Path.home().resolve()
+    homes = [home] if within(home, SYSTEM) and home not in mounts else []
+    masks = {
+        place / secret.relative_to(real): secret
+        for place, real in views.items()
+        for secret in (*private, *homes, *_unreadable_settings())
+        if within(secret, [real]) and os.access(secret, os.F_OK)
+    }
+    for place, secret in masks.items():
+        cover = ["--tmpfs"] if secret.is_dir() else ["--ro-bind", os.devnull]
+        steps.append((place, [*cover, str(place)]))
+
+    steps.sort(key=lambda step: len(step[0].parts))
+    return [
+        shutil.which("bwrap") or "bwrap",
+        *_ISOLATION,
+        *(["--share-net"] if network else []),
+        *_system(),
+        *(word for _, words in steps for word in words),
+        *("--remount-ro", "/", "--chdir", str(cwd)),
+    ]
+
+
+@functools.cache
+def _system() -> tuple[str, ...]:
+    words = ["--proc", "/proc", "--dev", "/dev"]
+    for folder in (*SYSTEM, *map(Path, _MACHINE_FACTS)):
+        if folder.is_symlink():
+            words += ["--symlink", str(folder.readlink()), str(folder)]
+        elif folder.is_dir():
+            words += ["--ro-bind", str(folder), str(folder)]
+    return tuple(words)
+
+
+@functools.cache
+def _unreadable_settings() -> tuple[Path, ...]:
+    """What /etc keeps from other users but this one could read, such as a root's /etc/shadow."""
+    found, pending = [], ["/etc"]
+    while pending:
+        with os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                if entry.is_symlink() or not os.access(entry, os.R_OK):
+                    continue
+                facts = entry.stat()
+                if not facts.st_mode & stat.S_IROTH:
+                    found += [Path(entry)] if facts.st_size else []
+                elif entry.is_dir():
+                    pending.append(entry.path)
+    return tuple(found)

@@ -1,0 +1,45 @@
+"""The scaffold as a provider."""
+
+import hashlib
+import json
+
+from fleet.agents.provider import Assignment, Reply, Spend
+from fleet.domain.attempt import Outcome
+from fleet.domain.contract import Contract
+from fleet.sandbox.bench import Bench
+from fleet.scaffold.refusal import CannotBuild
+from fleet.settings import ProviderSettings
+
+MAX_CAUSES = 40
+
+
+class Scaffold:
+    def __init__(self, settings: ProviderSettings) -> None:
+        self.settings = settings
+
+    def probe(self, bench: Bench) -> Reply:
+        return Reply(Outcome.DONE, "needs no model")
+
+    def work(self, bench: Bench, assignment: Assignment, spend: Spend) -> Reply:
+        from fleet.scaffold.blueprint import draw_blueprint
+        from fleet.scaffold.ownership import install
+        from fleet.scaffold.rendering import render, tidy
+
+        contract = assignment.contract
+        if contract is None or assignment.role != "coder":
+            return Reply(Outcome.DECLINED, "The scaffold only codes, and only from a contract.")
+        try:
+            blueprint = draw_blueprint(contract)
+            install(assignment.checkout, tidy(bench, render(blueprint)), _digest(contract))
+        except CannotBuild as refusal:
+            causes, more = refusal.causes[:MAX_CAUSES], refusal.causes[MAX_CAUSES:]
+            listed = "; ".join(causes) + (f"; and {len(more)} more" if more else "")
+            return Reply(Outcome.DECLINED, f"The scaffold cannot build this: {listed}.")
+        built = ", ".join(resource.record.plural for resource in blueprint.resources)
+        bench.say(f"Wrote a FastAPI service for {built}")
+        return Reply(Outcome.DONE, f"A FastAPI service for {built}")
+
+
+def _digest(contract: Contract) -> str:
+    asked = [contract.intent, contract.openapi_json, [one.text for one in contract.criteria]]
+    return "sha256:" + hashlib.sha256(json.dumps(asked).encode()).hexdigest()

@@ -1,0 +1,120 @@
+"""Runs a command whose source a builder must not see: a brief's check or a tester's test."""
+
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from fleet.domain.contract import Contract, Criterion, Lane
+from fleet.domain.evidence import Finding, LaneResult, Proof
+from fleet.domain.failure import EnvironmentBlocked
+from fleet.project.project import Project
+from fleet.tfactory.redaction import without_source
+
+SHOWN_CHARS = 4000
+MACHINE_TOOLS = re.compile(
+    r"curl|wget|jq|yq|git|make|bash|zsh|docker|sqlite3|psql|redis-cli|http|gcc|cc"
+    r"|python[\d.]*|node|npm|npx|pnpm|yarn|go|cargo|java|mvn|gradle|ruby|perl|php|dotnet"
+)
+MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py", "requirements.txt", "package.json")
+_NOT_FOUND = re.compile(
+    r"(?:^|: )([\w.+-]+): (?:command )?not found$"
+    r"|^(?:env|xargs|timeout): (?:failed to run command )?\W?([\w.+-]+)\W?: No such file",
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class CheckRun:
+    """`output` is free of the source. `missing` is a program that the command could not find."""
+
+    code: int | None
+    hung: bool
+    output: str
+    missing: str | None
+
+    @property
+    def passed(self) -> bool:
+        return self.code == 0 and not self.hung and not self.missing
+
+    @property
+    def observed(self) -> str:
+        ending = "it never finished" if self.hung else f"exit status {self.code}"
+        return f"{ending}\n{self.output[-SHOWN_CHARS:]}".strip()
+
+    def result(
+        self, lane: Lane, name: str, criterion: Criterion, sent: str, expected: str
+    ) -> LaneResult:
+        if self.passed:
+            proof = Proof(criterion_id=criterion.id, test=name, status="passed")
+            return LaneResult(lane=lane, ran=(name,), proofs=(proof,))
+        finding = Finding(
+            lane=lane,
+            code=f"{lane}_{'hung' if self.hung else 'failed'}",
+            subject=criterion.id,
+            criterion_id=criterion.id,
+            criterion=criterion.text,
+            sent=sent,
+            expected=expected,
+            observed=self.observed,
+        )
+        proof = Proof(criterion_id=criterion.id, test=name, status="failed", detail=finding.summary)
+        return LaneResult(lane=lane, ran=(name,), findings=(finding,), proofs=(proof,))
+
+
+def run_check(
+    project: Project,
+    command: str,
+    port: int | None,
+    *,
+    sources: Iterable[str] = (),
+    env: Mapping[str, str] | None = None,
+) -> CheckRun:
+    if re.search(r"\bpytest\b", command):
+        project.add_tools("pytest")
+    address = {"BASE_URL": f"http://127.0.0.1:{port}"} if port else {}
+    result = project.run(
+        command, env={**(env or {}), **address}, reach=[port] if port else [], quiet=True
+    )
+    output = without_source(result.output, command, sources)
+    return CheckRun(
+        result.code,
+        result.hung,
+        output.replace(f"{project.checkout.path}/", ""),
+        missing_program(project, command, result.output),
+    )
+
+
+def missing_program(project: Project, command: str, output: str) -> str | None:
+    """Code under test can print "not found" too, so the shell is asked again."""
+    reported = dict.fromkeys(a or b for a, b in _NOT_FOUND.findall(output))
+    for name in (name for name in reported if names(command, name)):
+        if not project.run(f"command -v {shlex.quote(name)}", quiet=True).ok:
+            return str(name)
+    return None
+
+
+def require_program(missing: str | None, user: str, contract: Contract, project: Project) -> None:
+    """A missing program blocks, unless it is one that the change should have brought."""
+    if missing and not owed_by_builder(missing, contract, project):
+        raise EnvironmentBlocked(
+            "missing_tool",
+            f"`{missing}` is missing, and {user} needs it. Install it on TFactory's machine, or "
+            "declare it in the project, then `fleet retry`.",
+        )
+
+
+def owed_by_builder(program: str, contract: Contract, project: Project) -> bool:
+    if MACHINE_TOOLS.fullmatch(program):
+        return False
+    manifests = (project.checkout.read(name) or "" for name in MANIFESTS)
+    return asked_for(program, contract) or any(names(text, program) for text in manifests)
+
+
+def asked_for(name: str, contract: Contract) -> bool:
+    texts = (contract.feature, contract.intent, *(each.text for each in contract.criteria))
+    return any(names(text, name) for text in texts)
+
+
+def names(text: str, name: str) -> bool:
+    return re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text, re.IGNORECASE) is not None

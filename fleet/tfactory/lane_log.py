@@ -1,0 +1,66 @@
+"""Keeps each lane's result, and stores its log beside the other evidence."""
+
+import re
+from collections import deque
+from typing import Self
+
+from fleet.artifacts.store import Artifacts
+from fleet.domain.assurance import Observation
+from fleet.domain.evidence import LaneResult
+from fleet.sandbox.bench import Bench
+
+LOG_LINES = 5000
+LINE_CHARS = 2000
+
+
+class LaneLog:
+    """Inside its `with` block it is the bench's watch, and passes everything on to the real one."""
+
+    def __init__(self, bench: Bench, artifacts: Artifacts) -> None:
+        self._bench, self._watch, self._artifacts = bench, bench.watch, artifacts
+        self._lines: deque[str] = deque(maxlen=LOG_LINES)
+        self.observations: list[Observation] = []
+
+    def __enter__(self) -> Self:
+        self._bench.watch = self
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._bench.watch = self._watch
+
+    def log(self, text: str) -> None:
+        self._lines.extend([line[:LINE_CHARS] for line in text.splitlines()[-LOG_LINES:]])
+        self._watch.log(text)
+
+    def moved(self) -> None:
+        self._watch.moved()
+
+    def check(self) -> None:
+        self._watch.check()
+
+    def record(self, name: str, observation: Observation) -> None:
+        result = self._scrubbed(observation.result)
+        self.observations.append(observation._replace(result=result))
+        if not (result.ran or result.findings or observation.cut_short):
+            return
+        self._bench.say(f"{name}: {result.status} {result.reason}".strip())
+        for finding in result.findings:
+            self._bench.say(f"  {finding.summary}")
+        lines, self._lines = self._lines, deque(maxlen=LOG_LINES)
+        details = [
+            *(f"ran: {command}" for command in result.ran),
+            *(f"{proof.criterion_id} {proof.status}: {proof.test}" for proof in result.proofs),
+            *(f"note: {note}" for note in result.notes),
+        ]
+        file = f"lanes/{len(self.observations):02}-{re.sub(r'[^a-z0-9]+', '-', name.lower())}.log"
+        self._artifacts.put_text(file, "\n".join([*lines.copy(), *details, ""]))
+
+    def _scrubbed(self, result: LaneResult) -> LaneResult:
+        def clean(value: object) -> object:
+            if isinstance(value, str):
+                return self._bench.scrub(value).replace("\0", "")
+            if isinstance(value, dict):
+                return {name: clean(each) for name, each in value.items()}
+            return [clean(each) for each in value] if isinstance(value, list) else value
+
+        return LaneResult.model_validate(clean(result.as_json()))

@@ -1,1 +1,0 @@
-"""Everything that runs a program or touches a repository."""
