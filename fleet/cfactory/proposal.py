@@ -1,7 +1,7 @@
 """An item's one pull request: its branch, its evidence and its commit status."""
 
 from fleet.domain.brief import Brief
-from fleet.domain.document import Document, content_hash
+from fleet.domain.document import Stored, content_hash
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import Stage, State
 from fleet.domain.verification import Verdict
@@ -13,7 +13,7 @@ from fleet.git.checkout import Checkout
 from fleet.ledger import clock
 
 
-class Proposal(Document):
+class Proposal(Stored, stored_as="Proposal"):
     """What the forge was last shown."""
 
     commit: str = ""

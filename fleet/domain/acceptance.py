@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from fleet.domain.contract import Contract, Criterion
-from fleet.domain.document import Document
+from fleet.domain.document import Document, Stored
 from fleet.domain.journey import Journey
 
 Behaviour = Literal["new", "preserved"]
@@ -50,7 +50,7 @@ class AcceptanceTest(Document):
         return self
 
 
-class Acceptance(Document):
+class Acceptance(Stored, stored_as="Acceptance"):
     """Only tests that were validated on `base_commit`, at most one for each criterion."""
 
     base_commit: str

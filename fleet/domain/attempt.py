@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import computed_field
 
-from fleet.domain.document import Document
+from fleet.domain.document import Document, Stored
 
 Role = Literal["planner", "coder", "fixer", "tester"]
 ROLES: tuple[Role, ...] = ("planner", "coder", "fixer", "tester")
@@ -62,7 +62,7 @@ class Attempt(Document):
     usage: Usage = Usage()
 
 
-class ProviderHealth(Document):
+class ProviderHealth(Stored, stored_as="ProviderHealth"):
     """Shared by the whole fleet. It holds until `until`; then the provider is probed again."""
 
     provider: str

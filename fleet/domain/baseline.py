@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from fleet.domain.document import Document
+from fleet.domain.document import Stored
 
 TestStatus = Literal["passed", "failed", "skipped", "unfinished"]
 
@@ -12,7 +12,7 @@ WHOLE_COMMAND = "(the test command)"
 """Stands among the tests for what only the command's exit status tells."""
 
 
-class Baseline(Document):
+class Baseline(Stored, stored_as="Baseline"):
     """Tests are named `file::suite::name` where the runner tells the file."""
 
     commit: str

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
-from fleet.domain.document import Document, Json
+from fleet.domain.document import Document, Json, Stored
 from fleet.domain.journey import Journey
 from fleet.domain.journey import Step as Step
 
@@ -46,7 +46,7 @@ class Waiver(Document):
     reason: str = Field(min_length=1)
 
 
-class Brief(Document):
+class Brief(Stored, stored_as="Brief"):
     title: str = ""
     text: str = ""
     key: str | None = Field(None, pattern=KEY_PATTERN, max_length=80)

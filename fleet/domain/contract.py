@@ -10,7 +10,7 @@ import rfc8785
 from pydantic import Field
 
 from fleet.domain.brief import Commands, Step
-from fleet.domain.document import Document, Json
+from fleet.domain.document import Document, Json, Stored
 from fleet.domain.failure import Halt
 from fleet.domain.openapi import Api
 
@@ -77,7 +77,7 @@ class Approval(Document):
     signature: str = ""
 
 
-class Contract(Document):
+class Contract(Stored, stored_as="Contract"):
     contract_version: Literal["2"] = "2"
     correlation_key: str
     feature: str

@@ -1,7 +1,7 @@
 """The base of everything that is stored in the ledger or passed between factories."""
 
 import hashlib
-from typing import Any
+from typing import Any, ClassVar
 
 import rfc8785
 from pydantic import BaseModel, ConfigDict
@@ -14,6 +14,19 @@ class Document(BaseModel):
 
     def as_json(self) -> Json:
         return self.model_dump(mode="json", exclude_none=True)
+
+
+class Stored(Document):
+    """A document that the ledger files under `stored_as`.
+
+    That name is part of the stored format and never changes, so the class is free to be renamed.
+    """
+
+    stored_as: ClassVar[str]
+
+    def __init_subclass__(cls, *, stored_as: str) -> None:
+        super().__init_subclass__()
+        cls.stored_as = stored_as
 
 
 def content_hash(value: Any) -> str:

@@ -5,12 +5,12 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 from typing import Literal
 
-from fleet.domain.document import Document
+from fleet.domain.document import Document, Stored
 
 MAX_STRIKES = 5
 
 
-class Rejections(Document):
+class Rejections(Stored, stored_as="Rejections"):
     """The finding signatures of each rejection so far, oldest first."""
 
     rounds: tuple[frozenset[str], ...] = ()

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field, computed_field
 
 from fleet.domain.contract import Lane
-from fleet.domain.document import Document
+from fleet.domain.document import Document, Stored
 
 Status = Literal["passed", "failed", "not_run"]
 
@@ -63,7 +63,7 @@ class LaneResult(Document):
         return "passed" if self.ran else "not_run"
 
 
-class Handback(Document):
+class Handback(Stored, stored_as="Handback"):
     """Rejected work, as the fixer gets it in handback_received.json."""
 
     correlation_key: str
@@ -80,5 +80,5 @@ class Dispute(Document):
     argument: str = Field(min_length=1, max_length=4000)
 
 
-class Disputes(Document):
+class Disputes(Stored, stored_as="Disputes"):
     raised: tuple[Dispute, ...] = ()

@@ -5,7 +5,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from fleet.domain.attempt import ProviderHealth, Usage
-from fleet.domain.document import Document
+from fleet.domain.document import Document, Stored
 
 
 class Worker(Document):
@@ -15,7 +15,7 @@ class Worker(Document):
     seen_at: float
 
 
-class SweepMemory(Document):
+class SweepMemory(Stored, stored_as="SweepMemory"):
     """When the last sweep ran, and when it last saw each queue within a live worker's reach."""
 
     NAME: ClassVar[str] = "last"

@@ -38,10 +38,6 @@ TRANSITIONS: dict[State, frozenset[State]] = {
 }
 
 
-def sources_of(target: State) -> frozenset[State]:
-    return frozenset(state for state, targets in TRANSITIONS.items() if target in targets)
-
-
 class Stage(StrEnum):
     PLAN = "plan"
     BUILD = "build"

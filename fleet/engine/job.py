@@ -13,7 +13,7 @@ from fleet.agents.crew import Crew
 from fleet.domain.baseline import Baseline
 from fleet.domain.brief import Commands
 from fleet.domain.contract import Contract, open_contract
-from fleet.domain.document import Document, Json, content_hash
+from fleet.domain.document import Json, Stored, content_hash
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import Stage, State
 from fleet.engine.accounting import LedgerAccounts
@@ -25,7 +25,7 @@ from fleet.project.baseline import measure_baseline
 from fleet.sandbox.bench import Bench
 from fleet.settings import Settings
 
-D = TypeVar("D", bound=Document)
+D = TypeVar("D", bound=Stored)
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Job:
     def find(self, kind: type[D]) -> D | None:
         return self.lease.read(lambda db: documents.find(db, self.item.id, kind))
 
-    def keep(self, document: Document) -> None:
+    def keep(self, document: Stored) -> None:
         self.lease.write(lambda db: documents.keep(db, self.item.id, document))
 
     def contract(self) -> Contract:

@@ -5,26 +5,24 @@ from typing import TypeVar
 
 from sqlalchemy import Connection, func, insert, select
 
-from fleet.domain.document import Document, Json
+from fleet.domain.document import Json, Stored
 from fleet.domain.verification import Verdict
-from fleet.ledger import prepared
 from fleet.ledger.database import replacing
 from fleet.ledger.tables import documents, verifications
 
-D = TypeVar("D", bound=Document)
+D = TypeVar("D", bound=Stored)
 
 _ADD_VERDICT = insert(verifications).returning(verifications.c.id)
 
 
-def keep(db: Connection, item_id: int, document: Document) -> None:
-    """Documents are filed under their class's name, which is therefore a stored format."""
-    row = {"item_id": item_id, "kind": type(document).__name__, "body": document.as_json()}
-    prepared.run(db, replacing(db.dialect.name, documents), row)
+def keep(db: Connection, item_id: int, document: Stored) -> None:
+    row = {"item_id": item_id, "kind": document.stored_as, "body": document.as_json()}
+    db.execute(replacing(db.dialect.name, documents), row)
 
 
-def stored(db: Connection, item_id: int, kind: type[Document]) -> Json | None:
+def stored(db: Connection, item_id: int, kind: type[Stored]) -> Json | None:
     body: Json | None = db.scalar(
-        select(documents.c.body).filter_by(item_id=item_id, kind=kind.__name__)
+        select(documents.c.body).filter_by(item_id=item_id, kind=kind.stored_as)
     )
     return body
 
@@ -34,8 +32,8 @@ def find(db: Connection, item_id: int, kind: type[D]) -> D | None:
     return None if body is None else kind.model_validate(body)
 
 
-def drop(db: Connection, item_id: int, *kinds: type[Document]) -> None:
-    named = documents.c.kind.in_([kind.__name__ for kind in kinds])
+def drop(db: Connection, item_id: int, *kinds: type[Stored]) -> None:
+    named = documents.c.kind.in_([kind.stored_as for kind in kinds])
     db.execute(documents.delete().where(documents.c.item_id == item_id, named))
 
 
@@ -43,7 +41,7 @@ def add_verdict(db: Connection, item_id: int, verdict: Verdict) -> Json:
     """Store the verdict, and return the columns that tie the item to it."""
     passed = verdict.verdict == "pass"
     row = {"item_id": item_id, "tree": verdict.tree, "passed": passed, "verdict": verdict.as_json()}
-    [[number]] = prepared.run(db, _ADD_VERDICT, row)
+    number = db.scalar(_ADD_VERDICT, row)
     return {"verification_id": number, "tree": verdict.tree, "verified": passed}
 
 

@@ -4,27 +4,27 @@ from typing import TypeVar
 
 from sqlalchemy import Connection, select
 
-from fleet.domain.document import Document
+from fleet.domain.document import Stored
 from fleet.ledger.database import replacing
 from fleet.ledger.tables import facts
 
-D = TypeVar("D", bound=Document)
+D = TypeVar("D", bound=Stored)
 
 
-def keep(db: Connection, name: str, fact: Document) -> None:
-    row = {"kind": type(fact).__name__, "name": name, "body": fact.as_json()}
+def keep(db: Connection, name: str, fact: Stored) -> None:
+    row = {"kind": fact.stored_as, "name": name, "body": fact.as_json()}
     db.execute(replacing(db.dialect.name, facts), row)
 
 
 def find(db: Connection, name: str, kind: type[D]) -> D | None:
-    body = db.scalar(select(facts.c.body).filter_by(kind=kind.__name__, name=name))
+    body = db.scalar(select(facts.c.body).filter_by(kind=kind.stored_as, name=name))
     return None if body is None else kind.model_validate(body)
 
 
 def every(db: Connection, kind: type[D]) -> list[D]:
-    bodies = db.scalars(select(facts.c.body).filter_by(kind=kind.__name__).order_by(facts.c.name))
+    bodies = db.scalars(select(facts.c.body).filter_by(kind=kind.stored_as).order_by(facts.c.name))
     return [kind.model_validate(body) for body in bodies]
 
 
-def drop(db: Connection, name: str, kind: type[Document]) -> None:
-    db.execute(facts.delete().filter_by(kind=kind.__name__, name=name))
+def drop(db: Connection, name: str, kind: type[Stored]) -> None:
+    db.execute(facts.delete().filter_by(kind=kind.stored_as, name=name))

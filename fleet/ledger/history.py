@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, insert, select
 from fleet.domain.event import CompletionEvent
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import State
-from fleet.ledger import items, prepared
+from fleet.ledger import items
 from fleet.ledger.clock import NOW
 from fleet.ledger.tables import events, logs
 from fleet.ledger.tables import items as item_table
@@ -17,7 +17,7 @@ _ADD_LOG = insert(logs).values(at=NOW)
 
 
 def add_event(db: Connection, item_id: int, event: CompletionEvent) -> None:
-    prepared.run(db, _ADD_EVENT, {"item_id": item_id, "body": event.as_json()})
+    db.execute(_ADD_EVENT, {"item_id": item_id, "body": event.as_json()})
 
 
 def events_of(db: Connection, item_id: int) -> list[CompletionEvent]:
@@ -26,7 +26,7 @@ def events_of(db: Connection, item_id: int) -> list[CompletionEvent]:
 
 
 def add_log(db: Connection, item_id: int, text: str) -> None:
-    prepared.run(db, _ADD_LOG, {"item_id": item_id, "text": text})
+    db.execute(_ADD_LOG, {"item_id": item_id, "text": text})
 
 
 def log_of(db: Connection, item_id: int, after: int = 0) -> tuple[str, int]:

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    Executable,
     bindparam,
     func,
     insert,
@@ -18,7 +19,6 @@ from fleet.domain.document import Json
 from fleet.domain.item import Item
 from fleet.domain.keys import key_of, pick
 from fleet.domain.lifecycle import ACTIVE, CLAIMABLE, TRANSITIONS, Stage, State
-from fleet.ledger import prepared
 from fleet.ledger.clock import NOW
 from fleet.ledger.tables import dependencies, items
 
@@ -72,7 +72,8 @@ def claim(
     """The item under a new lease, or None if it is not waiting for this stage."""
     values = {"item": item_id, "at": stage, "lease_s": lease_s, "deadline_s": deadline_s}
     lease = {"state": State.RUNNING, "lease_token": secrets.token_hex(16), "holder": holder}
-    return _one(db, _CLAIM, values | lease | {"reason": None, "detail": None})
+    row = db.execute(_CLAIM, values | lease | {"reason": None, "detail": None}).first()
+    return row and Item._make(row)
 
 
 def renew(db: Connection, item: Item, lease_s: float, idle_s: float) -> Item:
@@ -81,14 +82,14 @@ def renew(db: Connection, item: Item, lease_s: float, idle_s: float) -> Item:
 
 def amend(db: Connection, item: Item, **changes: Any) -> Item:
     """Write under the item's lease. Until the transaction ends, nobody can take the lease away."""
-    return _under_lease(db, _HELD if changes else _HOLD, item, changes)
+    return _under_lease(db, _HELD.values(changes) if changes else _HOLD, item, {})
 
 
-def _under_lease(db: Connection, statement: prepared.Statement, item: Item, values: Json) -> Item:
-    held = _one(db, statement, values | {"item": item.id, "token": item.lease_token})
-    if held is None:
+def _under_lease(db: Connection, statement: Executable, item: Item, values: Json) -> Item:
+    row = db.execute(statement, values | {"item": item.id, "token": item.lease_token}).first()
+    if row is None:
         raise LeaseLost(item.key)
-    return held
+    return Item._make(row)
 
 
 def annotate(db: Connection, item: Item, **changes: Any) -> Item:
@@ -113,7 +114,8 @@ def move(
     released = {"lease_token": None, "holder": None, "deadline": None, "excused": False}
     moved = {"state": state, "reason": reason, "detail": detail}
     timing = {"due_in": due_in if state in ACTIVE else None}
-    return _one(db, _MOVE, seen | released | moved | timing | changes)
+    row = db.execute(_MOVE.values(released | moved | changes), seen | timing).first()
+    return row and Item._make(row)
 
 
 def excuse_running(db: Connection, grace_s: float) -> None:
@@ -139,7 +141,7 @@ _WITH_KEY = (
 
 def with_key(db: Connection, key: str) -> list[Item]:
     """The newest revision of the key in each repository that has it."""
-    return _all(db, _WITH_KEY, {"key": key})
+    return [Item._make(row) for row in db.execute(_WITH_KEY, {"key": key})]
 
 
 def named(db: Connection, reference: str) -> Item:
@@ -190,17 +192,9 @@ _DEPENDANTS = (
 
 
 def dependants(db: Connection, item: Item) -> list[Item]:
-    return _all(db, _DEPENDANTS, {"item": item.id})
+    return [Item._make(row) for row in db.execute(_DEPENDANTS, {"item": item.id})]
 
 
 def where(db: Connection, *conditions: ColumnElement[bool]) -> list[Item]:
     found = map(Item._make, db.execute(select(items).where(*conditions)))
     return sorted(found, key=lambda item: item.id)
-
-
-def _all(db: Connection, statement: prepared.Statement, values: Json) -> list[Item]:
-    return [Item._make(row) for row in prepared.run(db, statement, values)]
-
-
-def _one(db: Connection, statement: prepared.Statement, values: Json) -> Item | None:
-    return next(iter(_all(db, statement, values)), None)

@@ -4,7 +4,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import State
-from fleet.ledger import items, prepared
+from fleet.ledger import items
 from fleet.ledger.clock import NOW
 from fleet.ledger.database import upsert
 from fleet.ledger.tables import items as item_table
@@ -12,11 +12,7 @@ from fleet.ledger.tables import landing_slots
 
 WAIT_REASON = "landing_slot"
 
-_GIVE_UP = (
-    landing_slots.delete()
-    .where(landing_slots.c.item_id == bindparam("item"))
-    .returning(landing_slots.c.repo)
-)
+_GIVE_UP = landing_slots.delete().where(landing_slots.c.item_id == bindparam("item"))
 
 
 def take(db: Connection, item: Item, seconds: float) -> bool:
@@ -29,7 +25,7 @@ def take(db: Connection, item: Item, seconds: float) -> bool:
 
 
 def give_up(db: Connection, item: Item) -> bool:
-    return bool(prepared.run(db, _GIVE_UP, {"item": item.id}))
+    return db.execute(_GIVE_UP, {"item": item.id}).rowcount > 0
 
 
 def is_free(db: Connection, repo: str) -> bool:

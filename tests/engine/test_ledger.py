@@ -4,13 +4,13 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import CheckConstraint, inspect, update
-from sqlalchemy.exc import IntegrityError
+from sqlalchemy.exc import CompileError, IntegrityError
 
 from fleet.domain.failure import BadInput
 from fleet.domain.lifecycle import State
 from fleet.ledger import documents, history, items, tables
 from fleet.ledger.database import Ledger, LedgerUnavailable
-from tests.support.line import Line, verdict
+from tests.support.line import verdict
 from tests.support.servers import free_port
 
 
@@ -103,11 +103,10 @@ def test_a_holders_refused_merge_undoes_its_whole_transaction(line):
     assert line["a"] == held
 
 
-def test_a_value_for_no_column_is_refused(tmp_path):
-    line = Line(tmp_path)
+def test_a_value_for_no_column_is_refused(line):
     line.submit("a")
     held = line.claim("a", "worker")
-    with pytest.raises(TypeError, match="brunch"), line.ledger.write() as db:
+    with pytest.raises(CompileError, match="brunch"), line.ledger.write() as db:
         items.amend(db, held, tier=2, brunch="b")
 
 

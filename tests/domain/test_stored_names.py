@@ -1,0 +1,68 @@
+import importlib
+from pathlib import Path
+
+import pytest
+
+import fleet
+from fleet.domain.document import Document, Stored
+from fleet.domain.question import Answers
+from fleet.ledger import documents, facts, tables
+from tests.support.line import Line
+
+RELEASED = {
+    "Acceptance",
+    "Answers",
+    "Baseline",
+    "Brief",
+    "Contract",
+    "Disputes",
+    "Handback",
+    "Proposal",
+    "ProviderHealth",
+    "Rejections",
+    "SweepMemory",
+}
+
+
+def descendants(kind):
+    return [each for child in kind.__subclasses__() for each in (child, *descendants(child))]
+
+
+def stored_names():
+    package = Path(fleet.__file__).parent
+    for file in package.rglob("*.py"):
+        if "stored_as=" in file.read_text():
+            parts = file.relative_to(package.parent).with_suffix("").parts
+            importlib.import_module(".".join(parts))
+    return [kind.stored_as for kind in descendants(Stored) if kind.__module__.startswith("fleet.")]
+
+
+def test_each_released_name_is_kept_and_no_two_documents_share_one():
+    names = stored_names()
+    assert set(names) >= RELEASED
+    assert len(names) == len(set(names))
+
+
+@pytest.mark.parametrize("base", [Stored, Answers])
+def test_a_stored_document_must_state_a_name_of_its_own(base):
+    with pytest.raises(TypeError, match="stored_as"):
+
+        class Unnamed(base):
+            pass
+
+
+def test_a_renamed_class_reads_what_was_stored_and_a_plain_document_is_refused(tmp_path):
+    class Replies(Stored, stored_as="Answers"):
+        pairs: tuple[tuple[str, str], ...]
+
+    line = Line(tmp_path)
+    line.submit("a")
+    item = line["a"].id
+    with line.ledger.write() as db:
+        documents.keep(db, item, Answers(pairs=(("Which?", "This"),)))
+        assert documents.find(db, item, Replies).pairs == (("Which?", "This"),)
+        with pytest.raises(AttributeError, match="stored_as"):
+            documents.keep(db, item, Document())
+        with pytest.raises(AttributeError, match="stored_as"):
+            facts.keep(db, "name", Document())
+        assert {row.kind for row in db.execute(tables.documents.select())} == {"Answers", "Brief"}
