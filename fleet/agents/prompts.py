@@ -11,7 +11,7 @@ from fleet.domain.attempt import Role
 from fleet.domain.brief import Step
 from fleet.domain.contract import Contract, Criterion
 from fleet.domain.evidence import Handback
-from fleet.domain.standards import standards_summary
+from fleet.standards.rules import standards_summary
 
 TEMPLATES = Path(__file__).with_name("prompts")
 INLINE_OPENAPI_CHARS = 12_000

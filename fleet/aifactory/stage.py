@@ -12,7 +12,6 @@ from fleet.agents.provider import Assignment
 from fleet.aifactory.smoke import smoke
 from fleet.artifacts.techdocs import place_pages
 from fleet.domain.attempt import Role
-from fleet.domain.conformance import standards_conformance
 from fleet.domain.contract import Contract, Lane
 from fleet.domain.evidence import Dispute, Disputes, Finding, Handback
 from fleet.domain.failure import EnvironmentBlocked, Halt
@@ -21,6 +20,7 @@ from fleet.engine.handback import reject, summarise
 from fleet.engine.job import Job, StageResult
 from fleet.git.checkout import Checkout
 from fleet.ledger import attempts
+from fleet.standards.conformance import standards_conformance
 
 _EMPTY_DIFF = Finding(
     lane=Lane.STATIC, code="empty_diff", expected="a change to the code", observed="no change"

@@ -6,9 +6,9 @@ from pathlib import Path
 from fleet.artifacts.store import Artifacts, open_artifact
 from fleet.domain.brief import slug
 from fleet.domain.contract import Contract
-from fleet.domain.standards import pages
 from fleet.sandbox.bench import Bench
 from fleet.settings import Settings
+from fleet.standards.rules import pages
 
 _PREFIX = "_techdocs"
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from fleet.domain.conformance import standards_conformance
 from fleet.domain.contract import Contract
 from fleet.domain.failure import Halt
 from fleet.domain.item import Item
@@ -13,6 +12,7 @@ from fleet.engine.job import Job, StageResult
 from fleet.engine.moves import AWAITS_MERGED_DEPENDENCY
 from fleet.git.checkout import Checkout
 from fleet.ledger import documents, items
+from fleet.standards.conformance import standards_conformance
 
 
 class Hold(NamedTuple):

@@ -8,7 +8,6 @@ from fleet.agents import health
 from fleet.client.fleet import Fleet
 from fleet.client.standalone import local_bench
 from fleet.domain.attempt import Outcome
-from fleet.domain.conformance import self_check
 from fleet.domain.document import Document
 from fleet.domain.failure import Halt
 from fleet.engine.broker import BrokerUnavailable
@@ -19,6 +18,7 @@ from fleet.ledger.database import LedgerUnavailable
 from fleet.project.browser_tools import find_chromium, find_ffmpeg
 from fleet.sandbox.bubblewrap import sandbox_problem
 from fleet.settings import ForgeSettings, ProviderSettings, Settings
+from fleet.standards.conformance import self_check
 
 
 class Check(Document):

@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 from fleet.domain.brief import Brief
 from fleet.domain.contract import Contract, Lane
 from fleet.domain.document import Json
-from fleet.domain.shell import invocations
 from fleet.pfactory.catalog_entities import main_entity, section
 from fleet.project.toolchain import Toolchain
+from fleet.shell.commands import invocations
 
 _SCHEMA_LANES = {
     Lane.API: "api",

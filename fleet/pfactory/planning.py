@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from fleet.agents.crew import Crew
 from fleet.artifacts.techdocs import store_pages
 from fleet.domain.brief import Brief, BriefCriterion
-from fleet.domain.conformance import standards_conformance
 from fleet.domain.contract import Contract, Criterion, Lane, Provenance
 from fleet.domain.failure import IntentUnclear
 from fleet.domain.openapi import Api
@@ -22,6 +21,7 @@ from fleet.pfactory.stack import DEFAULT_LANGUAGE, Stack, find_stack
 from fleet.pfactory.standards.retrieval import attach_house_standards
 from fleet.project.toolchain import Toolchain, detect_toolchain
 from fleet.sandbox.bench import Bench
+from fleet.standards.conformance import standards_conformance
 
 # What a forge puts into a repository that it has just created, and a catalog entry.
 _STARTER_FILE = re.compile(r"(readme|licen[cs]e)(\.\w+)?|\.git\w+|catalog-info\.ya?ml", re.I)

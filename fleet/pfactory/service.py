@@ -1,5 +1,6 @@
 """Whether a brief is about a service, and so what it owes without saying."""
 
+from fleet.domain.base_url import uses_base_url
 from fleet.domain.brief import Brief, slug
 from fleet.domain.contract import Service
 from fleet.domain.openapi import Api
@@ -21,7 +22,7 @@ def describes_service(brief: Brief, said: str, *, is_new: bool) -> bool:
 def must_start(brief: Brief) -> bool:
     """Whether something in the brief can only be checked against the running code."""
     return bool(brief.commands.serve) or any(
-        each.journey or "BASE_URL" in (each.check or "") for each in brief.criteria
+        each.journey or uses_base_url(each.check) for each in brief.criteria
     )
 
 

@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 from fleet.domain.brief import Brief
-from fleet.domain.standards import languages, speaks
 from fleet.git.checkout import Checkout
 from fleet.pfactory.catalog_entities import main_entity, section, tags
+from fleet.standards.rules import languages, speaks
 
 DEFAULT_LANGUAGE = "python"
 DEFAULT_FRAMEWORKS = {"python": "fastapi"}

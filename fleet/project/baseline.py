@@ -5,7 +5,6 @@ from collections.abc import Collection
 
 from fleet.domain.baseline import Baseline
 from fleet.domain.brief import Commands
-from fleet.domain.commands import scripts
 from fleet.domain.evidence import Finding
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.git.checkout import Checkout
@@ -13,6 +12,7 @@ from fleet.project.installers import program_not_found
 from fleet.project.project import Project
 from fleet.project.testrun import TestRun, failure_findings, hung_tests, judge_tests, new_failures
 from fleet.sandbox.bench import Bench
+from fleet.shell.commands import scripts
 
 _QUICK_SUITE_S = 60
 _NAMED = 20

@@ -7,11 +7,11 @@ import re
 import shlex
 from collections.abc import Collection
 
-from fleet.domain.commands import real_steps
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
 from fleet.git.checkout import Checkout
 from fleet.project.python_manifest import table
+from fleet.shell.commands import real_steps
 
 _NAMES = ("Dockerfile", "Containerfile", "dockerfile", "docker/Dockerfile")
 _SCRIPT = re.compile(r"\.(py|[cm]?[jt]s|rb|php|sh)$")

@@ -14,7 +14,6 @@ from packaging.utils import canonicalize_name
 
 from fleet.domain.baseline import Baseline
 from fleet.domain.brief import Commands
-from fleet.domain.commands import steps
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
 from fleet.domain.failure import EnvironmentBlocked, NetworkUnavailable
@@ -28,6 +27,7 @@ from fleet.project.testrun import TestRun
 from fleet.project.toolchain import detect_toolchain
 from fleet.sandbox.bench import Bench, require_tools
 from fleet.sandbox.process import Command, Result
+from fleet.shell.commands import steps
 
 BACKOFF_S = (1.0, 3.0, 9.0)
 

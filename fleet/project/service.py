@@ -11,6 +11,7 @@ from urllib.parse import quote
 from fleet.domain.contract import Contract, Lane, Probe
 from fleet.domain.evidence import Finding
 from fleet.project.entrypoint import start_command
+from fleet.project.missing import missing_dependency
 from fleet.project.project import Project
 from fleet.sandbox.process import Process
 from fleet.sandbox.tcp_proxy import TcpProxy
@@ -21,11 +22,6 @@ _SHOWN_CHARS = 2500
 _WARM_UP_S = 15
 _STOP_GRACE_S = 5
 _RAISED = re.compile(r"^(?:\w+\.)*(\w+(?:Error|Exception))\b", re.MULTILINE)
-_UNDECLARED = re.compile(
-    r"No module named '?(\w+)|(uvicorn|gunicorn|hypercorn|flask|fastapi): (?:command )?not found"
-    r"|Cannot find (?:module|package) '((?:@[\w.-]+/)?\w[\w.-]*)"
-    r"|(email-validator|jinja2) (?:is not|must be) installed|requires \"(python-multipart)\""
-)
 
 
 class BootFailed(Exception):
@@ -116,8 +112,7 @@ class RunningService:
 
     def _fault(self, what: str) -> Finding:
         code, subject = "boot_failed", "".join(_RAISED.findall(self.output[-_SHOWN_CHARS:])[-1:])
-        if matches := list(_UNDECLARED.finditer(self.output)):
-            name = next(filter(None, matches[-1].groups()))
+        if name := missing_dependency(self.output):
             own = {
                 part.partition(".")[0]
                 for f in self._project.checkout.files()

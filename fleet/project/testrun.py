@@ -1,6 +1,5 @@
 """One run of a project's tests, and which of its failures are new."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -8,16 +7,10 @@ from fleet.domain.baseline import WHOLE_COMMAND, Baseline, TestStatus
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
 from fleet.domain.failure import EnvironmentBlocked
+from fleet.project.missing import missing_dependency
 
 MAX_FINDINGS = 25
 _OBSERVED_CHARS = 3000
-_NOT_INSTALLED = re.compile(
-    r"requires the (?P<required>[\w.-]+) package"
-    r"""|requires "(?P<quoted>[\w.-]+)" to be installed"""
-    r"|(?P<absent>[\w.-]+) is not installed, run"
-    r"|No module named '(?P<module>\w+)'"
-    r"|Cannot find (?:module|package) '(?P<package>(?:@[\w.-]+/)?\w[\w.-]*)[^']*'"
-)
 
 
 @dataclass(frozen=True)
@@ -132,11 +125,8 @@ def undeclared_tools(run: TestRun) -> list[Finding]:
 
 def _failure(run: TestRun, test: str) -> Finding:
     detail = run.cases[test].detail[-_OBSERVED_CHARS:]
-    matches = list(_NOT_INSTALLED.finditer(detail))
-    if matches:
-        name = next(filter(None, matches[-1].groups()))
-        if name not in run.own_modules:
-            return _missing(run, name, detail)
+    if (name := missing_dependency(detail)) and name not in run.own_modules:
+        return _missing(run, name, detail)
     if test == WHOLE_COMMAND:
         return _finding(run, "test_command_failed", "", "the test command exits 0", detail)
     return _finding(run, "test_failed", test, f"{test} passes", detail or "it failed")

@@ -9,11 +9,11 @@ from typing import Any
 
 import yaml
 
-from fleet.domain.shell import invocations
 from fleet.git.checkout import Checkout
 from fleet.project.house_tools import TOOLS, Tool
 from fleet.project.python_manifest import parse_ini, parse_toml, table
 from fleet.project.toolchain import parse_package
+from fleet.shell.commands import invocations
 
 SCRIPT_FILES = ("Makefile", "justfile", "tox.ini", ".gitlab-ci.yml", ".*/workflows/*.y*ml")
 HOOKS_FILE = ".pre-commit-config.yaml"

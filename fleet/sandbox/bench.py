@@ -14,7 +14,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Self
 
-from fleet.domain.commands import command_kind, steps
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.sandbox import variables as clean
 from fleet.sandbox.bubblewrap import private_paths, sandbox_argv, sandbox_problem
@@ -25,6 +24,7 @@ from fleet.sandbox.process_tree import PidNamespace, ProcessGroup, ProcessTree, 
 from fleet.sandbox.scrubber import Scrubber
 from fleet.sandbox.variables import within
 from fleet.settings import Settings
+from fleet.shell.commands import command_kind, steps
 
 __all__ = ["Bench", "Unwatched", "Watch", "require_tools"]
 

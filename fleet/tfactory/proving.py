@@ -8,6 +8,7 @@ from typing import NamedTuple
 from fleet.artifacts.store import Artifacts
 from fleet.domain.acceptance import Acceptance, AcceptanceTest
 from fleet.domain.assurance import Observation, build_verification
+from fleet.domain.base_url import uses_base_url
 from fleet.domain.contract import Contract, Criterion, Lane, Probe
 from fleet.domain.evidence import LaneResult
 from fleet.domain.verification import Trace
@@ -33,14 +34,14 @@ class _Step(NamedTuple):
 
 def uses_service(test: AcceptanceTest) -> bool:
     sources = (test.command, *test.files.values())
-    return bool(test.journey or test.after_restart) or any("BASE_URL" in each for each in sources)
+    return bool(test.journey or test.after_restart) or any(map(uses_base_url, sources))
 
 
 def needs_service(contract: Contract, acceptance: Acceptance) -> bool:
     return bool(
         contract.service
         or contract.commands.serve
-        or any(each.journey or "BASE_URL" in (each.check or "") for each in contract.criteria)
+        or any(each.journey or uses_base_url(each.check) for each in contract.criteria)
         or any(map(uses_service, acceptance.tests))
     )
 
@@ -81,7 +82,7 @@ class Proving:
                 self._test(test, self._installation.pristine("an acceptance test"), None)
         if needs_service(self._contract, self._acceptance) and self._run_served():
             return
-        if offline := [each for each in self._checked if "BASE_URL" not in (each.check or "")]:
+        if offline := [each for each in self._checked if not uses_base_url(each.check)]:
             self._checks(offline, self._installation.pristine("the checks"), None)
 
     def _run_served(self) -> bool:
@@ -149,7 +150,7 @@ class Proving:
         if self._base is None or self._base.fault:
             return False
         project = self._base.pristine("a check")
-        if "BASE_URL" not in check:
+        if not uses_base_url(check):
             return run_check(project, check, None).hung
         with served_if_possible(project, self._contract) as service:
             return service is not None and run_check(project, check, service.port).hung

@@ -6,14 +6,14 @@ from fleet.artifacts.store import Artifacts
 from fleet.domain.acceptance import Acceptance
 from fleet.domain.assurance import LEVELS, Observation, build_verification
 from fleet.domain.baseline import Baseline
-from fleet.domain.conformance import conformance_findings, standards_conformance
 from fleet.domain.contract import Contract, Lane, Probe
 from fleet.domain.evidence import LaneResult
 from fleet.domain.failure import EnvironmentBlocked
-from fleet.domain.standards import standards_notes
 from fleet.domain.verification import ValLevel, Verdict
 from fleet.git.checkout import Checkout
 from fleet.sandbox.bench import Bench
+from fleet.standards.conformance import conformance_findings, standards_conformance
+from fleet.standards.rules import standards_notes
 from fleet.tfactory.gates import diff_gates
 from fleet.tfactory.installation import Installation
 from fleet.tfactory.lane_log import LaneLog

@@ -9,10 +9,11 @@ from pathlib import Path, PurePosixPath
 
 from fleet.domain.acceptance import Acceptance, AcceptanceTest
 from fleet.domain.contract import Contract, Criterion, Lane
-from fleet.domain.shell import programs
+from fleet.project.missing import missing_in
 from fleet.project.project import Project
 from fleet.sandbox.bench import Bench
 from fleet.sandbox.process import Command
+from fleet.shell.commands import programs
 from fleet.tfactory.check_run import CheckRun, asked_for, owed_by_builder
 from fleet.tfactory.installation import Installation
 from fleet.tfactory.lanes.acceptance import run_test
@@ -30,13 +31,6 @@ _NEVER_RAN = re.compile(
     r"\b(SyntaxError|IndentationError|NameError|ReferenceError)\b|syntax error|unexpected EOF"
     r"|fixture '.*' not found|Missing script|No tests? (files )?found|no tests ran"
     r"|npm (error|ERR!) (code E(?!LIFECYCLE)|could not determine)|npx canceled"
-)
-_ABSENT = re.compile(
-    r"No module named '?([\w.]+)|cannot import name '(\w+)'"
-    r"|Cannot find (?:module|package) '([^']+)'"
-    r"|can't open file '([^']+)'|Could not find '([^']+)'"
-    r"|^\S*sh: (?:line \d+: )?(\S+): No such file",
-    re.MULTILINE,
 )
 
 
@@ -112,9 +106,8 @@ def _breakage(
     never_ran = (3, 4, 5, 126) if "pytest" in programs(test.command) else (126,)
     if run.code in never_ran or _NEVER_RAN.search(run.output):
         return run.observed
-    for found in _ABSENT.finditer(run.output):
-        absent = found[found.lastindex or 0]
-        is_module = found.lastindex == 1
+    for missing in missing_in(run.output):
+        absent, is_module = missing.name, missing.kind == "python_module"
         name = absent.rpartition(".")[2] if is_module else PurePosixPath(absent).stem
         if is_module and _in_base(absent, base):
             return f"it cannot import {absent}, which the base has"

@@ -7,10 +7,10 @@ import json
 import pytest
 
 from fleet.domain.brief import Brief
-from fleet.domain.conformance import standards_conformance
-from fleet.domain.standards import standards_notes, standards_summary
 from fleet.pfactory.standards.client import PAGE_SIZE, client_for
 from fleet.settings import Backstage
+from fleet.standards.conformance import standards_conformance
+from fleet.standards.rules import standards_notes, standards_summary
 from tests.support.backstage import TECHDOCS_ONLY_TOKEN, TOKEN, running_backstage
 from tests.support.repos import make_bench
 from tests.support.standards import cloned, component, retrieve, template

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from fleet.domain.brief import Brief, Commands, Waiver
-from fleet.domain.conformance import standards_conformance
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.git.checkout import Checkout
 from fleet.project.project import Project
+from fleet.standards.conformance import standards_conformance
 from fleet.tfactory.lanes.house.configuration import restore_rules
 from fleet.tfactory.lanes.standards import standards_lane
 from tests.support.repos import commit_files, make_bench

@@ -8,12 +8,12 @@ import pytest
 
 from fleet.artifacts.techdocs import place_pages, store_pages, text_hash
 from fleet.domain.brief import Brief, Commands, Waiver
-from fleet.domain.conformance import standards_conformance
 from fleet.domain.document import content_hash
-from fleet.domain.standards import standards_notes, standards_summary
 from fleet.pfactory.standards.client import Entity, NotServed
 from fleet.project.house_tools import TOOLS
 from fleet.project.tool_usage import ToolUsage
+from fleet.standards.conformance import standards_conformance
+from fleet.standards.rules import standards_notes, standards_summary
 from tests.support.backstage import free_port
 from tests.support.repos import make_bench
 from tests.support.standards import cloned, component, retrieve, template

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from fleet.artifacts.techdocs import text_hash
 from fleet.domain.document import Json
-from fleet.domain.standards import languages, spellings
 from fleet.pfactory.standards.client import BackstageUnusable, Client, Entity
 from fleet.pfactory.standards.techdocs import Page, read_site, site_of
+from fleet.standards.rules import languages, spellings
 
 SLUG = "github.com/project-slug"
 MAX_SITES = 6

@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 from fleet.domain.brief import Commands
 from fleet.domain.document import Json
 from fleet.domain.paths import is_test_file
-from fleet.domain.shell import programs
 from fleet.git.checkout import Checkout
 from fleet.project.python_manifest import table
 from fleet.project.tool_usage import ToolUsage
 from fleet.project.toolchain import detect_toolchain
+from fleet.shell.commands import programs
 
 _TEST_TOOLS = ("pytest", "vitest", "jest", "mocha")
 _TEST_FOLDERS = ("tests", "test", "spec", "__tests__")

@@ -13,13 +13,13 @@ from fleet.artifacts.techdocs import text_hash
 from fleet.domain.brief import Brief
 from fleet.domain.contract import Contract
 from fleet.domain.document import Json, content_hash
-from fleet.domain.standards import convention_tools, languages
 from fleet.git.checkout import Checkout
 from fleet.pfactory.standards.catalog import Harvest, Wanted, consult
 from fleet.pfactory.standards.client import BackstageUnusable, Client, Entity, client_for
 from fleet.pfactory.standards.conventions import detect_conventions
 from fleet.sandbox.scrubber import Scrubber
 from fleet.settings import Backstage, Settings
+from fleet.standards.rules import convention_tools, languages
 
 
 def attach_house_standards(

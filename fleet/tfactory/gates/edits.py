@@ -4,9 +4,9 @@ import difflib
 from dataclasses import dataclass
 from functools import cached_property
 
-from fleet.domain.commands import scripts
 from fleet.domain.paths import is_source
 from fleet.git.checkout import Checkout
+from fleet.shell.commands import scripts
 from fleet.tfactory.gates.tokens import same_code
 
 

@@ -10,14 +10,14 @@ from itertools import pairwise
 from fleet.domain.contract import Contract, Lane
 from fleet.domain.evidence import Finding, LaneResult
 from fleet.domain.failure import EnvironmentBlocked
-from fleet.domain.shell import programs
-from fleet.domain.standards import convention_tools, sources, speaks, template_languages, waived
 from fleet.git.checkout import Checkout
 from fleet.project.house_tools import TOOLS, Tool, lint_tool
 from fleet.project.project import Project
 from fleet.project.python_manifest import table
 from fleet.project.tool_usage import ToolUsage
 from fleet.project.toolchain import detect_toolchain
+from fleet.shell.commands import programs
+from fleet.standards.rules import convention_tools, sources, speaks, template_languages, waived
 from fleet.tfactory.lanes.house.configuration import restore_rules
 from fleet.tfactory.lanes.house.inspection import Inspection, Inspector, Objection
 from fleet.tfactory.lanes.house.suppressions import judge_suppressions

@@ -10,8 +10,8 @@ from typing import Any, Literal, TypeGuard
 from fleet.domain.contract import Lane
 from fleet.domain.document import Json, content_hash
 from fleet.domain.evidence import Finding
-from fleet.domain.shell import programs
-from fleet.domain.standards import (
+from fleet.shell.commands import programs
+from fleet.standards.rules import (
     LIST_KEYS,
     ROLE_KEYS,
     convention_tools,

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from fleet.domain.contract import Contract
 from fleet.domain.document import Json
-from fleet.domain.shell import invocations
+from fleet.shell.commands import invocations
 
 ROLE_KEYS = ("linter", "formatter", "type_checker")
 LIST_KEYS = ("code_quality_tools", "test_tools", "tools")

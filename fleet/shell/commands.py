@@ -1,24 +1,20 @@
 """What a command line runs, and which time limit suits it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import dropwhile
 from posixpath import basename, normpath
 from typing import Literal
 
-from fleet.domain.shell import ASSIGNMENT, SHELLS, simple_commands
+from fleet.shell.launchers import PYTHON, launched, python_operands
+from fleet.shell.parsing import ASSIGNMENT, simple_commands
 
 Kind = Literal["default", "build", "test", "install", "device"]
 
 _KEYWORDS = {"if", "then", "elif", "else", "while", "until", "do", "!", "{", "exec", "time"}
 _CLOSERS = {"fi", "done", "esac", "}", "for", "case", "function"}
-_WRAPPERS = {"env", "npx", "uvx", "bunx", "nice", "nohup", "timeout", "sudo", "xvfb-run"}
-_WRAPPERS |= {"cross-env", "corepack", "tini", "dumb-init"}
-_RUNNERS = {(tool, "run") for tool in ("uv", "poetry", "pipenv", "pdm", "hatch", "pipx")}
-_RUNNERS |= {(tool, "exec") for tool in ("npm", "pnpm", "yarn", "bundle")}
-_RUNNERS |= {("pnpm", "dlx"), ("yarn", "dlx"), ("coverage", "run")}
-_VALUED = {"--with", "--with-requirements", "--python", "-p", "--package", "--project", "--from"}
-_VALUED |= {"--directory", "--extra", "--group", "--env-file", "-u", "-C", "-n", "-k", "-s"}
+_SHELLS = {"sh", "bash", "dash", "ash", "zsh"}
+_MAX_NESTING = 8
 
 _GRADLE = r"gradlew?(?: \S+)*? (?:\S*:)?"
 _MAVEN = r"mvnw?(?: \S+)*? "
@@ -71,16 +67,26 @@ def steps(command: str) -> list[list[str]]:
     return [words for words in found if words and words[0] not in _CLOSERS]
 
 
+def invocations(command: str) -> Iterator[tuple[str, list[str]]]:
+    """Each program that `command` starts, launchers included, with its arguments."""
+    for chain in _chains(command, through_tools=True):
+        yield from ((_program_name(words[0]), words[1:]) for words in chain)
+
+
+def programs(command: str) -> set[str]:
+    """The names of the programs that `command` puts to work, not those that it only mentions."""
+    idle = {"--version", "--help"}
+    return {name for name, arguments in invocations(command) if idle.isdisjoint(arguments)}
+
+
 def real_steps(command: Sequence[str] | str) -> list[list[str]]:
-    """What really runs: `steps`, seen through `sh -c`, `env`, `uv run`, `npx` and `python -m`."""
+    """What really runs: `steps`, seen through `sh -c`, `env`, `uv run`, `npx` and `python`."""
     found = []
-    for words in steps(command) if isinstance(command, str) else [list(command)]:
-        while (inner := _unwrapped(words)) != words:
-            words = inner
-        is_shell = len(words) > 2 and basename(words[0]) in SHELLS
-        if is_shell and re.fullmatch(r"-[a-z]*c[a-z]*", words[1]):
-            found += real_steps(words[2])
-        elif words:
+    for *_, words in _chains(command, through_tools=False):
+        script = python_operands(words[1:]) if PYTHON.fullmatch(basename(words[0])) else []
+        if script and script[0].endswith(".py"):
+            found.append(script)
+        elif _inline_script(words) is None:
             found.append(words)
     return found
 
@@ -89,7 +95,7 @@ def scripts(command: str) -> set[str]:
     """The files that the command runs as programs, by their paths from where it starts."""
     found = set()
     for program, *arguments in real_steps(command):
-        if basename(program) in SHELLS:
+        if basename(program) in _SHELLS:
             found.update([word for word in arguments if not word.startswith("-")][:1])
         elif program == "node":
             found.update(arguments if len(arguments) == 1 else ())
@@ -109,21 +115,27 @@ def command_kind(command: Sequence[str] | str) -> Kind:
     return "default"
 
 
-def _unwrapped(words: list[str]) -> list[str]:
-    name = basename(words[0]) if words else ""
-    if re.fullmatch(r"python[\d.]*", name):
-        rest = words[1:]
-        while rest and rest[0] in ("-u", "-B", "-I", "-O", "-E", "-s"):
-            rest = rest[1:]
-        if rest[:1] == ["-m"]:
-            return rest[1:]
-        return rest if rest and rest[0].endswith(".py") else words
-    if name in _WRAPPERS:
-        rest = words[1:]
-    elif (name, *words[1:2]) in _RUNNERS:
-        rest = words[2:]
-    else:
-        return words
-    while rest and (re.fullmatch(r"-.*|[\d.]+[smh]?", rest[0]) or ASSIGNMENT.match(rest[0])):
-        rest = rest[2:] if rest[0] in _VALUED else rest[1:]
-    return rest
+def _chains(
+    command: Sequence[str] | str, *, through_tools: bool, nesting: int = 0
+) -> Iterator[list[list[str]]]:
+    """For each step, its words, then those of what it launches, and so on."""
+    for words in steps(command) if isinstance(command, str) else filter(None, [list(command)]):
+        chain = [words]
+        while len(chain) < _MAX_NESTING and (
+            words := launched(_program_name(words[0]), words[1:], through_tools=through_tools)
+        ):
+            chain.append(words)
+        yield chain
+        if (script := _inline_script(chain[-1])) and nesting < _MAX_NESTING:
+            yield from _chains(script, through_tools=through_tools, nesting=nesting + 1)
+
+
+def _inline_script(words: list[str]) -> str | None:
+    """The script in `sh -c SCRIPT`."""
+    is_shell = len(words) > 2 and basename(words[0]) in _SHELLS
+    return words[2] if is_shell and re.fullmatch(r"-[a-z]*c[a-z]*", words[1]) else None
+
+
+def _program_name(word: str) -> str:
+    unpinned = re.split(r"(?<=\w)@|[=><~]=", word, maxsplit=1)[0]
+    return re.sub(r"\.(exe|cmd|[cm]?js)$", "", unpinned.rpartition("/")[2])
