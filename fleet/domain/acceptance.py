@@ -1,4 +1,4 @@
-"""What a tester wrote to prove the criteria that have no proof of their own."""
+"""The tests that a tester wrote for criteria with no check, journey or probe."""
 
 from typing import Literal, Self
 
@@ -12,7 +12,10 @@ Behaviour = Literal["new", "preserved"]
 
 
 class AcceptanceTest(Document):
-    """A command with its files, or a journey. Builders may read `input` and `expected` only."""
+    """One test: a command with its files, or a journey.
+
+    Builders are shown only `input` and `expected`.
+    """
 
     criterion: str = Field(description="The criterion's id.")
     behaviour: Behaviour
@@ -64,7 +67,7 @@ class Acceptance(Stored, stored_as="Acceptance"):
         return next((test for test in self.tests if test.criterion == criterion_id), None)
 
     def criteria(self, contract: Contract) -> tuple[Criterion, ...]:
-        """The contract's criteria, with the tester's journeys where they have no proof."""
+        """The contract's criteria, with the tester's journeys added to those that had no proof."""
         return tuple(
             criterion.model_copy(update={"journey": test.journey})
             if criterion.needs_tester and (test := self.test_of(criterion.id))

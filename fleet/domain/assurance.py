@@ -1,4 +1,4 @@
-"""Builds the verification block from what the lanes saw. It never says more than ran."""
+"""Builds a verdict's verification block from the lanes' results, claiming only what ran."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, get_args
@@ -26,7 +26,7 @@ NAMED_AT_MOST = 8
 
 
 class Observation(NamedTuple):
-    """A lane's result at its level. `cut_short`: it had work to do, and could not do it."""
+    """A lane's result and its level. `cut_short` means that the lane could not finish its work."""
 
     level: ValLevel
     result: LaneResult
@@ -78,7 +78,7 @@ def _level(name: ValLevel, seen: Sequence[Observation], failed_below: str | None
 def _trace(
     criterion: Criterion, observations: Sequence[Observation], acceptance: Acceptance
 ) -> Trace:
-    """A criterion passes with at least one passed proof that counts, and nothing against it."""
+    """A criterion's status: it passes if a proof passed, and no proof or finding says otherwise."""
     proofs = [
         (each, proof)
         for each in observations
@@ -120,7 +120,7 @@ def _trace(
 
 
 def _missing_lane(criterion: Criterion, passed_in: set[Lane]) -> str:
-    """Some proofs cannot be replaced by others."""
+    """Why a criterion is unproven when the one kind of proof that it requires did not pass."""
     if criterion.check and Lane.CHECK not in passed_in:
         return "Its check did not run."
     in_browser = criterion.journey or (criterion.lane is Lane.BROWSER and not criterion.check)

@@ -1,4 +1,4 @@
-"""An agent's turn at an item: who took it, what it cost and how it ended."""
+"""One run of an agent on an item: its provider, its cost and how it ended."""
 
 from enum import StrEnum
 from typing import Literal
@@ -63,7 +63,7 @@ class Attempt(Document):
 
 
 class ProviderHealth(Stored, stored_as="ProviderHealth"):
-    """Shared by the whole fleet. It holds until `until`; then the provider is probed again."""
+    """A provider's last known status, shared by all workers. It is probed again after `until`."""
 
     provider: str
     status: Literal["healthy", "unauthenticated", "cooling", "unavailable"]

@@ -1,4 +1,4 @@
-"""How the base commit's own tests fared before anybody changed it."""
+"""The results of the project's own tests on the base commit, before any change."""
 
 from typing import Literal
 
@@ -9,7 +9,7 @@ from fleet.domain.document import Stored
 TestStatus = Literal["passed", "failed", "skipped", "unfinished"]
 
 WHOLE_COMMAND = "(the test command)"
-"""Stands among the tests for what only the command's exit status tells."""
+"""The name of a pseudo-test that carries the test command's exit status."""
 
 
 class Baseline(Stored, stored_as="Baseline"):

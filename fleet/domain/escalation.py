@@ -1,4 +1,4 @@
-"""Whether a rejection is progress or a loop, judged by what failed and not by a count."""
+"""Decides whether repairs are progressing or looping, by comparing what failed each time."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -30,7 +30,10 @@ def rule(
     attempts: int,
     max_attempts: int,
 ) -> Ruling:
-    """Rule on the last of `rounds`. `tiers` are those that have a fixer."""
+    """Decide what follows the latest rejection, the last of `rounds`.
+
+    `tiers` are the tiers that have a fixer.
+    """
     looping = rounds[-1] in rounds[:-1]
     stronger = min((candidate for candidate in tiers if candidate > tier), default=None)
     if looping and stronger is None:
@@ -49,7 +52,10 @@ def _shrank(rounds: Sequence[frozenset[str]]) -> bool:
 
 
 def _strikes(rounds: Sequence[frozenset[str]]) -> Counter[str]:
-    """A round that only removed faults is no strike against those that remain."""
+    """How many rejections count against each signature.
+
+    A round that fixed some failures and added none is not counted.
+    """
     strikes: Counter[str] = Counter()
     for before, now in pairwise([frozenset[str](), *rounds]):
         if not now < before:

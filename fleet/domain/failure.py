@@ -51,7 +51,7 @@ class BudgetExhausted(PersonNeeded):
 
 
 class MustWait(Exception):
-    """Gives the worker back. The same stage runs again after `seconds`, at no cost."""
+    """Frees the worker. The same stage runs again after `seconds`, and no attempt is spent."""
 
     def __init__(self, reason: str, detail: str, seconds: float) -> None:
         super().__init__(detail)

@@ -16,7 +16,7 @@ class Worker(Document):
 
 
 class SweepMemory(Stored, stored_as="SweepMemory"):
-    """When the last sweep ran, and when it last saw each queue within a live worker's reach."""
+    """When the last sweep ran, and when each queue was last seen to have a working consumer."""
 
     NAME: ClassVar[str] = "last"
 

@@ -23,7 +23,7 @@ class Item(NamedTuple):
     repo: str
     base: str | None
     base_commit: str | None
-    """What the work is a change to: the base branch, with any work that the item follows."""
+    """The commit that the work builds on: the base branch plus the work of items in `after`."""
     branch: str | None
     commit: str | None
     tree: str | None
@@ -39,7 +39,7 @@ class Item(NamedTuple):
     excused: bool
     """The ledger was out of reach during this lease, so its expiry is not the stage's fault."""
     due_at: float | None
-    """When the sweep next owes the item a look. Every state that is not final has one."""
+    """When the watchdog must next check the item. It is set in every state that is not final."""
     deadline: float | None
     recoveries: int
     retries: int

@@ -50,7 +50,10 @@ class Step(Document):
 
 
 def _spelled_out(written: str | Json) -> list[Json]:
-    """The fields of each step that one entry stands for: a `fill` may name several labels."""
+    """Expand one short-form entry into the fields of its steps.
+
+    A `fill` with several labels becomes several steps.
+    """
     if isinstance(written, str):
         word, _, rest = written.strip().partition(" ")
         written = {word.removesuffix(":"): rest.strip()}

@@ -55,7 +55,7 @@ def find_secrets(text: str) -> list[Secret]:
 
 
 def redact(text: str) -> str:
-    """`text` less known token shapes, credentials in URLs and Authorization values."""
+    """`text` with known token shapes, URL credentials and Authorization values redacted."""
     for shape in _SHAPES.values():
         text = shape.sub(REDACTED, text)
     return _AUTHORIZATION.sub(rf"\1{REDACTED}", _URL_USER.sub(f"://{REDACTED}@", text))

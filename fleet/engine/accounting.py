@@ -1,4 +1,4 @@
-"""The agents' bookkeeping, kept in the ledger under a stage's lease."""
+"""Records agents' attempts, spending and health in the ledger, under a stage's lease."""
 
 from collections.abc import Collection
 from typing import NamedTuple

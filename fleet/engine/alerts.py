@@ -24,7 +24,7 @@ def channel_name(url: str) -> str:
 def notify(
     db: Connection, settings: Settings, item: Item, cause: str, text: str, once: str
 ) -> None:
-    """Tell the user, unless they have been told of `once` before."""
+    """Queue a notification, unless one with the same `once` key was queued before."""
     body = {"title": f"Fleet: {item.key}: {cause}", "body": text}
     if outgoing.post(db, item.id, outgoing.LOG, cause, once, body):
         history.add_log(db, item.id, f"notification: {cause}: {text}\n")
@@ -53,7 +53,10 @@ def record_completion(
     usage: Usage | None = None,
     evidence: Json | None = None,
 ) -> None:
-    """Record that the stage which `ended` was in is over, leaving the item as it is `now`."""
+    """Record a stage's completion event.
+
+    `ended` is the item before the state change, and `now` is the item after it.
+    """
     service = ended.stage.factory
     event = CompletionEvent(
         id=str(uuid.uuid4()),

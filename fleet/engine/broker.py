@@ -17,7 +17,7 @@ ALL_QUEUES = tuple(queue for queues in QUEUES.values() for queue in queues)
 
 
 class BrokerUnavailable(Exception):
-    """Nothing is lost by this: the sweep sends again whatever the ledger still holds."""
+    """The broker cannot be reached. No work is lost: the sweep sends the messages again later."""
 
 
 class Broker:

@@ -6,7 +6,7 @@ from fleet.domain.lifecycle import Stage
 from fleet.settings import Settings
 
 _ROUNDS = 3
-"""Of planning, of writing tests, and of smoke-boot with its repairs."""
+"""How many times a stage may repeat planning, test writing, or the smoke-boot."""
 
 
 def deadline_s(stage: Stage, settings: Settings) -> float:

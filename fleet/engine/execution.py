@@ -1,4 +1,4 @@
-"""Runs one stage under a lease, and turns however it ends into one move in the ledger."""
+"""Runs one stage under a lease, and records its result in one ledger transaction."""
 
 import dataclasses
 from collections.abc import Callable

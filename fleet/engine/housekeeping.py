@@ -1,4 +1,4 @@
-"""Duties that a worker does on threads of its own, needing neither beat nor the broker."""
+"""Background tasks that a worker runs on its own threads, without beat or the broker."""
 
 import contextlib
 import os

@@ -1,4 +1,4 @@
-"""A stage's log on its way to the ledger: the beginning and the end, however much there is."""
+"""Buffers a stage's log for the ledger. Of a very long log it keeps the start and the end."""
 
 import contextlib
 import threading
@@ -34,7 +34,7 @@ class LogBuffer:
                 self._dropped += oldest
 
     def close(self) -> None:
-        """Make the tail ready to be drained."""
+        """End the log, so that the next drain includes the last lines that were held back."""
         with self._lock:
             if self._dropped:
                 self._pending.append(f"\n[{self._dropped:,} characters are left out here]\n")

@@ -1,4 +1,4 @@
-"""A change of state with all that follows from it, in one transaction."""
+"""Changes an item's state and applies all the consequences, in one transaction."""
 
 from collections import deque
 from typing import Any
@@ -23,7 +23,10 @@ _NOTIFIED = frozenset({State.HUMAN_REQUIRED, State.BLOCKED_ENVIRONMENT, State.FA
 
 
 class Moves:
-    """`ready` gathers the items that need a new chain once the transaction has committed."""
+    """The state changes of one transaction.
+
+    `ready` collects the items whose Celery chain must be sent after the commit.
+    """
 
     def __init__(self, db: Connection, settings: Settings) -> None:
         self.db, self.settings = db, settings
@@ -45,7 +48,10 @@ class Moves:
         detail: str | None = None,
         **options: Any,
     ) -> Item | None:
-        """None if the item has moved on since it was read. `options` are as for `_one`."""
+        """Change the item's state, or return None if it has changed since it was read.
+
+        `options` are as for `_one`.
+        """
         moved = self._one(item, state, reason, detail, **options)
         if moved and not {item.state, state} <= ACTIVE:
             self.reconsider(items.dependants(self.db, moved))
@@ -57,7 +63,7 @@ class Moves:
         return moved
 
     def reconsider(self, followers: list[Item]) -> None:
-        """Release, skip or resume items according to the work that they follow."""
+        """Start, skip or resume items, according to the state of the items that they depend on."""
         pending = deque(followers)
         while pending:
             if followed := self._follow(pending.popleft()):
@@ -90,7 +96,10 @@ class Moves:
             waves.close(self.db, wave_id, self._report(wave_id))
 
     def _report(self, wave_id: str) -> Json | None:
-        """Every move and sweep passes here, so one wave's damaged record must not raise."""
+        """Store a wave's report.
+
+        Every state change and sweep calls this, so a damaged record is logged and not raised.
+        """
         try:
             members = waves.members(self.db, wave_id)
             found = results.results(self.db, wave_id, members, self.settings.limits.stall_s)
@@ -170,5 +179,5 @@ def waiting_for(keys: list[str]) -> str:
 
 
 def _lands(item: Item) -> bool:
-    """Whether the item is anywhere that it may hold the landing slot."""
+    """Whether the item is in a stage and state in which it may hold the landing slot."""
     return item.state in ACTIVE and item.stage in (Stage.VERIFY, Stage.MERGE)

@@ -1,6 +1,7 @@
 """How processes find the Redis that `fleet up` runs for their state folder.
 
-The address counts only while its file is locked, so it is void however `fleet up` ends.
+The address is valid only while `fleet up` holds a lock on its file, so a crash cannot leave a stale
+one.
 """
 
 import contextlib

@@ -1,4 +1,4 @@
-"""A duty that is repeated on a thread of its own."""
+"""A function that is called at intervals on its own thread."""
 
 import threading
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from fleet.ledger.database import LedgerUnavailable
 
 
 class Routine(threading.Thread):
-    """Does `duty` now and then every `interval_s`, whatever goes wrong in between."""
+    """Calls `duty` at once and then every `interval_s`, even if an earlier call raised."""
 
     def __init__(self, duty: Callable[[], None], interval_s: float) -> None:
         super().__init__(name=getattr(duty, "__name__", None), daemon=True)

@@ -29,7 +29,7 @@ class Runtime:
 
     @contextlib.contextmanager
     def moves(self) -> Iterator[Moves]:
-        """A transaction, and after its commit a chain for each item that it made ready."""
+        """Open a transaction. After it commits, send a chain for each item that became ready."""
         with self.ledger.write() as db:
             moves = Moves(db, self.settings)
             yield moves

@@ -18,7 +18,11 @@ class NotNow(BadInput):
 
 
 def stop(moves: Moves, item: Item) -> None:
-    """A holder is asked to stop, so that it saves its work; a begun landing is settled first."""
+    """Cancel an item.
+
+    A running stage is asked to stop, so that it saves its work first. If a merge has begun, the
+    remote is first asked whether it arrived.
+    """
     if item.state in (State.MERGED, State.CANCELLED):
         raise NotNow(f"{item.key} is already {item.state}.")
     if item.state is not State.RUNNING and not item.landing_commit:
@@ -30,7 +34,7 @@ def stop(moves: Moves, item: Item) -> None:
 
 
 def retry(moves: Moves, item: Item) -> None:
-    """Run the stage that stopped again, with fresh ceilings and freshly probed providers."""
+    """Run the stopped stage again, with the retry limits reset and the providers probed again."""
     if item.state not in STOPPED:
         raise NotNow(f"{item.key} is {item.state}; only a stopped item can be retried.")
     before = items.prerequisites(moves.db, item) if item.stage is Stage.PLAN else []

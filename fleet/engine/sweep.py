@@ -30,7 +30,7 @@ def sweep(runtime: Runtime) -> None:
 
 
 def is_due(runtime: Runtime) -> bool:
-    """Whether beat's sweep is late, so that a worker should stand in."""
+    """Whether beat's sweep is late, so that a worker should run one itself."""
     with runtime.ledger.read() as db:
         memory = facts.find(db, SweepMemory.NAME, SweepMemory)
         return memory is None or clock.now(db) - memory.at > 1.2 * runtime.settings.limits.sweep_s
@@ -45,7 +45,10 @@ class _Sweep:
         self.workers = presence.alive(self.db, self.limits.lease_s)
 
     def run(self, asked_s: float) -> None:
-        """`asked_s` is how long the broker took to answer, which is no gap in the sweeps."""
+        """Check every unfinished item.
+
+        `asked_s` is the time spent waiting for the broker, which must not be mistaken for downtime.
+        """
         running = items.in_states(self.db, [State.RUNNING])
         memory = self._remember(running, asked_s)
         queued = defaultdict(list)
@@ -59,7 +62,11 @@ class _Sweep:
         self.moves.write_reports(always=True)
 
     def _remember(self, running: Sequence[Item], asked_s: float) -> SweepMemory:
-        """A gap in sweeps means that the ledger or the whole fleet was down: no item's fault."""
+        """Record this sweep, and which queues are being served.
+
+        A long gap since the last sweep means that the ledger or the whole fleet was down, so
+        running items get time to renew their leases.
+        """
         before = facts.find(self.db, SweepMemory.NAME, SweepMemory)
         gap_s = max(self.limits.lease_s / 2, 2 * self.limits.sweep_s + 1)
         if before is None or self.now - asked_s - before.at > gap_s:
@@ -90,7 +97,11 @@ class _Sweep:
             self.moves.recover(item, reason, detail, counted=not item.excused)
 
     def _fault(self, item: Item) -> tuple[str, str] | None:
-        """A stage enforces its own stall limit and deadline; this stands one lease behind it."""
+        """Why a running item must be recovered, if it must.
+
+        A stage enforces its own stall limit and deadline, so the sweep allows `lease_s` more before
+        it steps in.
+        """
         if item.due_at is None or item.deadline is None:
             return None
         if item.due_at < self.now:
@@ -141,6 +152,9 @@ class _Sweep:
 
 
 def _prefetched(workers: Sequence[Worker], running: Sequence[Item]) -> int:
-    """How many messages may be out of the queue, yet not lost: one behind each busy slot."""
+    """How many messages may have left the queue without being lost.
+
+    Each process of a fully busy worker may have prefetched one.
+    """
     busy = Counter(item.holder for item in running)
     return sum(w.concurrency for w in workers if busy[w.name] >= w.concurrency)

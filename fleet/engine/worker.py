@@ -67,7 +67,7 @@ def housekeeping(worker: Any) -> Housekeeping:
 
 
 def _load_stages(**_: Any) -> None:
-    """Before the pool forks, so that its children share the modules."""
+    """Import the stages before the pool forks, so that its children share the modules."""
     for queue in _modules.keys() & served_queues():
         importlib.import_module(_modules[queue])
     gc.freeze()  # A collection would touch every shared page, and so copy it.

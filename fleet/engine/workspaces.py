@@ -1,4 +1,7 @@
-"""Stages' scratch folders. Each is locked while in use, so that a dead stage's can be told."""
+"""Stages' temporary folders.
+
+Each is locked while in use, so an unlocked one was left by a dead stage.
+"""
 
 import contextlib
 import fcntl

@@ -58,7 +58,10 @@ class Bundle:
         return section
 
     def _keep_names(self, section: Place, kind: str) -> None:
-        """The document's own components keep their names, and lend them to the files they name."""
+        """Reserve the names of the document's own components.
+
+        A component that only refers to a file gives its name to that file's content.
+        """
         for part in self._sections[kind]:
             if not holds(section.value, part):
                 return
@@ -134,7 +137,7 @@ class Bundle:
         return self._copy(target, kind, at, depth + 1)
 
     def _remap(self, mapping: Place, discriminator: Json) -> None:
-        """A discriminator's mapping holds schema names, or references with no `$ref` around."""
+        """Rewrite a discriminator's mapping, whose values are schema names or bare references."""
         for name, value in mapping.value.items() if isinstance(mapping.value, dict) else ():
             if isinstance(value, str) and re.search(r"[#/]|\.(ya?ml|json)$", value):
                 reference = mapping.below(name)._replace(value={"$ref": value})
@@ -155,7 +158,10 @@ class Bundle:
             raise place.fault(f"is too large with its $refs gathered: the limits are {limits}")
 
     def _refuse_bombs(self) -> None:
-        """Tools downstream expand `$ref`s. Recursive schemas have no size, and are left alone."""
+        """Refuse a schema that would be huge with its `$ref`s expanded, as later tools expand them.
+
+        Recursive schemas have no finite size, and are not checked.
+        """
         order = graphlib.TopologicalSorter(self._uses)
         with suppress(graphlib.CycleError):
             order.prepare()

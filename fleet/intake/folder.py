@@ -49,7 +49,10 @@ def _confined(path: Path, folder: Path) -> Path:
 
 
 def _documents(paths: list[Path], folder: Path) -> list[Source]:
-    """A file with the usual name counts even if it is broken, so that its fault is reported."""
+    """The OpenAPI documents among the files.
+
+    A file with a usual name counts even if it is broken, so that its error is reported.
+    """
     found = []
     for path in paths:
         if path.suffix.lower() not in DATA_SUFFIXES or path.stem.lower() == "catalog-info":

@@ -1,7 +1,8 @@
 """What kind of object each field of an OpenAPI 2 or 3 document holds.
 
-Only the kind tells a `$ref` or `servers` keyword from a property or an example of that name.
-A kind in braces is a mapping from any names to that kind. A list holds its field's kind.
+This is needed to tell the keywords `$ref` and `servers` from a property or example that has the
+same name. In the table, a kind in braces is a mapping from any names to that kind, and the entries
+of a list have the kind of its field.
 """
 
 from fleet.domain.openapi import METHODS

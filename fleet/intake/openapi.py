@@ -41,7 +41,7 @@ def read_openapi(source: Source, folder: Path | None) -> Json:
 
 
 def _base_path(document: Json) -> str:
-    """All that is kept of where the API is served, since no host may ever be called."""
+    """The path of the API's address, such as `/v1`. The host is dropped, so it is never called."""
     servers = document.get("servers")
     listed = servers if isinstance(servers, list) else []
     server = next((each for each in listed if isinstance(each, dict)), {})
@@ -64,7 +64,7 @@ def _version(source: Source) -> str:
 
 
 def _quote_versions(document: Json, version: str) -> None:
-    """Unquoted, `1.0` is a number to YAML."""
+    """Turn version numbers back into text, since YAML reads an unquoted `1.0` as a number."""
     if version == "2.0":
         document["swagger"] = version
     elif str(document["openapi"]) == version:
@@ -108,7 +108,7 @@ def _with_text_keys(node: Any, pointer: list[str | int]) -> list[str | int]:
 
 
 def _most_precise(error: Any) -> Any:
-    """Of a failed choice between forms, the complaint of the form that came closest."""
+    """When no alternative of a schema matches, the error from the one that came closest."""
     while branches := [found for found in getattr(error.kind, "context", ()) if found]:
         meant = [found for found in branches if not any(map(_wants_reference, found))] or branches
         closest = min(meant, key=lambda found: (-max(map(_depth, found)), len(found)))

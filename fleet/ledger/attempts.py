@@ -1,4 +1,4 @@
-"""Agents' turns, and what they spent."""
+"""The record of each agent run, and what it spent."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -39,13 +39,13 @@ def finish(db: Connection, attempt: int, outcome: Outcome, detail: str) -> None:
 
 
 def abandon(db: Connection, item: Item, outcome: Outcome, detail: str) -> None:
-    """Close the attempt that a vanished holder left open."""
+    """Close the attempt that was still open when its worker died or was interrupted."""
     still_open = update(attempts).filter_by(item_id=item.id, outcome=None)
     db.execute(still_open.values(outcome=outcome, detail=detail))
 
 
 def judge(db: Connection, item: Item, verdict: str, signature: str | None = None) -> None:
-    """Record the ruling on the newest finished build."""
+    """Record on the newest finished build whether it passed, or how its rejection was judged."""
     newest = select(func.max(attempts.c.id)).where(attempts.c.item_id == item.id, _BUILT)
     ruling = update(attempts).where(attempts.c.id == newest.correlate(None).scalar_subquery())
     db.execute(ruling.values(verdict=verdict, signature=signature))

@@ -60,7 +60,10 @@ class Ledger:
 
     @contextlib.contextmanager
     def _turn(self) -> Iterator[None]:
-        """Queue SQLite's writers in the kernel; its own busy handler sleeps and is not fair."""
+        """Make SQLite's writers queue on a file lock.
+
+        SQLite's own busy handler sleeps and retries, which can starve a writer.
+        """
         if not self._file:
             yield
             return
@@ -123,7 +126,10 @@ def _engine(url: str) -> Engine:
 
 
 def _json(value: Any) -> str:
-    """A file name that is not UTF-8 becomes `?` here, or no report could be written with it."""
+    """Serialise a document.
+
+    Bytes of a file name that are not UTF-8 become `?`, since no report could be written with them.
+    """
     return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
 
 

@@ -60,7 +60,7 @@ def last_line(db: Connection, item_id: int) -> str:
 
 
 def items_with_expired_log(db: Connection, before: float, settled: Iterable[State]) -> list[Item]:
-    """Items, settled or superseded, that last changed before `before` and still have a log."""
+    """Finished or superseded items that last changed before `before` and still have a log."""
     logged = select(logs.c.item_id).where(logs.c.at < before)
     over = item_table.c.state.in_(settled) | ~item_table.c.latest
     return items.where(db, item_table.c.id.in_(logged), item_table.c.changed_at < before, over)

@@ -24,7 +24,7 @@ from fleet.ledger.tables import dependencies, items
 
 
 class LeaseLost(Exception):
-    """The item has another holder, or none. This one may not write."""
+    """This worker no longer holds the item's lease, so it may not write to the item."""
 
 
 class IllegalMove(Exception):
@@ -93,7 +93,7 @@ def _under_lease(db: Connection, statement: Executable, item: Item, values: Json
 
 
 def annotate(db: Connection, item: Item, **changes: Any) -> Item:
-    """Write without a lease what is not the holder's to decide."""
+    """Update fields that the lease does not guard, such as a request to cancel."""
     return Item._make(db.execute(_CHANGE.values(changes), {"item": item.id}).one())
 
 
@@ -107,7 +107,10 @@ def move(
     due_in: float = 0,
     **changes: Any,
 ) -> Item | None:
-    """Move the item and end its lease, unless its state, stage or lease is no longer as read."""
+    """Change the item's state and end its lease.
+
+    Nothing is written if its state, stage or lease has changed since it was read.
+    """
     if state not in TRANSITIONS[item.state]:
         raise IllegalMove(f"{item.key}: {item.state} to {state}")
     seen = {"item": item.id, "was": item.state, "at": item.stage, "token": item.lease_token}
@@ -159,7 +162,7 @@ def claimable(db: Connection) -> list[Item]:
 
 
 def current(db: Connection, finished: int) -> list[Item]:
-    """All that is under way, and the newest of the rest: `finished` of each state at most."""
+    """Every unfinished item, and at most the newest `finished` items of each final state."""
     found = in_states(db, ACTIVE)
     for state in frozenset(State) - ACTIVE:
         newest = select(items).where(items.c.state == state, items.c.latest)
@@ -168,7 +171,10 @@ def current(db: Connection, finished: int) -> list[Item]:
 
 
 def count_by_state(db: Connection) -> dict[State, int]:
-    """Superseded revisions count too, so that the index alone answers."""
+    """The number of items in each state.
+
+    Superseded revisions are included, so that the query needs only the index.
+    """
     counted = db.execute(select(items.c.state, func.count()).group_by(items.c.state))
     return dict.fromkeys(State, 0) | dict(counted.all())
 

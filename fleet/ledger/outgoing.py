@@ -24,7 +24,11 @@ class Message(NamedTuple):
 
 
 def post(db: Connection, item_id: int, channel: str, cause: str, once: str, body: Json) -> bool:
-    """False if the channel already has a message marked `once`. The log needs no notifier."""
+    """Queue a message.
+
+    Returns False if the channel already has one with the same `once` key. A message for the log
+    needs no sending.
+    """
     timing = {"sent_at" if channel == LOG else "due_at": NOW}
     row = upsert(db.dialect.name, outgoing).values(
         item_id=item_id, channel=channel, cause=cause, once=once, body=body, **timing
@@ -33,7 +37,7 @@ def post(db: Connection, item_id: int, channel: str, cause: str, once: str, body
 
 
 def take(db: Connection, channel: str, retry_in_s: float) -> Message | None:
-    """The channel's oldest due message. Unless it is closed, it comes due again by itself."""
+    """The channel's oldest due message. It is offered again later unless the caller closes it."""
     due = select(outgoing.c.id).filter_by(channel=channel).where(outgoing.c.due_at <= NOW)
     oldest = due.order_by(outgoing.c.id).limit(1).with_for_update(skip_locked=True)
     taken = update(outgoing).where(outgoing.c.id == oldest.correlate(None).scalar_subquery())

@@ -16,7 +16,7 @@ _GIVE_UP = landing_slots.delete().where(landing_slots.c.item_id == bindparam("it
 
 
 def take(db: Connection, item: Item, seconds: float) -> bool:
-    """Take or keep the slot for `seconds`. One that has passed its deadline is free."""
+    """Take or renew the slot for `seconds`. A slot whose deadline has passed counts as free."""
     held = {"item_id": item.id, "due_at": NOW + seconds}
     statement = upsert(db.dialect.name, landing_slots).values(repo=item.repo, **held)
     free = (landing_slots.c.item_id == item.id) | (landing_slots.c.due_at < NOW)

@@ -28,7 +28,7 @@ metadata = MetaData()
 
 
 class Prose(TypeDecorator[str]):
-    """Text from users and programs, less the characters that a database cannot hold."""
+    """A column of free text. Characters that a database cannot store are not kept."""
 
     impl = Text
     cache_ok = True

@@ -29,7 +29,10 @@ _WAVES_OF = select(wave_items.c.wave_id).where(wave_items.c.item_id == bindparam
 
 
 def add(db: Connection, wave_id: str) -> None:
-    """On PostgreSQL this also makes other submissions wait, as SQLite's one writer does."""
+    """Add a wave.
+
+    On PostgreSQL this takes a lock, so that submissions run one at a time as they do on SQLite.
+    """
     if db.dialect.name == "postgresql":
         db.exec_driver_sql("SELECT pg_advisory_xact_lock(2)")
     db.execute(insert(waves).values(id=wave_id, created_at=NOW))
@@ -59,7 +62,7 @@ def close(db: Connection, wave_id: str, report: Json | None) -> None:
 
 
 def reopen(db: Connection, item_id: int) -> None:
-    """Withdraw the reports that a change to the item has outdated."""
+    """Discard the stored reports that a change to this item has made out of date."""
     stale = update(waves).where(waves.c.id.in_(_WAVES_OF), waves.c.closed_at.is_not(None))
     db.execute(stale.values(closed_at=None, report=None), {"item": item_id})
 

@@ -1,1 +1,1 @@
-"""Each lane judges one side of a commit, and returns a LaneResult."""
+"""Each lane verifies a commit in one way, and returns a LaneResult."""

@@ -1,4 +1,4 @@
-"""That the service starts, is healthy, stays up, and has a Dockerfile that starts it too."""
+"""Checks that the service starts, is healthy and stays up, and that its Dockerfile starts it."""
 
 from fleet.domain.contract import Contract, Lane, Probe
 from fleet.domain.evidence import Finding, LaneResult, Proof, Status

@@ -1,1 +1,1 @@
-"""The API lane: holds a running service to its OpenAPI document."""
+"""The API lane: checks that a running service behaves as its OpenAPI document says."""

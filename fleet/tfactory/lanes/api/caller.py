@@ -1,4 +1,4 @@
-"""Calls documented operations, and enters what every answer shows in the probe_log."""
+"""Calls documented operations, and records in the probe log what each response shows."""
 
 import json
 import re
@@ -21,7 +21,7 @@ INVALID = (400, 422)
 
 
 class ServiceLost(Exception):
-    """The service died or hangs. The finding is in the probe_log, and the lane ends."""
+    """The service died or hangs. The finding is in the probe log, and the lane ends."""
 
 
 class Unexercised(Exception):
@@ -62,7 +62,7 @@ class Caller:
         query: Json | None = None,
         claim: Claim | None = None,
     ) -> Exchange:
-        """Any request. A server error is a finding, whatever was asked."""
+        """Send a request, valid or not. A server error is a finding in either case."""
         content = (operation.responses.get(operation.success or "") or {}).get("content", {})
         headers = {"accept": ", ".join([*filter(is_json, content), "*/*;q=0.5"])}
         options = _encoded(operation, body)
@@ -99,9 +99,10 @@ class Caller:
     def demand(
         self, operation: Operation, exchange: Exchange, *, guessed: bool, plain: bool = False
     ) -> Exchange:
-        """The answer to a valid request, which must be a success for the probe to go on.
+        """Return the exchange of a valid request if it succeeded.
 
-        `guessed`: an id in it was made up. `plain`: no unwritten rule could refuse it.
+        Otherwise end the probe. `guessed` means that an id in the request was made up. `plain`
+        means that no undocumented business rule could refuse it.
         """
         if self.succeeded(operation, exchange):
             return exchange
@@ -127,7 +128,10 @@ class Caller:
         return self.service.alive()
 
     def lose(self, operation: Operation, sent: str, what: str, claim: Claim | None = None) -> None:
-        """Record that a request went unanswered. Raises ServiceLost unless others still are."""
+        """Record that a request got no response.
+
+        Raises ServiceLost if the service answers no other request either.
+        """
         gone = not self.responds()
         code, expected = "no_response", "an HTTP response"
         if gone:
@@ -178,7 +182,7 @@ class Caller:
 
 
 def after(earlier: Exchange, later: Exchange) -> Exchange:
-    """`later`, told as the second of two requests."""
+    """`later`, with its description changed to mention the request that came before it."""
     return replace(later, sent=f"{earlier.sent} (answered {earlier.status}), then {later.sent}")
 
 

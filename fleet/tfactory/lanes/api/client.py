@@ -94,7 +94,9 @@ class Client:
         return request
 
     def send(self, request: httpx.Request, *, follow: bool = True) -> Exchange:
-        """Waits on a thread, so that a cancel is noticed and dripping bytes cannot hold it."""
+        """Send the request on another thread, so that a cancel or timeout can end the wait even
+        when the response trickles in.
+        """
         deadline = time.monotonic() + self.patience_s
         self._watch.check()
         future = self._thread.submit(self._exchange, request, follow)

@@ -18,7 +18,7 @@ _REFERENCE = re.compile(r"(.+?)(?:[_-](?:id|ID)|Id|ID)(s?)")
 
 
 def bare(name: str) -> str:
-    """`list_id`, `listId` and `list-id` are one name."""
+    """The name without case or separators, so that `list_id`, `listId` and `list-id` are equal."""
     return re.sub(r"[\W_]", "", name).lower()
 
 
@@ -27,12 +27,12 @@ def is_prose(name: str) -> bool:
 
 
 def is_server_owned(name: str) -> bool:
-    """Documents often leave `readOnly` off these, and a service is right to set them itself."""
+    """Whether a service may set this field itself, even if the document omits `readOnly`."""
     return bool(_SERVER_OWNED.fullmatch(bare(name)))
 
 
 def referent(name: str) -> str | None:
-    """`list` for `listId`, `list_id` and `listIds`."""
+    """The resource that an id field refers to: `list` for `listId`, `list_id` and `listIds`."""
     match = _REFERENCE.fullmatch(name)
     return bare(match[1]) if match else None
 
@@ -64,7 +64,7 @@ def properties(api: Api, schema: Any) -> dict[str, Json]:
 
 
 def is_uncontroversial(name: str, schema: Json) -> bool:
-    """No rule that a document might have left out could refuse a sample of this field."""
+    """Whether a sample value for this field is safe from any undocumented business rule."""
     if kind(schema) == "boolean" or "enum" in schema:
         return True
     return kind(schema) == "string" and is_prose(name) and not {"pattern", "format"} & set(schema)
@@ -90,14 +90,16 @@ def differences(
 
 
 def _is_expanded(api: Api, value: Any, field: Json) -> bool:
-    """Written as a name or an id, and documented to come back as an object."""
+    """Whether the field is written as a name or id, but documented to come back as an object."""
     if isinstance(value, list) and value:
         value, field = value[0], concrete(api, field.get("items"))
     return kind(field) == "object" and not isinstance(value, dict)
 
 
 def same(written: Any, read: Any) -> bool:
-    """Equal but for trimming, order, rounding and the spelling of an instant or a number."""
+    """Whether two values are equal, ignoring trimming, order, rounding and the format of a
+    timestamp or number.
+    """
     if isinstance(written, dict):
         return isinstance(read, dict) and all(
             same(value, read[name])

@@ -65,7 +65,7 @@ def fuzz(bench: Bench, caller: Caller) -> bool:
 
 
 def _local(api: Api) -> Json:
-    """The operations alone: no server, no way to get credentials, and no endless stream."""
+    """A copy of the document for Schemathesis, without servers, credential flows or streams."""
     paths: dict[str, Json] = {}
     for operation in api.operations:
         if "text/event-stream" not in (documented(operation, 200) or {}).get("content", {}):
@@ -131,7 +131,10 @@ def _was_valid(case: Json) -> bool:
 
 
 def _stays_on_route(caller: Caller, operation: Operation, case: Json) -> bool:
-    """An id such as `.`, or `search` beside /pets/search, reaches another operation."""
+    """Whether a generated request reaches the operation that it was made for.
+
+    An id such as `.`, or `search` when /pets/search exists, leads to another one.
+    """
     values = {name: str(value) for name, value in case.get("path_parameters", {}).items()}
     literals = {part for other in caller.api.operations for part in other.path.split("/")}
     return all(

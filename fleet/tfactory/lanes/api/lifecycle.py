@@ -1,4 +1,4 @@
-"""Takes records through their life: create, read, list, update, delete, restart."""
+"""Probes a resource by creating, reading, listing, updating and deleting records."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -35,7 +35,7 @@ def compare(
     view: View | None,
     claim: Claim | None = None,
 ) -> None:
-    """A finding for each written field that `view` shows otherwise."""
+    """A finding for each field whose value in `view` differs from what was written."""
     if view is None or view.fields is None or write.status == 202:
         return
     exchange = view.exchange if view.exchange is write else after(write, view.exchange)
@@ -93,7 +93,7 @@ class Lifecycle:
         check(self.records.view(record))
 
     def _reads(self, operation: Operation) -> None:
-        """Two records, so that one answer for every id does not pass."""
+        """Read two records, so that a service which gives the same answer for every id fails."""
         for record in (self._bystander(), self._new()):
             exchange = self.caller.send(operation, record.ids)
             unsure = record.parent.guessed or record.is_deferred
@@ -194,7 +194,7 @@ def update(
     look: Callable[[], View | None],
     fixed: set[str],
 ) -> None:
-    """Changes one field at a time, so that a rule about one field hides nothing of the others."""
+    """Update one field at a time, so that a refusal of one field does not hide faults in others."""
     caller = records.caller
     fields = caller.samples.writable(caller.body_schema(operation))
     names = [n for n in fields if n not in fixed and not referent(n) and not is_server_owned(n)]

@@ -19,7 +19,7 @@ _USUAL_KEYS = ("items", "data", "results", "content", "value")
 
 
 class Listing(NamedTuple):
-    """`complete`: what is not among the entries is not in the collection."""
+    """The entries of a collection. `complete` means that every page was read."""
 
     entries: list[Json]
     schema: Json
@@ -77,7 +77,7 @@ def _walk(
     schema: Json,
     entries: list[Json],
 ) -> tuple[list[Json], bool]:
-    """Pages count from 0 or from 1, so page 1 may repeat the first answer."""
+    """Read page after page. Numbering may start at 0 or 1, so page 1 may repeat the first."""
     for page in range(1, MAX_PAGES):
         position = len(entries) if bare(pager["name"]) in _OFFSETS else page
         exchange = caller.send(operation, ids, query={pager["name"]: position})

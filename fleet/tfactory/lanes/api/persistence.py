@@ -1,4 +1,4 @@
-"""What was stored before a restart is there after it."""
+"""Checks that records written before a restart can be read after it."""
 
 from contextlib import suppress
 from dataclasses import replace

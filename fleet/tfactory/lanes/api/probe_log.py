@@ -39,7 +39,10 @@ class ProbeLog:
         self._proven.setdefault(claim, test)
 
     def obstruct(self, claim: Claim, reason: str) -> None:
-        """Why `claim` is not proven, should nothing prove it or fail it after all."""
+        """Record why `claim` could not be tested.
+
+        The reason is reported if nothing later proves or fails it.
+        """
         self._obstacles.setdefault(claim, self._scrub(reason))
 
     def note(self, text: str) -> None:

@@ -55,7 +55,7 @@ def run_probes(caller: Caller, say: Callable[[str], None]) -> None:
 
 
 def _exercise(records: Records, operation: Operation) -> None:
-    """An operation that is no step in a record's life: a search, an action, a single setting."""
+    """Call an operation that is not part of CRUD, such as a search, an action or a setting."""
     caller = records.caller
     place = records.place(operation, fresh=operation.method != "GET")
     twins = (o for o in caller.api.operations if (o.method, o.path) == ("GET", operation.path))
@@ -82,7 +82,7 @@ def _exercise(records: Records, operation: Operation) -> None:
 
 
 def _is_unrouted(caller: Caller, operation: Operation, exchange: Exchange) -> bool:
-    """Whether a 404 is the very one that the service gives for a path that it does not have."""
+    """Whether a 404 is identical to the service's answer for a path that does not exist."""
     if exchange.status != 404:
         return False
     nowhere = caller.send(replace(operation, path="/no-such-path", parameters=()), ())

@@ -33,7 +33,10 @@ DISLIKED = (400, 404, 409, 422)
 
 
 class Place(NamedTuple):
-    """Values for the parameters of a path. `guessed`: one of them names nothing that we made."""
+    """Values for a path's parameters.
+
+    `guessed` means that one is not the id of a record that the probes created.
+    """
 
     ids: tuple[Any, ...] = ()
     guessed: bool = False
@@ -55,7 +58,7 @@ class Record:
 
     @property
     def is_deferred(self) -> bool:
-        """The service has only promised to store it."""
+        """Whether the service only accepted the write for later, so it may not be readable yet."""
         return self.creation.status == 202
 
     def among(self, entries: list[Json]) -> Json | None:
@@ -84,7 +87,10 @@ class Records:
     def place(
         self, operation: Operation, *, fresh: bool = False, count: int | None = None
     ) -> Place:
-        """Existing ids for the first `count` path parameters. `fresh`: the last record is new."""
+        """Existing ids for the first `count` path parameters.
+
+        With `fresh`, the last is that of a newly created record.
+        """
         place = Place()
         steps = list(zip(collections_along(operation), path_parameters(operation), strict=True))
         for index, (collection, parameter) in enumerate(steps[:count], 1):
@@ -106,7 +112,7 @@ class Records:
         return self.place(resource.operations[0], fresh=fresh, count=resource.shape.count("{}"))
 
     def shared(self, resource: Resource, parent: Place) -> Record:
-        """The one record that serves as a parent or a referent, and is never changed."""
+        """One record, never changed, for other records to nest in or refer to."""
         key = (resource.shape, parent.ids)
         if key not in self._shared:
             self._shared[key] = None
@@ -151,7 +157,7 @@ class Records:
         return self.caller.samples.value(schema, "", references, only=only, examples=examples)
 
     def demand(self, operation: Operation, place: Place, body: Any, exchange: Exchange) -> Exchange:
-        """Requires success of a write, and says how sure we are that it deserved one."""
+        """Require that a write succeeded, allowing for made-up ids and undocumented rules."""
         fields = properties(self.api, self.caller.body_schema(operation))
         names = list(body) if isinstance(body, dict) else []
         find = self.references(operation, place.ids)
@@ -177,7 +183,7 @@ class Records:
         return self._record(resource, parent, ids, body, exchange)
 
     def create_full(self, resource: Resource, parent: Place) -> Record:
-        """With every optional field, but for those that the service has its own rules about."""
+        """Create a record with every optional field, except those that the service refuses."""
         operation, ids, body, exchange = self._write(resource, parent, None)
         if self.caller.succeeded(operation, exchange):
             return self._record(resource, parent, ids, body, exchange)
@@ -201,7 +207,7 @@ class Records:
         return read_listing(self.caller, resource.listing, parent.ids, guessed=parent.guessed)
 
     def view(self, record: Record) -> View | None:
-        """Reads the record, by its own path or else from its list. None: there is no telling."""
+        """Read the record by its own path, or else from its list. None if neither way can tell."""
         resource = record.resource
         if resource.read and record.id is not None:
             exchange = self.caller.send(resource.read, record.ids)

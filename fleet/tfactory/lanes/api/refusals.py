@@ -19,7 +19,9 @@ NOT_ABOUT_THE_BODY = (401, 403, 404, 405, 429)
 
 
 def probe_unknown_id(records: Records, operation: Operation) -> None:
-    """The last id of the path names nothing: a record's, or a nested collection's parent's."""
+    """Send a request whose last path id does not exist: a record's, or that of a nested
+    collection's parent.
+    """
     caller = records.caller
     place, parameters = records.place(operation), path_parameters(operation)
     schema = concrete(records.api, parameters[-1].get("schema"))
@@ -39,7 +41,7 @@ def probe_unknown_id(records: Records, operation: Operation) -> None:
 
 
 class Target:
-    """Somewhere to send bad bodies, once a good one has been seen to work there."""
+    """An operation that has accepted a valid body, and can now be sent invalid ones."""
 
     def __init__(self, records: Records, operation: Operation) -> None:
         self.records, self.operation = records, operation
@@ -100,7 +102,7 @@ def probe_blank(records: Records, operation: Operation, field: str, claim: Claim
 
 
 def probe_invalid(records: Records, operation: Operation) -> None:
-    """A service may refuse such a body or mend it. It may not keep it as it is."""
+    """Send values outside the schema. A service may refuse or correct them, but not store them."""
     caller = records.caller
     schema = caller.body_schema(operation) or {}
     fields = list(caller.samples.writable(schema).items())[:MAX_OPTIONAL_FIELDS]

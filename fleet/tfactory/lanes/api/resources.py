@@ -43,7 +43,7 @@ class Resource:
 
 
 def shape(path: str) -> str:
-    """`/lists/{id}/` and `/lists/{listId}` have one shape."""
+    """The path without parameter names, so that `/lists/{id}/` equals `/lists/{listId}`."""
     return PLACEHOLDER.sub("{}", path).rstrip("/")
 
 

@@ -22,7 +22,7 @@ class Breach(NamedTuple):
 
 
 def successes(operation: Operation) -> list[str]:
-    """The statuses that mean success. One that documents none may answer any 2xx."""
+    """The statuses that mean success. An operation that documents none may answer any 2xx."""
     listed = [status.upper() for status in operation.responses if status[0] in "23"]
     return sorted(listed) or ["2XX"]
 
@@ -37,7 +37,7 @@ def documented(operation: Operation, status: int) -> Json | None:
 
 
 def is_outage(operation: Operation, status: int) -> bool:
-    """A documented answer for when something that the service depends on is away."""
+    """Whether the status is a documented answer for when a dependency of the service is down."""
     return status in (502, 503, 504) and str(status) in operation.responses
 
 

@@ -164,7 +164,7 @@ def as_type(identifier: Any, schema: Json) -> Any:
 
 
 def unknown_id(known: Any, schema: Json) -> Any:
-    """An id that looks like `known`, so that it gets past parsing, and names nothing."""
+    """An id that no record has, in the same format as `known` so that the service parses it."""
     text = str(known)
     if text.isdecimal():
         return min(int(text) + 987_654, int(schema.get("maximum", 10**30)))

@@ -21,7 +21,11 @@ def by_role(page: Page | Locator, role: str, name: str | re.Pattern[str] | None 
 
 
 async def find(page: Page, step: Step, mentions: Sequence[str]) -> Locator | None:
-    """Of several matches: one in an open dialog, else beside the latest mention, else the first."""
+    """The element to use.
+
+    Of several matches, prefer one in an open dialog, then one beside the text last typed or
+    expected, then the first.
+    """
     for candidates in _candidates(page, step):
         visible = candidates.filter(visible=True)
         hints = list(mentions) if step.action == "click" else []

@@ -1,4 +1,4 @@
-"""What the lane and its driver, a process in the sandbox, tell each other."""
+"""The messages between the browser lane and its driver, a process in the sandbox."""
 
 from fleet.domain.document import Document
 from fleet.domain.evidence import Status

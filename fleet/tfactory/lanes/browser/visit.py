@@ -116,7 +116,7 @@ class Visit:
         raise StepFailed("text_present", f'the page not to show "{step.target}"')
 
     async def _shows(self, step: Step) -> bool | None:
-        """None while one document gives way to the next."""
+        """Whether the page shows the text. None while the browser is navigating to another page."""
         with suppress(Error):
             return _plain(step.target).casefold() in (await self.text(step.role)).casefold()
         return None

@@ -25,7 +25,10 @@ _REFERENCE = re.compile(
 
 
 def restore_rules(copy: Checkout, base: str, named: Collection[str]) -> list[str]:
-    """Returns the paths whose changes were set aside. `named` are the tools' own arguments."""
+    """Restore the base's tool configuration, and return the paths whose changes were undone.
+
+    `named` are the files in the tools' own arguments.
+    """
     before, after = set(copy.files(base)), set(copy.files())
     rules = {path for path in before | after if _is_configuration(path)}
     rules |= _referenced(copy, base, before, (rules | {"package.json", *named}) & before)

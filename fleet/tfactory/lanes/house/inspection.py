@@ -33,7 +33,7 @@ class Inspection:
 
 
 class Inspector:
-    """Lends a project's environment to other trees, and brings the tools that it lacks."""
+    """Runs tools on other checkouts in this project's environment, installing any that it lacks."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
