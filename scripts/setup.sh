@@ -23,6 +23,7 @@ if [ "$need" = peers ]; then
   compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
   has ip || missing+=(iproute2)
   has go || missing+=(golang-go)
+  has cargo || missing+=(cargo)
   has g++ || missing+=(build-essential)
 fi
 

@@ -69,7 +69,7 @@ def main():
         print(f"bare chain: {bare:.0f} items/s")
         print(
             f"engine: {engine:.0f} items/s, {statistics.median(ratios):.2f} times "
-            f"({min(ratios):.2f} to {max(ratios):.2f}; target: at least 0.5)"
+            f"({min(ratios):.2f} to {max(ratios):.2f})"
         )
         if importlib.util.find_spec("dbos") is None:
             print("DBOS: not run; `pip install dbos` adds it")

@@ -3,16 +3,17 @@
 import contextlib
 import time
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import ACTIVE
 from fleet.domain.report import ItemResult, Results, RunReport
 from fleet.ledger import clock, history, items, results, waves
-from fleet.ledger.database import LedgerUnavailable
+from fleet.ledger.database import Ledger, LedgerUnavailable
+from fleet.settings import Settings
 
 if TYPE_CHECKING:
-    from fleet.client.fleet import Fleet
+    from fleet.client.supervisor import Supervisor
 
 NOT_RUNNING = (
     "No worker is alive. The work is kept: start the fleet with `fleet up` or `fleet run`."
@@ -24,10 +25,22 @@ class FleetNotRunning(Exception):
     """No worker is alive, so waiting would never end."""
 
 
+class Watched(Protocol):
+    """What a run needs of the `Fleet` that made it."""
+
+    settings: Settings
+    ledger: Ledger
+    supervisor: "Supervisor | None"
+
+    def is_running(self) -> bool: ...
+
+    def report(self, wave: str | None = None) -> Results: ...
+
+
 class Run:
     """A wave; or, after a person's event, one item with everything that follows it."""
 
-    def __init__(self, fleet: "Fleet", wave_id: str, item_id: int | None = None) -> None:
+    def __init__(self, fleet: Watched, wave_id: str, item_id: int | None = None) -> None:
         self.fleet, self.wave_id, self._item_id = fleet, wave_id, item_id
         self._seen_at = time.monotonic()
 

@@ -35,7 +35,11 @@ class Brief(domain.Brief):
         if is_url(path):
             from fleet.intake.issue import read_issue
 
-            return read_issue(str(path), settings or load_settings())
+            return read_issue(
+                str(path),
+                settings or load_settings(),
+                lambda body, title: parse_brief(body, str(path), None, title),
+            )
         given = Path(os.path.normpath(os.path.expanduser(path)))  # noqa: PTH111
         if os.path.isdir(given):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
             fields = _folder_fields(given)

@@ -1,14 +1,20 @@
 """An issue on a forge, as a brief. Anyone may have written it: it names nothing elsewhere."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
+from fleet.domain.brief import Brief
 from fleet.domain.failure import BadInput, EnvironmentBlocked
 from fleet.forge.address import Repository, locate, locate_issue, not_an_issue
 from fleet.forge.api import ForgeUnavailable
 from fleet.forge.kinds import connect
-from fleet.intake.brief import Brief, parse_brief
 from fleet.settings import Settings
 
+B = TypeVar("B", bound=Brief)
 
-def read_issue(url: str, settings: Settings) -> Brief:
+
+def read_issue(url: str, settings: Settings, parse: Callable[[str, str], B]) -> B:
+    """The issue at `url`. `parse` makes a brief of its body and its title."""
     repository, number = locate_issue(settings, url)
     try:
         with connect(repository) as forge:
@@ -21,7 +27,7 @@ def read_issue(url: str, settings: Settings) -> Brief:
     spelled = "/".join(issue.url.split("/")[-4:-2])
     if spelled.lower() == repository.slug.lower():
         repository = Repository(repository.forge, spelled)
-    brief = parse_brief(issue.body, url, None, title=" ".join(issue.title.split()))
+    brief = parse(issue.body, " ".join(issue.title.split()))
     named = locate(settings, brief.repo) if brief.repo else repository
     if named is None or named.url.lower() != repository.url.lower():
         raise BadInput("an issue is built in its own repository: remove `repo`", url)

@@ -7,7 +7,8 @@ import json
 import pytest
 
 from fleet.domain.brief import Brief
-from fleet.pfactory.standards.client import PAGE_SIZE, client_for
+from fleet.pfactory.standards.client import PAGE_SIZE
+from fleet.pfactory.standards.retrieval import client_for
 from fleet.settings import Backstage
 from fleet.standards.conformance import standards_conformance
 from fleet.standards.rules import standards_notes, standards_summary

@@ -6,8 +6,6 @@ from typing import Any, Protocol
 
 from pydantic import BaseModel
 
-from fleet.settings import Backstage
-
 MAX_REPLY_BYTES = 8_000_000
 MAX_PAGES = 40
 PAGE_SIZE = 50
@@ -52,16 +50,6 @@ class Client(AbstractAsyncContextManager["Client"], Protocol):
 
     async def techdocs(self, path: str) -> str:
         """The body at `path` below /api/techdocs/."""
-
-
-def client_for(settings: Backstage) -> Client:
-    if settings.transport == "mcp":
-        from fleet.pfactory.standards.mcp_client import McpClient
-
-        return McpClient(settings)
-    from fleet.pfactory.standards.rest_client import RestClient
-
-    return RestClient(settings)
 
 
 def refusal(status: int, path: str) -> BackstageUnusable:

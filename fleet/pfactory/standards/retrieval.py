@@ -15,7 +15,7 @@ from fleet.domain.contract import Contract
 from fleet.domain.document import Json, content_hash
 from fleet.git.checkout import Checkout
 from fleet.pfactory.standards.catalog import Harvest, Wanted, consult
-from fleet.pfactory.standards.client import BackstageUnusable, Client, Entity, client_for
+from fleet.pfactory.standards.client import BackstageUnusable, Client, Entity
 from fleet.pfactory.standards.conventions import detect_conventions
 from fleet.sandbox.scrubber import Scrubber
 from fleet.settings import Backstage, Settings
@@ -140,3 +140,13 @@ def _explained(fault: BaseException, settings: Backstage) -> str:
     for word in settings.token.get_secret_value().split() if settings.token else ():
         cause = cause.replace(word, "***")
     return " ".join(f"Backstage {cause}".split())[:500].encode(errors="replace").decode()
+
+
+def client_for(settings: Backstage) -> Client:
+    if settings.transport == "mcp":
+        from fleet.pfactory.standards.mcp_client import McpClient
+
+        return McpClient(settings)
+    from fleet.pfactory.standards.rest_client import RestClient
+
+    return RestClient(settings)
