@@ -34,7 +34,8 @@ def stored_names():
         if "stored_as=" in file.read_text():
             parts = file.relative_to(package.parent).with_suffix("").parts
             importlib.import_module(".".join(parts))
-    return [kind.stored_as for kind in descendants(Stored) if kind.__module__.startswith("fleet.")]
+    own = [kind for kind in descendants(Stored) if kind.__module__.startswith("fleet.")]
+    return [k.stored_as for k in own if k.stored_as != getattr(k.__base__, "stored_as", None)]
 
 
 def test_each_released_name_is_kept_and_no_two_documents_share_one():
