@@ -21,6 +21,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
 from fleet.domain.attempt import ROLES, Role
 from fleet.domain.failure import BadInput
+from fleet.domain.repository_url import repository_name
 
 SUPERVISOR_VARIABLE = "FLEET_SUPERVISOR_PID"
 
@@ -120,6 +121,24 @@ class ForgeSettings(Section):
     token_env: str
 
 
+class RepositorySettings(Section):
+    """The operator's word on one repository."""
+
+    url: str = Field(min_length=1)
+    project: Path | None = Field(None, description="In place of its own fleet-project.toml.")
+    install_env: tuple[Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")], ...] = ()
+    merge: AnyCase[Literal["auto", "review"]] | None = None
+    label: str | None = Field(None, min_length=1)
+
+
+def _repository_key(url: str) -> str:
+    name = repository_name(url)
+    if not name.startswith("/"):
+        return name
+    # git tries a path with `.git` added, too.
+    return os.path.realpath(name if os.path.lexists(name) else f"{name.removesuffix('.git')}.git")
+
+
 class Workers(Section):
     """Pool sizes of the workers that `fleet run` and `fleet up` start."""
 
@@ -154,6 +173,7 @@ class Settings(Section):
     workers: Workers = Workers()
     backstage: Backstage = Backstage()
     forges: tuple[ForgeSettings, ...] = ()
+    repositories: tuple[RepositorySettings, ...] = ()
     providers: tuple[ProviderSettings, ...] = (ProviderSettings(name="scaffold", kind="scaffold"),)
 
     @model_validator(mode="after")
@@ -164,6 +184,22 @@ class Settings(Section):
         if twice := {name for name in names if names.count(name) > 1}:
             raise ValueError(f"two providers are named {min(twice)!r}")
         return self
+
+    @model_validator(mode="after")
+    def _distinct_repositories(self) -> Self:
+        keys = [_repository_key(entry.url) for entry in self.repositories]
+        if twice := {key for key in keys if keys.count(key) > 1}:
+            raise ValueError(f"two entries of `repositories` are for {min(twice)}")
+        return self
+
+    def repository(self, url: str) -> RepositorySettings:
+        """The entry for `url` in any of its spellings, else one that says nothing."""
+        key = _repository_key(url)
+        entries = (entry for entry in self.repositories if _repository_key(entry.url) == key)
+        return next(entries, RepositorySettings(url=url))
+
+    def merge_policy(self, url: str) -> Literal["auto", "review"] | None:
+        return self.repository(url).merge or self.merge
 
     @property
     def ledger_url(self) -> str:
@@ -262,10 +298,17 @@ def _anchored(stated: dict[str, Any], folder: Path) -> dict[str, Any]:
             placed["command"] = [program, *map(script, words[1:])]
         return placed
 
+    def repository(entry: Any) -> Any:
+        if not isinstance(entry, dict):
+            return entry
+        return entry | {name: place(entry[name]) for name in ("url", "project") if name in entry}
+
     paths = ("home", "repos_url", "artifacts_url", "signing_key_file", "chromium")
     anchored = {name: place(value) if name in paths else value for name, value in stated.items()}
     if isinstance(stated.get("providers"), list):
         anchored["providers"] = [provider(entry) for entry in stated["providers"]]
+    if isinstance(stated.get("repositories"), list):
+        anchored["repositories"] = [repository(entry) for entry in stated["repositories"]]
     return anchored
 
 

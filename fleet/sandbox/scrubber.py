@@ -18,7 +18,9 @@ class Scrubber:
 
     def __init__(self, settings: Settings) -> None:
         self._forms: list[str] = []
+        self._public: set[str] = set()
         named = [forge.token_env for forge in settings.forges]
+        named += [name for entry in settings.repositories for name in entry.install_env]
         for provider in settings.providers:
             named += [*provider.env, provider.api_key_env or ""]
         tokens = (settings.token, settings.backstage.token)
@@ -37,12 +39,17 @@ class Scrubber:
         }
         self._forms = sorted(forms.union(self._forms), key=len, reverse=True)
 
+    def publish(self, *values: str) -> None:
+        """Values that a project states openly, such as its test database's password."""
+        self._public.update(values)
+
     def add_variables(self, variables: Mapping[str, str]) -> None:
         self.add(
             *(
                 value
                 for name, value in variables.items()
                 if _SECRET_NAME.search(name) and not name.startswith("FLEET_CORRELATION")
+                if value not in self._public
             )
         )
 

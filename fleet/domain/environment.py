@@ -1,0 +1,143 @@
+"""How a repository runs: its components, the services that they need, variables and tools."""
+
+import posixpath
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
+
+from fleet.domain.brief import Commands
+from fleet.domain.document import Document
+
+PROJECT_FILE = "fleet-project.toml"
+USUAL_PORTS = {"postgres": 5432, "redis": 6379}
+
+_SET_BY_FLEET = re.compile(r"PATH|HOME|TMPDIR|VIRTUAL_ENV|FLEET_\w+")
+
+
+def _as_text(value: Any) -> Any:
+    """`DEBUG = true` and `WORKERS = 2` mean what they would in a shell."""
+    return str(value).lower() if isinstance(value, bool | int | float) else value
+
+
+def _variable_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        raise ValueError("a variable's name has only letters, digits and `_`")
+    if _SET_BY_FLEET.fullmatch(name):
+        raise ValueError("Fleet sets this variable itself")
+    return name
+
+
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("it holds a NUL character")
+    return text
+
+
+Text = Annotated[str, AfterValidator(_without_nul)]
+VariableName = Annotated[str, AfterValidator(_variable_name)]
+Variables = dict[VariableName, Annotated[Text, BeforeValidator(_as_text)]]
+Port = Annotated[int, Field(ge=1024, le=65535)]
+Word = Annotated[str, BeforeValidator(_as_text), StringConstraints(pattern=r"^[^\x00-\x1f]*$")]
+Tool = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^\w[\w.*,=<>!~ -]*$")]
+
+
+class BackingService(Document):
+    """A server that the project's code connects to, such as its database."""
+
+    kind: Literal["postgres", "redis", "command"]
+    port: Port | None = Field(None, description="Default: the server's usual one.")
+    user: Word | None = None
+    password: Word | None = None
+    database: Word | None = None
+    command: Text | None = None
+
+    @field_validator("kind", mode="before")
+    @classmethod
+    def _any_spelling(cls, kind: Any) -> Any:
+        return kind.lower().replace("postgresql", "postgres") if isinstance(kind, str) else kind
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.kind == "command" and not (self.command and self.port):
+            raise ValueError('a service of kind "command" needs `command` and `port`')
+        if self.kind != "command" and self.command:
+            raise ValueError(f'Fleet starts {self.kind} itself: `command` needs kind = "command"')
+        return self
+
+    @property
+    def listens_on(self) -> int:
+        return self.port or USUAL_PORTS[self.kind]
+
+
+class ComponentSpec(Document):
+    """One folder with a toolchain. Its commands run there; an absent one is detected."""
+
+    path: Text = "."
+    toolchain: Word | None = Field(None, description="A name or language, of several in `path`.")
+    install: Text | None = None
+    packages: tuple[Text, ...] = Field((), description="For `pip install`, after the install.")
+    setup: Text | None = Field(None, description="Runs in each lane, once the services are up.")
+    lint: Text | None = None
+    test: Text | None = Field(None, description="Empty: Fleet does not run its tests.")
+    serve: Text | None = None
+    port: Port | None = Field(None, description="Where other components expect its server.")
+
+    @field_validator("path")
+    @classmethod
+    def _inside_the_repository(cls, written: str) -> str:
+        path = posixpath.normpath(written.strip().replace("\\", "/"))
+        if path.startswith("/") or {"..", ".git"} & set(path.split("/")):
+            raise ValueError("it must be a folder of the repository, named from its root")
+        return path
+
+    @property
+    def commands(self) -> Commands:
+        return Commands(install=self.install, lint=self.lint, test=self.test, serve=self.serve)
+
+
+class ProjectFile(Document):
+    """What fleet-project.toml can say."""
+
+    tools: tuple[Tool, ...] = Field((), max_length=100, description="conda-forge packages.")
+    env: Variables = Field(default_factory=dict, max_length=1000)
+    services: dict[Word, BackingService] = Field(default_factory=dict, max_length=20)
+    components: tuple[ComponentSpec, ...] = Field((), max_length=200)
+
+    @model_validator(mode="after")
+    def _nothing_twice(self) -> Self:
+        ports = [service.listens_on for service in self.services.values()]
+        ports += [component.port for component in self.components if component.port]
+        if twice := [port for port in ports if ports.count(port) > 1]:
+            raise ValueError(f"two servers have the port {twice[0]}: give each its own `port`")
+        places = [(component.path, component.toolchain) for component in self.components]
+        if again := [place for place in places if places.count(place) > 1]:
+            raise ValueError(f"two components have the path {again[0][0]!r} and one `toolchain`")
+        return self
+
+
+class Environment(ProjectFile):
+    """The project file, with its gaps filled by detection on the base commit.
+
+    Components that are not listed are detected at each commit, so a change can add one.
+    """
+
+    commands: Commands = Field(Commands(), description="The brief's. They win over all else.")
+    install_env: tuple[str, ...] = Field((), description="Names of secrets that installs see.")
+    left_out: tuple[str, ...] = Field(
+        (), description="Detected folders that the project file's `components` do not list."
+    )
+    detected: tuple[str, ...] = Field(
+        (), description="What nobody declared: `env`, `services`, `PATH:setup`, `PATH:packages`."
+    )
+    assumptions: tuple[str, ...] = Field((), description="The same, in words for the report.")
+
+    def with_commands(self, commands: Commands) -> Self:
+        return self.model_copy(update={"commands": commands})
