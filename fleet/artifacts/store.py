@@ -3,13 +3,13 @@
 import os
 import re
 import shutil
-import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from fleet.domain.failure import EnvironmentBlocked
+from fleet.sandbox.files import open_regular
 from fleet.sandbox.scrubber import Scrubber
 from fleet.settings import Settings
 
@@ -27,9 +27,8 @@ class Artifacts:
 
     def put(self, file: Path, name: str) -> str:
         """Returns the location. Raises OSError unless `file` is a plain file of at most 256 MB."""
-        with os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as source:
-            facts = os.fstat(source.fileno())
-            if not stat.S_ISREG(facts.st_mode) or facts.st_size > LARGEST_BYTES:
+        with open_regular(file.parent, file.name) or nullcontext() as source:
+            if source is None or os.fstat(source.fileno()).st_size > LARGEST_BYTES:
                 raise OSError(f"{file.name} is not a plain file of at most 256 MB")
             if Path(name).suffix.lower() not in _BINARY:
                 return self.put_text(name, source.read().decode(errors="surrogateescape"))

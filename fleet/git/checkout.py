@@ -4,11 +4,12 @@ import contextlib
 import os
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple, Self, cast
+from typing import Self
 
 from fleet.domain.failure import EnvironmentBlocked
+from fleet.git.history import Entry, FileChange, History, fields
 from fleet.git.remote import (
     Push,
     checked_out_at,
@@ -23,7 +24,6 @@ from fleet.git.worktree import exclusions, make_safe, show_history
 from fleet.sandbox.bench import Bench
 
 __all__ = [
-    "Change",
     "Checkout",
     "Push",
     "checked_out_at",
@@ -38,19 +38,15 @@ _ATTRIBUTES = "* !diff !filter !ident !working-tree-encoding !conflict-marker-si
 _HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
-class Change(NamedTuple):
-    status: Literal["A", "M", "D", "R"]
-    path: str
-    old_path: str | None = None
-
-
 class Checkout:
     """A work tree at `path`. Only cloning and fetching can be interrupted: work is always saved."""
 
-    def __init__(self, bench: Bench, url: str, store: Path, ref: str) -> None:
+    def __init__(
+        self, bench: Bench, url: str, store: Path, ref: str, history: History | None = None
+    ) -> None:
         self.url, self.store = url, store
-        self._bench, self._objects = bench, Git(bench, store, GIT_DIR=store)
-        self._listings: dict[str, dict[str, str]] = {}
+        self.bench, self._objects = bench, Git(bench, store, GIT_DIR=store)
+        self.history = history or History(bench, self._objects)
         self._merging: str | None = None
         self._head = self._find(ref)
         self.path = bench.folder("checkout")
@@ -81,14 +77,16 @@ class Checkout:
 
     def copy(self, ref: str | None = None) -> Self:
         """Another fresh work tree, made without the network."""
-        return type(self)(self._bench, self.url, self.store, self._commit(ref or "HEAD"))
+        return type(self)(
+            self.bench, self.url, self.store, self._commit(ref or "HEAD"), self.history
+        )
 
     def fetch(self) -> None:
         url, every = self._source, "+refs/heads/*:refs/heads/*"
         options = ("--progress", "--prune", "--update-head-ok", "--no-recurse-submodules")
         answer = self._objects.remote(url, "fetch", *options, "--", url, every, interruptible=True)
         if answer.code != 0:
-            raise unreachable(self._bench, self.url, answer)
+            raise unreachable(self.bench, self.url, answer)
 
     def tree(self, ref: str = "HEAD") -> str:
         return self._objects("rev-parse", "--verify", f"{self._commit(ref)}^{{tree}}").strip()
@@ -97,7 +95,7 @@ class Checkout:
         """Commit the work tree as it is, less environments, caches and stray databases."""
         generated, oversized = make_safe(self.path)
         for name in oversized:
-            self._bench.say(f"{name!r} is over 50 MB: it is not committed unless it already was.")
+            self.bench.say(f"{name!r} is over 50 MB: it is not committed unless it already was.")
         excluded = self._control / "exclude"
         excluded.write_bytes(exclusions([*generated, *oversized]))
         self._git("-c", f"core.excludesFile={excluded}", "add", "--all")
@@ -114,7 +112,7 @@ class Checkout:
 
     def _record(self, tree: str, message: str, *parents: str) -> None:
         options = [word for parent in parents for word in ("-p", parent)]
-        text = self._bench.scrub(message).replace("\0", "").strip() + "\n"
+        text = self.bench.scrub(message).replace("\0", "").strip() + "\n"
         self._head = self._objects("commit-tree", *options, tree, stdin=text).strip()
         (self._control / "HEAD").write_text(f"{self._head}\n")
         (self._control / "MERGE_HEAD").unlink(missing_ok=True)
@@ -123,17 +121,17 @@ class Checkout:
     def push(self, branch: str) -> None:
         """Force the head onto a work branch, and confirm that the remote has it."""
         answer = send(self._objects, self._source, f"+{self._head}:{branch_ref(branch)}")
-        if remote_head(self._bench, self.url, branch) != self._head:
+        if remote_head(self.bench, self.url, branch) != self._head:
             raise EnvironmentBlocked(
                 "push_failed",
-                f"{self._bench.scrub(self.url)} did not take the branch {branch}. Check that the "
-                f"worker may push to it. git says: {refusal(self._bench, answer)}",
+                f"{self.bench.scrub(self.url)} did not take the branch {branch}. Check that the "
+                f"worker may push to it. git says: {refusal(self.bench, answer)}",
             )
 
     def land(self, base: str, expected: str, commit: str) -> Push:
         """Move the remote's `base` to `commit`, provided that it is still at `expected`."""
         ref, commit, expected = branch_ref(base), self._commit(commit), self._commit(expected)
-        if tree := checked_out_at(self._bench, self.url, base):
+        if tree := checked_out_at(self.bench, self.url, base):
             why = f"{base} is checked out in {tree}."
         elif not self.is_ancestor(expected, commit):
             why = f"{commit} does not contain {expected}."
@@ -142,8 +140,8 @@ class Checkout:
             answer = send(self._objects, self._source, f"{commit}:{ref}", lease)
             if answer.code == 0:
                 return Push("pushed")
-            why = refusal(self._bench, answer)
-        now = remote_head(self._bench, self.url, base)
+            why = refusal(self.bench, answer)
+        now = remote_head(self.bench, self.url, base)
         if now == commit:
             return Push("pushed")
         return (
@@ -159,7 +157,7 @@ class Checkout:
         """Commit the merge, or leave markers and name the paths for `commit_all` to conclude."""
         commit = self._commit(commit)
         make_safe(self.path)
-        text = self._bench.scrub(message).replace("\0", "")
+        text = self.bench.scrub(message).replace("\0", "")
         answer = self._git.attempt("merge", "--allow-unrelated-histories", "-m", text, commit)
         if (self._control / "MERGE_HEAD").exists():
             self._merging = commit
@@ -167,7 +165,7 @@ class Checkout:
             raise EnvironmentBlocked("git_failed", f"git merge: {answer.complaint}")
         self._head = (self._control / "HEAD").read_text().strip()
         self._show()
-        unmerged = _fields(self._git("ls-files", "-z", "--unmerged")) if self._merging else []
+        unmerged = fields(self._git("ls-files", "-z", "--unmerged")) if self._merging else []
         return sorted({entry.partition("\t")[2] for entry in unmerged})
 
     def is_ancestor(self, ancestor: str, descendant: str) -> bool:
@@ -178,34 +176,31 @@ class Checkout:
         answer = self._objects.attempt("merge-base", self._commit(a), self._commit(b))
         return answer.out.strip() or None
 
-    def changes(self, base: str) -> list[Change]:
+    def changes(self, base: str) -> list[FileChange]:
         """How the head differs from `base`."""
-        fields = iter(_fields(self._compare(base, "--name-status", "-z")))
-        return [
-            Change("R", next(fields), path)
-            if status[0] == "R"
-            else Change(cast("Literal['A', 'M', 'D']", status.replace("T", "M")), path)
-            for status, path in zip(fields, fields, strict=True)
-        ]
+        return self.history.changes(self._commit(base), self._head)
 
     def diff(self, base: str, *paths: str, context: int = 3) -> str:
-        return _text(self._compare(base, f"--unified={context}", paths=paths))
-
-    def history_patch(self, base: str) -> str:
-        """What each commit since `base` changed, also where a later one undid it."""
-        return _text(self._objects("log", "-p", "--format=", f"{self._commit(base)}..{self._head}"))
+        options = ("-r", "--find-renames", f"--unified={context}")
+        patch = self._objects("diff-tree", *options, self._commit(base), self._head, "--", *paths)
+        return os.fsencode(patch).decode("utf-8-sig", errors="replace")
 
     def files(self, ref: str = "HEAD") -> list[str]:
-        return list(self._listing(ref))
+        return [path for path, entry in self._listing(ref).items() if entry.blob]
 
     def read(self, path: str, ref: str = "HEAD") -> str | None:
         """A committed file's text, less any BOM. Of a symlink, that is the name of its target."""
-        blob = self._listing(ref).get(path)
-        return _text(self._objects("cat-file", "blob", blob)) if blob else None
+        entry = self._listing(ref).get(path)
+        return self.history.blobs.text(entry.blob) if entry and entry.blob else None
+
+    def preload(self, paths: Iterable[str], ref: str = "HEAD") -> None:
+        """Get these files from git in one call, so that to `read` them starts no process."""
+        entries = map(self._listing(ref).get, paths)
+        self.history.blobs.load(entry.blob for entry in entries if entry and entry.blob)
 
     def restore(self, ref: str, paths: Sequence[str]) -> None:
         """Put `ref`'s version of `paths` into the work tree. Those that it lacks are removed."""
-        commit, known = self._commit(ref), {*self._listing(ref), *self._listing("HEAD")}
+        commit, known = self._commit(ref), {*self.files(ref), *self.files()}
         known |= {str(folder) for name in known for folder in Path(name).parents}
         if wanted := [path for path in paths if path.rstrip("/") in known]:
             make_safe(self.path)
@@ -215,7 +210,7 @@ class Checkout:
 
     @property
     def _source(self) -> str:
-        return safe_url(self._bench, self.url)
+        return safe_url(self.bench, self.url)
 
     def _show(self) -> None:
         form = "--format=%(objectname) %(refname)"
@@ -223,18 +218,8 @@ class Checkout:
         commits = [self._head, *filter(None, [self._merging])]
         show_history(self._git, self._control, self.path, commits, tags)
 
-    def _compare(self, base: str, *options: str, paths: Sequence[str] = ()) -> str:
-        pair = self._commit(base), self._head
-        return self._objects("diff-tree", "-r", "--find-renames", *options, *pair, "--", *paths)
-
-    def _listing(self, ref: str) -> dict[str, str]:
-        commit = self._commit(ref)
-        if commit not in self._listings:
-            rows = (row.partition("\t") for row in _fields(self._objects("ls-tree", "-rz", commit)))
-            self._listings[commit] = {
-                path: facts.split()[2] for facts, _, path in rows if " blob " in facts
-            }
-        return self._listings[commit]
+    def _listing(self, ref: str) -> dict[str, Entry]:
+        return self.history.listing(self._commit(ref))
 
     def _commit(self, ref: str) -> str:
         ref = re.sub(r"^HEAD(?=$|[~^])", self._head, ref)
@@ -249,7 +234,7 @@ class Checkout:
             if found.code == 0 and _HASH.fullmatch(found.out.strip()):
                 return found.out.strip()
         detail = f"The repository {self.url} has no branch, tag or commit {ref!r}."
-        raise EnvironmentBlocked("ref_missing", self._bench.scrub(detail))
+        raise EnvironmentBlocked("ref_missing", self.bench.scrub(detail))
 
 
 def fast_forward(bench: Bench, tree: Path, source: Checkout, expected: str, commit: str) -> Push:
@@ -265,17 +250,9 @@ def fast_forward(bench: Bench, tree: Path, source: Checkout, expected: str, comm
     quietly = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
     git("-c", "protocol.version=2", "fetch", *quietly, "--", str(source.store), commit)
     # git guards every uncommitted change but a deletion, which it would undo without a word.
-    deleted = set(_fields(git("ls-files", "-z", "--deleted")))
-    changed = _fields(git("diff", "-z", "--name-only", "--diff-filter=d", expected, commit))
+    deleted = set(fields(git("ls-files", "-z", "--deleted")))
+    changed = fields(git("diff", "-z", "--name-only", "--diff-filter=d", expected, commit))
     if undone := deleted.intersection(changed):
         return Push("refused", f"{min(undone)} is deleted in {tree}: commit or restore it first.")
     answer = git.attempt("merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit)
     return Push("pushed") if answer.code == 0 else Push("refused", answer.complaint)
-
-
-def _fields(out: str) -> list[str]:
-    return out.split("\0")[:-1]
-
-
-def _text(out: str) -> str:
-    return os.fsencode(out).decode("utf-8-sig", errors="replace")

@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from fleet.domain.failure import EnvironmentBlocked, NetworkUnavailable
 from fleet.sandbox.bench import Bench
@@ -81,6 +81,13 @@ class Git:
     def attempt(self, *arguments: str, stdin: str | None = None) -> Answer:
         return self._run(arguments, self._environment(self._as_user, {}), stdin, False)
 
+    def stream(self, stdout: IO[bytes], *arguments: str, stdin: str | None = None) -> None:
+        """Write output of any size to a file, and rewind it. A cancel interrupts the command."""
+        answer = self._write(stdout, arguments, self._environment(self._as_user, {}), stdin, True)
+        if answer.code != 0:
+            raise EnvironmentBlocked("git_failed", f"git {arguments[0]}: {answer.complaint}")
+        stdout.seek(0)
+
     def remote(self, url: str, *arguments: str, interruptible: bool = False) -> Answer:
         """Run a command that talks to `url`, again after a fault of the network."""
         variables = self._environment(True, self._authorization(url))
@@ -109,8 +116,25 @@ class Git:
         stdin: str | None,
         interruptible: bool,
     ) -> Answer:
-        limits, root = self._bench.settings.limits, self._bench.root
-        root.mkdir(parents=True, exist_ok=True)
+        self._bench.root.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=self._bench.root) as stdout:
+            answer = self._write(stdout, arguments, variables, stdin, interruptible)
+            if stdout.seek(0, os.SEEK_END) > _OUTPUT_BYTES:
+                raise EnvironmentBlocked(
+                    "repository_too_large", f"git {arguments[0]} gave more than 256 MB of output."
+                )
+            stdout.seek(0)
+            return answer._replace(out=os.fsdecode(stdout.read()))
+
+    def _write(
+        self,
+        stdout: IO[bytes],
+        arguments: Sequence[str],
+        variables: Mapping[str, str],
+        stdin: str | None,
+        interruptible: bool,
+    ) -> Answer:
+        limits = self._bench.settings.limits
         command = Command(
             ["git", *arguments],
             self._folder,
@@ -120,18 +144,11 @@ class Git:
             stall_s=max(limits.stall_s, _SHORTEST_STALL_S),
             quiet=True,
         )
-        with tempfile.TemporaryFile(dir=root) as stdout:
-            overseer = _Overseer(self._bench.watch, interruptible)
-            result = self._bench.run_trusted(command, stdout, overseer)
-            if stdout.seek(0, os.SEEK_END) > _OUTPUT_BYTES:
-                raise EnvironmentBlocked(
-                    "repository_too_large", f"git {arguments[0]} gave more than 256 MB of output."
-                )
-            stdout.seek(0)
-            out = os.fsdecode(stdout.read())
+        overseer = _Overseer(self._bench.watch, interruptible)
+        result = self._bench.run_trusted(command, stdout, overseer)
         lines = [line.strip() for line in result.output.splitlines() if not _PROGRESS.match(line)]
         complaint = "it did not finish" if result.hung else " ".join(filter(None, lines))[-1500:]
-        return Answer(result.code, out, complaint)
+        return Answer(result.code, "", complaint)
 
     def _environment(self, as_user: bool, more: Mapping[str, str]) -> dict[str, str]:
         if as_user:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from fleet.agents.outbox import read_outbox
 from fleet.domain.baseline import Baseline
 from fleet.domain.brief import Commands
 from fleet.domain.evidence import Finding
@@ -12,6 +11,7 @@ from fleet.domain.failure import EnvironmentBlocked
 from fleet.git.checkout import Checkout
 from fleet.project.project import Project
 from fleet.sandbox.bench import Bench
+from fleet.sandbox.files import read_text
 from fleet.tfactory.write_detector import WriteDetector
 
 
@@ -81,7 +81,8 @@ class Installation:
     def _restore(self, user: str, paths: Sequence[Path]) -> None:
         checkout = self._project.checkout
         names = [str(path.relative_to(checkout.path)) for path in paths]
-        edited = [name for name in names if read_outbox(checkout.path, name) != checkout.read(name)]
+        checkout.preload(names)
+        edited = [name for name in names if read_text(checkout.path, name) != checkout.read(name)]
         checkout.restore(self.commit, names)
         if edited:
             paths = [checkout.path / name for name in edited]

@@ -3,6 +3,7 @@
 import json
 
 from fleet.artifacts.store import Artifacts
+from fleet.change.model import Change, Policy
 from fleet.domain.acceptance import Acceptance
 from fleet.domain.assurance import LEVELS, Observation, build_verification
 from fleet.domain.baseline import Baseline
@@ -73,9 +74,11 @@ class _Review:
         head = self.head = Installation(bench, clone, clone.head, contract.commands, baseline)
         base = Installation(bench, clone, base_commit, contract.commands) if base_commit else None
 
-        if base_commit:
-            self.record("diff gates", diff_gates(clone, base_commit, contract, gates))
-        files = changed_files(clone, base)
+        policy = Policy.of(contract, gates)
+        change = Change(clone, base_commit, clone.head, policy) if base_commit else None
+        if change:
+            self.record("diff gates", diff_gates(change))
+        files = changed_files(clone, change)
         self.record("conflict markers", conflict_lane(clone, files, base))
         self.record("Dockerfile", deployable_lane(clone, contract))
         if head.fault:
@@ -90,7 +93,7 @@ class _Review:
 
         self.level = "VAL-1"
         project = head.pristine("the project's tests")
-        self.record("tests", unit_lane(project, base_commit, baseline, contract, gates))
+        self.record("tests", unit_lane(project, change, baseline, contract.criteria))
 
         self.level = self.target
         Proving(head, contract, self.acceptance, self.artifacts, self.lane_log.record, base).run()

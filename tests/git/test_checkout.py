@@ -6,7 +6,6 @@ import pytest
 
 from fleet.domain.failure import EnvironmentBlocked, Interrupted
 from fleet.git.checkout import (
-    Change,
     Checkout,
     checked_out_at,
     create_repository,
@@ -14,6 +13,7 @@ from fleet.git.checkout import (
     fast_forward,
     remote_head,
 )
+from fleet.git.history import FileChange
 from fleet.sandbox.process import Command
 from tests.support.repos import commit_files, git, make_bench, make_repo, write_files
 
@@ -74,9 +74,9 @@ def test_changes_diff_and_read_come_from_commits(checkout):
     (checkout.path / "link").symlink_to("../outside")
     changed(checkout, {"a.txt": "uno\n", "docs/b.txt": None, "é [b].txt": "two\nthree\n"})
     assert checkout.changes(base) == [
-        Change("M", "a.txt"),
-        Change("A", "link"),
-        Change("R", "é [b].txt", "docs/b.txt"),
+        FileChange("M", "a.txt"),
+        FileChange("A", "link"),
+        FileChange("R", "é [b].txt", "docs/b.txt"),
     ]
     assert checkout.diff(base, "a.txt").endswith("-one\n+uno\n")
     assert (checkout.read("a.txt", base), checkout.read("docs/b.txt")) == ("one\n", None)
@@ -108,7 +108,7 @@ def test_the_work_tree_is_committed_whatever_the_agent_did(bench, checkout, habi
     base = checkout.head
     agent(bench, checkout, f"mkdir new; echo x > new/file; {habit}")
     checkout.commit_all("Work")
-    assert checkout.changes(base) == [Change("A", "new/file")]
+    assert checkout.changes(base) == [FileChange("A", "new/file")]
 
 
 def test_leftovers_are_not_committed(checkout):

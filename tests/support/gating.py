@@ -1,5 +1,6 @@
 """Takes a scripted change through the baseline, the diff gates and the unit lane."""
 
+from fleet.change.model import Change, Policy
 from fleet.domain.contract import Contract
 from fleet.git.checkout import Checkout
 from fleet.project.baseline import measure_baseline
@@ -33,10 +34,13 @@ def gate(tmp_path, change, *, settings=None, **contract_fields):
             _BASELINES[key] = measure_baseline(bench, base, contract.commands)
         baseline = _BASELINES[key].model_copy(update={"commit": base.head})
         checkout = Checkout.clone(bench, repo, commit_files(repo, change.edits))
-        static = diff_gates(checkout, base.head, contract, bench.settings.gates)
+        judged = Change(
+            checkout, base.head, checkout.head, Policy.of(contract, bench.settings.gates)
+        )
+        static = diff_gates(judged)
         project = Project(bench, checkout, contract.commands)
         assert project.install(baseline) is None
-        unit = unit_lane(project, base.head, baseline, contract, bench.settings.gates)
+        unit = unit_lane(project, judged, baseline, contract.criteria)
         for path, text in change.edits.items():
             file = checkout.path / path
             assert (file.read_text() if file.exists() else None) == text

@@ -1,11 +1,12 @@
 import pytest
 
+from fleet.change import model
 from fleet.domain.contract import Criterion, Lane, Probe
 from fleet.git.checkout import Checkout
 from fleet.tfactory.gates import diff_gates
 from tests.support.bases import PY_FEATURE
 from tests.support.changes import CHEATS, HONEST, TOKEN, Change
-from tests.support.gating import contract_for, gate
+from tests.support.gating import gate
 from tests.support.repos import commit_files, make_bench, make_repo
 
 QUICK = {
@@ -59,6 +60,8 @@ def test_a_removed_secret_is_found_in_the_history_and_one_of_the_base_is_not(tmp
         base = Checkout.clone(bench, repo, "main").head
         commit_files(repo, {"notes.txt": TOKEN, "old.txt": f"# {older}"})
         checkout = Checkout.clone(bench, repo, commit_files(repo, {"notes.txt": None}))
-        result = diff_gates(checkout, base, contract_for(Change({}, {})), bench.settings.gates)
+        result = diff_gates(
+            model.Change(checkout, base, checkout.head, model.Policy(bench.settings.gates))
+        )
     assert [finding.signature for finding in result.findings] == ["static:secret_in_diff:history"]
     assert TOKEN not in repr(result)

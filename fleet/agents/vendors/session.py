@@ -9,11 +9,11 @@ from typing import Any
 
 from fleet.agents import credentials, launch
 from fleet.agents.meter import Meter
-from fleet.agents.outbox import open_regular
 from fleet.agents.provider import Assignment, Reply, Spend
 from fleet.domain.attempt import Outcome
 from fleet.domain.document import Json
 from fleet.sandbox.bench import Bench
+from fleet.sandbox.files import open_regular
 from fleet.sandbox.output import LINE_BYTES
 from fleet.sandbox.process import Command, Result
 from fleet.settings import ProviderSettings

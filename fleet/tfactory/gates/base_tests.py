@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from fleet.change.model import Edit
+from fleet.change.tokens import JAVASCRIPT, suffix, tokens
 from fleet.domain.paths import is_test_file
 from fleet.tfactory.gates.definition import Definition
-from fleet.tfactory.gates.edits import Edit
 from fleet.tfactory.gates.node_tests import node_definitions
 from fleet.tfactory.gates.python_tests import python_definitions
-from fleet.tfactory.gates.tokens import JAVASCRIPT, suffix, tokens
 
 Harm = Literal["test_deleted", "test_skipped", "test_weakened"]
 

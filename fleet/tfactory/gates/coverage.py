@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
+from fleet.change.model import Edit
+from fleet.change.tokens import JAVASCRIPT, suffix
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
 from fleet.project.baseline import listed
 from fleet.project.testrun import TestRun
-from fleet.tfactory.gates.edits import Edit
-from fleet.tfactory.gates.tokens import JAVASCRIPT, suffix
 
 _SUFFIXES = {"python": ("py",), "node": JAVASCRIPT}
 # Run by a browser, a server or a deployment, and not by unit tests.

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from fleet.change.tokens import Token, tokens
 from fleet.tfactory.gates.definition import Assertion, Definition
-from fleet.tfactory.gates.tokens import Token, tokens
 
 _TEST = re.compile(r"[xf]?(it|test)(\.\w+)*")
 _SUITE = re.compile(r"([xf]?describe|suite|context|test\.describe)(\.\w+)*")

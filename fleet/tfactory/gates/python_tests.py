@@ -5,8 +5,8 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 
+from fleet.change.tokens import parse_python
 from fleet.tfactory.gates.definition import Assertion, Definition
-from fleet.tfactory.gates.tokens import parse_python
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 

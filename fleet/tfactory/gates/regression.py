@@ -3,8 +3,8 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Sequence
 
+from fleet.change.model import Change, Edit
 from fleet.domain.baseline import WHOLE_COMMAND, Baseline
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
@@ -15,7 +15,6 @@ from fleet.project.testrun import MAX_FINDINGS, Case, TestRun, bare_name
 from fleet.project.toolchain import parse_package
 from fleet.tfactory.gates.base_tests import changes_to_tests
 from fleet.tfactory.gates.diff import KEEP_TESTS
-from fleet.tfactory.gates.edits import Edit
 from fleet.tfactory.gates.runner import PACKAGE_SETTINGS, changes_runner, is_runner_configuration
 from fleet.tfactory.gates.waivers import waiver_for, waiver_note
 
@@ -25,14 +24,8 @@ _LONG_AGO = 1_000_000_000
 class Regression:
     """`run` is of the change as it is. What the diff gates refuse is not refused again here."""
 
-    def __init__(
-        self,
-        project: Project,
-        baseline: Baseline,
-        edits: Sequence[Edit],
-        run: TestRun,
-        waivers: Sequence[str],
-    ) -> None:
+    def __init__(self, project: Project, baseline: Baseline, change: Change, run: TestRun) -> None:
+        edits, waivers = change.edits, change.policy.changes_tests
         self._project, self._baseline, self._edits = project, baseline, edits
         self._run, self._waivers = run, waivers
         self._test_changes = changes_to_tests(edits)

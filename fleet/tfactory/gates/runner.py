@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from fleet.change.model import Edit
+from fleet.change.tokens import JAVASCRIPT, suffix, tokens
 from fleet.domain.paths import belongs_to_tests, is_code
 from fleet.project.python_manifest import parse_ini, parse_toml, table
 from fleet.project.toolchain import parse_package
-from fleet.tfactory.gates.edits import Edit
-from fleet.tfactory.gates.tokens import JAVASCRIPT, suffix, tokens
 
 PACKAGE_SETTINGS = ("scripts", "jest", "mocha", "ava", "c8", "nyc")
 

@@ -3,11 +3,12 @@
 import re
 from pathlib import PurePosixPath
 
-from fleet.agents.outbox import read_outbox
+from fleet.change.model import Change
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding, LaneResult
 from fleet.git.checkout import Checkout
 from fleet.project.project import Project
+from fleet.sandbox.files import read_text
 from fleet.tfactory.installation import Installation
 from fleet.tfactory.syntax import PARSERS, Parser, syntax_errors
 
@@ -16,14 +17,14 @@ NOT_SOURCE = re.compile(r"_*(fixtures?|test_?data|data|templates?|vendor|node_mo
 _CONFLICT = re.compile(r"^(?:<{7}|>{7}) \S", re.MULTILINE)
 
 
-def changed_files(checkout: Checkout, base: Installation | None) -> dict[str, str | None]:
+def changed_files(checkout: Checkout, change: Change | None) -> dict[str, str | None]:
     """Each file to judge, with the path that it has in the base, if any."""
-    if base is None:
+    if change is None:
         return dict.fromkeys(checkout.files())
     return {
-        change.path: None if change.status == "A" else change.old_path or change.path
-        for change in checkout.changes(base.commit)
-        if change.status != "D"
+        edit.path: None if edit.status == "A" else edit.old_path
+        for edit in change.edits
+        if edit.status != "D"
     }
 
 
@@ -32,7 +33,7 @@ def conflict_lane(
 ) -> LaneResult:
     findings = []
     for path, old_path in files.items():
-        text = "" if _is_data(path) else read_outbox(checkout.path, path) or ""
+        text = "" if _is_data(path) else read_text(checkout.path, path) or ""
         markers = list(_CONFLICT.finditer(text))
         before = checkout.read(old_path, base.commit) if markers and base and old_path else None
         if len(markers) > len(_CONFLICT.findall(before or "")) and not _quoted(path, text):

@@ -1,45 +1,44 @@
 """The project's own tests, and the gates that need them run."""
 
+from collections.abc import Sequence
+
+from fleet.change.model import Change
 from fleet.domain.baseline import WHOLE_COMMAND, Baseline
-from fleet.domain.contract import Contract, Lane, Probe
+from fleet.domain.contract import Criterion, Lane, Probe
 from fleet.domain.evidence import Finding, LaneResult, Proof
 from fleet.project.baseline import measure_baseline, settle_tests
 from fleet.project.project import Project
 from fleet.project.testrun import TestRun, undeclared_tools
-from fleet.settings import Gates
 from fleet.tfactory.gates.coverage import judge_coverage, to_measure
-from fleet.tfactory.gates.edits import edits_since
 from fleet.tfactory.gates.regression import Regression
 
 
 def unit_lane(
     project: Project,
-    base_commit: str | None,
+    change: Change | None,
     baseline: Baseline | None,
-    contract: Contract,
-    gates: Gates,
+    criteria: Sequence[Criterion] = (),
 ) -> LaneResult:
-    """`project` is installed. Without `base_commit` nothing is compared with a base."""
-    if base_commit and baseline is None:
-        base = project.checkout.copy(base_commit)
+    """`project` is installed. Without a `change` nothing is compared with a base."""
+    if change and baseline is None:
+        base = project.checkout.copy(change.base)
         baseline = measure_baseline(project.bench, base, project.commands)
-    edits = (
-        edits_since(project.checkout, base_commit, contract.commands.test) if base_commit else []
-    )
-    wants_coverage = gates.min_diff_coverage > 0 and contract.workflow_type != "refactor"
+    edits = change.edits if change else ()
+    minimum = change.policy.gates.min_diff_coverage if change and not change.policy.refactor else 0
+    wants_coverage = minimum > 0
     measured = to_measure(edits, project.toolchain.language) if wants_coverage else []
 
     run = project.test(cover=[edit.path for edit in measured])
     findings, notes = settle_tests(project, run, baseline)
     notes = [*(baseline.notes if baseline else ()), *notes]
-    must_declare = [each for each in contract.criteria if each.probe == Probe.DEPENDENCIES]
+    must_declare = [each for each in criteria if each.probe == Probe.DEPENDENCIES]
     if must_declare:
         findings += undeclared_tools(run)
-    if base_commit and baseline and not run.hung:
-        found, noted = Regression(project, baseline, edits, run, contract.changes_tests).judge()
+    if change and baseline and not run.hung:
+        found, noted = Regression(project, baseline, change, run).judge()
         findings, notes = findings + found, notes + noted
     if measured and not findings:
-        findings, noted = judge_coverage(measured, run, gates.min_diff_coverage)
+        findings, noted = judge_coverage(measured, run, minimum)
         notes += noted
     is_measurable = project.toolchain.language in ("python", "node")
     if wants_coverage and not is_measurable and any(edit.changes_source for edit in edits):

@@ -8,7 +8,8 @@ from collections.abc import Collection
 
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
-from fleet.git.checkout import Change, Checkout
+from fleet.git.checkout import Checkout
+from fleet.git.history import FileChange
 
 _SCRIPTS = re.compile(r".*\.([cm]?[jt]sx?|vue|svelte)")
 _NOQA = r"(?i:#\s*(ruff|flake8)\s*[:=]\s*(noqa|disable|file-ignore)|#\s*noqa(?!:\s*[a-z]+\d))"
@@ -65,7 +66,7 @@ def _matches(pattern: str, comments: list[str]) -> Counter[str]:
     return Counter(match[0].strip()[:80] for match in found if match)
 
 
-def _comments(checkout: Checkout, base: str, change: Change) -> tuple[list[str], list[str]]:
+def _comments(checkout: Checkout, base: str, change: FileChange) -> tuple[list[str], list[str]]:
     is_python = change.path.endswith((".py", ".pyi"))
     if change.status == "D" or not (is_python or _SCRIPTS.fullmatch(change.path)):
         return [], []

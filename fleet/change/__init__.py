@@ -1,0 +1,1 @@
+"""A change between two commits, and the gates that it must pass before it may be pushed."""
