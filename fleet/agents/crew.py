@@ -46,12 +46,6 @@ class Crew:
     def tiers(self, role: Role) -> list[int]:
         return sorted({provider.tier for provider in self._players(role)})
 
-    def preflight(self, role: Role) -> None:
-        """Raises what `run` would, if no provider for the role is healthy."""
-        roster = self._roster(role, self._rung(role, 1), None)
-        if next(roster.candidates(), None) is None:
-            raise roster.dead_end()
-
     def run(
         self,
         assignment: Assignment,

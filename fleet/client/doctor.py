@@ -16,7 +16,8 @@ from fleet.forge.kinds import kind_of
 from fleet.ledger import clock, facts
 from fleet.ledger.database import LedgerUnavailable
 from fleet.project.browser_tools import find_chromium, find_ffmpeg
-from fleet.sandbox.bubblewrap import sandbox_problem
+from fleet.sandbox.kinds import choose_sandbox
+from fleet.sandbox.unconfined import Unconfined
 from fleet.settings import ForgeSettings, ProviderSettings, Settings
 from fleet.standards.conformance import self_check
 
@@ -49,11 +50,11 @@ def _tool(name: str, found: object, absent: Literal["warning", "failed"], loss: 
 
 
 def _sandbox(settings: Settings) -> Check:
-    problem = 'sandbox = "off"' if settings.sandbox == "off" else sandbox_problem()
-    if problem is None:
-        return Check(name="sandbox", status="ok", detail="bubblewrap")
+    sandbox = choose_sandbox(settings)
+    if not isinstance(sandbox, Unconfined):
+        return Check(name="sandbox", status="ok", detail=sandbox.name)
     status: Literal["failed", "warning"] = "failed" if settings.sandbox == "required" else "warning"
-    return Check(name="sandbox", status=status, detail=f"not sandboxed: {problem}")
+    return Check(name="sandbox", status=status, detail=f"{sandbox.name}: {sandbox.reason}")
 
 
 def _ledger(fleet: Fleet) -> Check:

@@ -57,7 +57,7 @@ class RunningService:
     def start(self) -> None:
         # Without a sandbox the service shares the worker's ports, so it gets one of its own.
         with socket.create_server(("127.0.0.1", 0)) as spare:
-            inner = self.port if self._bench.sandbox == "bubblewrap" else spare.getsockname()[1]
+            inner = self.port if self._bench.sandbox.own_loopback else spare.getsockname()[1]
         self._bench.say(f"$ {self.command}")
         options = {"env": {"PORT": str(inner)}, "serves": inner, "scratch": self._scratch}
         command = self._project.command(self.command, tools=False, quiet=True, **options)

@@ -16,12 +16,15 @@ from typing import IO, Self
 
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.sandbox import variables as clean
-from fleet.sandbox.bubblewrap import private_paths, sandbox_argv, sandbox_problem
+from fleet.sandbox.bubblewrap import private_paths
 from fleet.sandbox.folders import remove_tree
+from fleet.sandbox.isolation import Mounts, Sandbox
+from fleet.sandbox.kinds import choose_sandbox
 from fleet.sandbox.output import Output
 from fleet.sandbox.process import Command, Process, Result, Watch
-from fleet.sandbox.process_tree import PidNamespace, ProcessGroup, ProcessTree, Subreaper
+from fleet.sandbox.process_tree import ProcessGroup, ProcessTree
 from fleet.sandbox.scrubber import Scrubber
+from fleet.sandbox.unconfined import Unconfined
 from fleet.sandbox.variables import within
 from fleet.settings import Settings
 from fleet.shell.commands import command_kind, steps
@@ -76,9 +79,8 @@ class Bench:
         remove_tree(self.root)
 
     @cached_property
-    def sandbox(self) -> str:
-        usable = self.settings.sandbox != "off" and sandbox_problem() is None
-        return "bubblewrap" if usable else "not sandboxed"
+    def sandbox(self) -> Sandbox:
+        return choose_sandbox(self.settings)
 
     @cached_property
     def variables(self) -> dict[str, str]:
@@ -140,11 +142,10 @@ class Bench:
 
     @contextmanager
     def _untrusted(self, command: Command) -> Iterator[Process]:
-        sandboxed = self.sandbox == "bubblewrap"
-        if self.settings.sandbox == "required" and not sandboxed:
+        if self.settings.sandbox == "required" and isinstance(self.sandbox, Unconfined):
             raise EnvironmentBlocked(
                 "sandbox_unavailable",
-                f'sandbox = "required", but {sandbox_problem()}. Install bubblewrap and allow '
+                f'sandbox = "required", but {self.sandbox.reason}. Install bubblewrap and allow '
                 'user namespaces, or set sandbox = "auto".',
             )
         with ExitStack() as stack:
@@ -158,7 +159,7 @@ class Bench:
                 **self.variables,
                 **(clean.network_variables() if command.network else {}),
                 "HOME": str(scratch / "home"),
-                "TMPDIR": "/tmp" if sandboxed else str(scratch / "tmp"),
+                "TMPDIR": self.sandbox.tmpdir(scratch / "tmp"),
                 **command.env,
             }
             argv = command.argv
@@ -168,10 +169,10 @@ class Bench:
             if not command.quiet:
                 line = command.argv if isinstance(command.argv, str) else shlex.join(map(str, argv))
                 self.say(f"$ {self.scrub(line)[:300]}")
-            tree = self._namespace(command, program, scratch) if sandboxed else Subreaper()
+            tree = self.sandbox.confine(command, self._mounts(command, program, scratch))
             yield stack.enter_context(self._spawned(command, argv, variables, tree))
 
-    def _namespace(self, command: Command, program: Path, scratch: Path) -> PidNamespace:
+    def _mounts(self, command: Command, program: Path, scratch: Path) -> Mounts:
         tools = Path(self.variables["PATH"].partition(os.pathsep)[0])
         cwd = command.cwd.absolute()
         writable = self._safe([cwd, *command.writable, scratch / "home", self.cache_dir])
@@ -180,17 +181,12 @@ class Bench:
             needed += clean.installation(program)
         if command.network:
             needed += clean.network_files()
-        argv = sandbox_argv(
-            cwd=cwd,
-            network=command.network,
+        return Mounts(
             readable=[*clean.outermost(needed), *self._safe(command.readable)],
             writable=writable,
             tmp=scratch / "tmp",
             private=[*private_paths(self.settings), self.root],
         )
-        if command.network:
-            return PidNamespace(argv, (), None)
-        return PidNamespace(argv, command.reach, command.serves)
 
     def _safe(self, paths: Sequence[Path]) -> list[Path]:
         """Those that exist, less any that untrusted code has turned into a link to elsewhere."""

@@ -1,18 +1,40 @@
-"""The bubblewrap command line: what a sandbox sees, and what stays hidden whatever is mounted."""
+"""The bubblewrap sandbox: what a command sees, and what stays hidden whatever is mounted."""
 
 import functools
 import os
 import shutil
+import socket
 import stat
 import subprocess
-from collections.abc import Sequence
 from pathlib import Path
 
+from fleet.sandbox.isolation import Mounts
+from fleet.sandbox.process import Command
+from fleet.sandbox.process_tree import PidNamespace, ProcessTree
 from fleet.sandbox.variables import SYSTEM, within
 from fleet.settings import Settings
 
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _MACHINE_FACTS = ("/sys/devices/system/cpu", "/sys/fs/cgroup", "/var/cache/fontconfig")
+_CONNECT_S = 10
+
+
+class Bubblewrap:
+    name = "bubblewrap"
+    own_loopback = True
+
+    def tmpdir(self, folder: Path) -> str:
+        return "/tmp"
+
+    def confine(self, command: Command, mounts: Mounts) -> ProcessTree:
+        argv = _argv(command.cwd.absolute(), mounts, share_network=command.network)
+        if command.network:
+            return PidNamespace(argv, {}, None)
+        reached = {
+            port: functools.partial(socket.create_connection, ("127.0.0.1", port), _CONNECT_S)
+            for port in command.reach
+        }
+        return PidNamespace(argv, {**reached, **command.forward}, command.serves)
 
 
 def sandbox_problem() -> str | None:
@@ -39,24 +61,16 @@ def private_paths(settings: Settings) -> list[Path]:
     return [Path(place).resolve() for place in local if "://" not in place]
 
 
-def sandbox_argv(
-    *,
-    cwd: Path,
-    network: bool,
-    readable: Sequence[Path],
-    writable: Sequence[Path],
-    tmp: Path,
-    private: Sequence[Path],
-) -> list[str]:
-    """The folder `tmp` appears as /tmp. A deeper mount or mask wins over one around it."""
+def _argv(cwd: Path, given: Mounts, *, share_network: bool) -> list[str]:
+    """The temporary folder appears as /tmp. A deeper mount or mask wins over one around it."""
     mounts: dict[Path, tuple[str, Path]] = {}
-    for option, paths in (("--ro-bind", readable), ("--bind", writable)):
+    for option, paths in (("--ro-bind", given.readable), ("--bind", given.writable)):
         for path in paths:
             real = path.resolve()
             mounts[real] = (option, real)
             if path != real and not within(path, (*SYSTEM, *(p for p in mounts if p != path))):
                 mounts[path] = (option, real)
-    mounts[Path("/tmp")] = ("--bind", tmp)
+    mounts[Path("/tmp")] = ("--bind", given.tmp)
     steps = [(place, [option, str(real), str(place)]) for place, (option, real) in mounts.items()]
 
     views = {folder: folder for folder in SYSTEM} | {at: real for at, (_, real) in mounts.items()}
@@ -65,7 +79,7 @@ def sandbox_argv(
     masks = {
         place / secret.relative_to(real): secret
         for place, real in views.items()
-        for secret in (*private, *homes, *_unreadable_settings())
+        for secret in (*given.private, *homes, *_unreadable_settings())
         if within(secret, [real]) and os.access(secret, os.F_OK)
     }
     for place, secret in masks.items():
@@ -76,7 +90,7 @@ def sandbox_argv(
     return [
         shutil.which("bwrap") or "bwrap",
         *_ISOLATION,
-        *(["--share-net"] if network else []),
+        *(["--share-net"] if share_network else []),
         *_system(),
         *(word for _, words in steps for word in words),
         *("--remount-ro", "/", "--chdir", str(cwd)),

@@ -47,12 +47,21 @@ def _answer(channel: socket.socket, served: int, reached: list[int]) -> None:
                 channel.send(b"-")
 
 
+def _hand_out(channel: socket.socket, port: int) -> None:
+    """`localhost` means either address to a client, so both listen where the machine has IPv6."""
+    listeners = [socket.create_server(("127.0.0.1", port), backlog=512)]
+    with contextlib.suppress(OSError):
+        listeners.append(socket.create_server(("::1", port), family=socket.AF_INET6, backlog=512))
+    socket.send_fds(channel, [b"+"], [listener.fileno() for listener in listeners])
+    for listener in listeners:
+        listener.close()
+
+
 def main() -> int:
     channel, served = socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2])
     reached = [int(port) for port in sys.argv[3].split(",") if port]
     for port in reached:
-        with socket.create_server(("127.0.0.1", port), backlog=512) as listener:
-            socket.send_fds(channel, [b"+"], [listener.fileno()])
+        _hand_out(channel, port)
     if served:
         if os.fork() == 0:
             if os.fork() == 0:

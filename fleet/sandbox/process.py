@@ -18,6 +18,7 @@ import psutil
 from fleet.sandbox.activity import Activity, descendants
 from fleet.sandbox.output import Lines, Output
 from fleet.sandbox.process_tree import ProcessTree
+from fleet.sandbox.tcp_proxy import Dial
 
 EndReason = Literal["exited", "timeout", "stalled", "stopped"]
 
@@ -51,6 +52,11 @@ class Command:
     """False: only its own loopback. True: the host's network, proxies and package indexes."""
     reach: Sequence[int] = ()
     """Ports on the worker's loopback that it can reach without `network`."""
+    forward: Mapping[int, Dial] = field(default_factory=dict)
+    """Ports on its own loopback, each joined to a server such as another process's `dial`.
+
+    A sandbox without `own_loopback` has no such ports: there the server must listen at the worker.
+    """
     readable: Sequence[Path] = ()
     writable: Sequence[Path] = ()
     timeout_s: float | None = None

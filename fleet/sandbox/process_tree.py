@@ -1,7 +1,6 @@
 """The three ways to hold a process so that nothing outlives it, or the worker."""
 
 import contextlib
-import functools
 import os
 import re
 import signal
@@ -10,14 +9,14 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import psutil
 
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.sandbox.activity import descendants
-from fleet.sandbox.tcp_proxy import TcpProxy
+from fleet.sandbox.tcp_proxy import Dial, TcpProxy
 
 _PATIENCE_S = 10
 
@@ -92,20 +91,22 @@ class Subreaper(ProcessTree):
 class PidNamespace(ProcessTree):
     """A PID namespace, which ends with its first process, which ends with the spawning thread."""
 
-    def __init__(self, argv: Sequence[str], reach: Sequence[int], served: int | None) -> None:
+    def __init__(
+        self, argv: Sequence[str], forward: Mapping[int, Dial], served: int | None
+    ) -> None:
         self._ours, theirs = os.pipe()
         self.prefix = [*argv, "--json-status-fd", str(theirs), "--"]
         self.passed = [theirs]
         self._status = b""
-        self._reach = sorted(set(reach))
+        self._forward = dict(forward)
         self._proxies: list[TcpProxy] = []
         self._channel: socket.socket | None = None
         self._turn = threading.Lock()
-        if reach or served:
+        if forward or served:
             self._channel, inner = socket.socketpair()
             self._channel.settimeout(6 * _PATIENCE_S)
             self.passed.append(inner.detach())
-            ports = ",".join(map(str, self._reach))
+            ports = ",".join(map(str, forward))
             self.prefix += [
                 *_script("port_forwarder.py"),
                 str(self.passed[1]),
@@ -116,10 +117,9 @@ class PidNamespace(ProcessTree):
     def started(self) -> None:
         super().started()
         with contextlib.suppress(OSError):
-            while self._reach:
-                address = ("127.0.0.1", self._reach.pop(0))
-                dial = functools.partial(socket.create_connection, address, _PATIENCE_S)
-                self._proxies.append(TcpProxy(self._receive(), dial))
+            for port in list(self._forward):
+                dial = self._forward.pop(port)
+                self._proxies += [TcpProxy(listener, dial) for listener in self._receive()]
 
     def abandon(self) -> None:
         super().abandon()
@@ -156,11 +156,11 @@ class PidNamespace(ProcessTree):
             return super().dial(pid, port)
         with self._turn:
             self._channel.send(b"?")
-            return self._receive()
+            return self._receive()[0]
 
-    def _receive(self) -> socket.socket:
+    def _receive(self) -> list[socket.socket]:
         assert self._channel
-        _, descriptors, _, _ = socket.recv_fds(self._channel, 1, 1)
+        _, descriptors, _, _ = socket.recv_fds(self._channel, 1, 2)
         if not descriptors:
             raise ConnectionRefusedError("nothing listens")
-        return socket.socket(fileno=descriptors[0])
+        return [socket.socket(fileno=descriptor) for descriptor in descriptors]

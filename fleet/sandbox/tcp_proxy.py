@@ -6,11 +6,14 @@ import socket
 import threading
 from collections.abc import Callable
 
+Dial = Callable[[], socket.socket]
+"""Makes a new connection to a server. Raises OSError if it cannot."""
+
 
 class TcpProxy:
     """Joins each connection that `listener` accepts to one that `dial` makes."""
 
-    def __init__(self, listener: socket.socket, dial: Callable[[], socket.socket]) -> None:
+    def __init__(self, listener: socket.socket, dial: Dial) -> None:
         self._listener, self._dial = listener, dial
         self._open: set[socket.socket] = set()
         self._closing, self._closer = socket.socketpair()

@@ -146,5 +146,5 @@ class _Review:
             notes=tuple(dict.fromkeys(notes)),
             artifacts=tuple(self.artifacts.stored),
             start_command=start_instructions(head.source, contract) if head and serves else None,
-            sandbox=self.bench.sandbox,
+            sandbox=self.bench.sandbox.name,
         )

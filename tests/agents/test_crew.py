@@ -99,15 +99,15 @@ def test_a_script_beside_the_settings_is_readable_but_its_neighbours_are_not(tea
     config = tmp_path / "fleet.toml"
     config.write_text(f'[[providers]]\nname = "a"\nkind = "command"\ncommand = {command}\n')
     team.providers = load_settings(config).providers
-    assert team.hire().run().reply.detail == str(team.bench.sandbox != "bubblewrap")
+    assert team.hire().run().reply.detail == str(team.bench.sandbox.name != "bubblewrap")
 
 
 def test_health_is_cached_until_it_expires(team):
-    team.add("a").hire().crew.preflight("coder")
+    team.add("a").hire().run()
     team.run()
     team.accounts.time += 3600
     team.run()
-    assert team.calls == ["a:probe", "a:coder", "a:probe", "a:coder"]
+    assert team.calls == ["a:probe", "a:coder", "a:coder", "a:probe", "a:coder"]
 
 
 def test_a_revoked_key_fails_fast_and_a_fixed_one_is_soon_noticed(team):

@@ -153,7 +153,7 @@ def test_a_missing_program_is_named(sandboxed):
 def test_without_bubblewrap_auto_says_so_and_required_refuses(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with make_bench(tmp_path) as bench:
-        assert (bench.sandbox, run(bench, "echo hi").output) == ("not sandboxed", "hi\n")
+        assert (bench.sandbox.name, run(bench, "echo hi").output) == ("not sandboxed", "hi\n")
     refusal = pytest.raises(EnvironmentBlocked, match="bubblewrap")
     with make_bench(tmp_path, sandbox="required") as bench, refusal:
         run(bench, "echo hi")
@@ -199,3 +199,15 @@ def test_only_the_ports_to_reach_are_reachable(sandboxed):
         code = f"import socket; print(socket.create_connection(('127.0.0.1', {port})).recv(9))"
         assert "ConnectionRefusedError" in run(sandboxed, [*PYTHON, code]).output
         assert run(sandboxed, [*PYTHON, code], reach=[port]).output == "b'hello'\n"
+
+
+def test_a_forwarded_port_leads_to_a_server_in_another_sandbox(sandboxed):
+    serve = (
+        "import socket; server = socket.create_server(('127.0.0.1', 6000))\n"
+        "print('up', flush=True)\n"
+        "while True: server.accept()[0].sendall(b'hello')"
+    )
+    ask = "import socket; print(socket.create_connection(('localhost', 5432)).recv(9))"
+    with sandboxed.start(Command([*PYTHON, serve], sandboxed.folder("db"), serves=6000)) as server:
+        wait_for(lambda: "up" in server.output)
+        assert run(sandboxed, [*PYTHON, ask], forward={5432: server.dial}).output == "b'hello'\n"

@@ -1,0 +1,33 @@
+"""What a sandbox must do for the runner. Each kind of sandbox is one module."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from fleet.sandbox.process import Command
+from fleet.sandbox.process_tree import ProcessTree
+
+
+@dataclass(frozen=True)
+class Mounts:
+    """The files that one command may see, beyond the system's own."""
+
+    readable: Sequence[Path]
+    writable: Sequence[Path]
+    tmp: Path
+    private: Sequence[Path]
+    """Hidden even where they lie inside a readable or writable folder."""
+
+
+class Sandbox(Protocol):
+    name: str
+    """How verdicts and reports call it."""
+    own_loopback: bool
+    """Whether a command's ports are its own. If not, it shares the worker's network."""
+
+    def tmpdir(self, folder: Path) -> str:
+        """Where a command finds the temporary folder that the worker keeps at `folder`."""
+
+    def confine(self, command: Command, mounts: Mounts) -> ProcessTree:
+        """What starts `command` inside the sandbox, and ends all that it started."""

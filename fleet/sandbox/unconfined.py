@@ -1,0 +1,21 @@
+"""No sandbox: a command sees the worker's files and network, but still leaves no process behind."""
+
+from pathlib import Path
+
+from fleet.sandbox.isolation import Mounts
+from fleet.sandbox.process import Command
+from fleet.sandbox.process_tree import ProcessTree, Subreaper
+
+
+class Unconfined:
+    name = "not sandboxed"
+    own_loopback = False
+
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+
+    def tmpdir(self, folder: Path) -> str:
+        return str(folder)
+
+    def confine(self, command: Command, mounts: Mounts) -> ProcessTree:
+        return Subreaper()
