@@ -8,7 +8,6 @@ from fleet.domain.brief import slug
 from fleet.domain.contract import Contract
 from fleet.sandbox.bench import Bench
 from fleet.settings import Settings
-from fleet.standards.rules import pages
 
 _PREFIX = "_techdocs"
 
@@ -27,13 +26,13 @@ def store_pages(settings: Settings, pages: dict[str, str]) -> None:
 def place_pages(bench: Bench, contract: Contract) -> Path | None:
     """A folder outside any checkout, with the very texts that the contract's hashes cover."""
     folder = None
-    for number, page in enumerate(pages(contract), 1):
-        text = _stored(bench.settings, page["content_hash"])
+    for number, page in enumerate(contract.standards.pages, 1):
+        text = _stored(bench.settings, page.content_hash)
         if text is None:
-            bench.say(f"The TechDocs page {page['ref']} is no longer in the artifact store.")
+            bench.say(f"The TechDocs page {page.ref} is no longer in the artifact store.")
             continue
         folder = folder or bench.folder("techdocs")
-        file = folder / f"{number:02}-{slug(page['title'])}.md"
+        file = folder / f"{number:02}-{slug(page.title)}.md"
         file.write_bytes(text.encode())
         file.chmod(0o444)
     return folder

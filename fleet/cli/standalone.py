@@ -35,8 +35,8 @@ def plan(brief: OneBrief, repo: Repo = None, config: Config = None, as_json: Jso
     rows = [(c.id, c.source, c.lane, c.text) for c in contract.criteria]
     output.print(_table(("id", "source", "lane", "criterion"), rows), soft_wrap=False)
     for check in contract.readiness:
-        if check.get("status") != "pass":
-            output.print(plain(f"\n{check.get('reason', '')} {check.get('action', '')}".rstrip()))
+        if check.status != "pass":
+            output.print(plain(f"\n{check.detail} {check.remediation}"))
 
 
 @app.command()

@@ -10,8 +10,16 @@ import rfc8785
 from pydantic import Field
 
 from fleet.domain.brief import Commands, Step
+from fleet.domain.contract_sections import (
+    BuildCommands,
+    EpicContext,
+    Phase,
+    ReadinessCheck,
+    VerificationProfile,
+)
 from fleet.domain.document import Document, Json, Stored
 from fleet.domain.failure import Halt
+from fleet.domain.house_standards import HouseStandards
 from fleet.domain.openapi import Api
 
 
@@ -89,18 +97,24 @@ class Contract(Stored, stored_as="Contract"):
     criteria: tuple[Criterion, ...] = ()
     service: Service | None = None
     openapi_json: str | None = Field(
-        None, description="Kept as text, because RFC 8785 has no form for 64-bit integers."
+        None,
+        description="Kept as text, because RFC 8785 has no form for 64-bit integers.",
+        json_schema_extra={"contentMediaType": "application/json"},
     )
     commands: Commands = Commands()
     changes_tests: tuple[str, ...] = ()
-    readiness: tuple[Json, ...] = ()
-    phases: tuple[Json, ...] = ()
+    readiness: tuple[ReadinessCheck, ...] = ()
+    phases: tuple[Phase, ...] = ()
     final_acceptance: tuple[str, ...] = ()
     required_commands: tuple[str, ...] = ()
-    environment: Json = Field(default_factory=dict)
-    tfactory: Json = Field(default_factory=dict)
-    epic_context: Json = Field(default_factory=dict)
+    environment: BuildCommands = BuildCommands()
+    tfactory: VerificationProfile = VerificationProfile()
+    epic_context: EpicContext = EpicContext()
     approval: Approval | None = None
+
+    @property
+    def standards(self) -> HouseStandards:
+        return self.epic_context.house_standards or HouseStandards()
 
     def api(self) -> Api | None:
         return Api(json.loads(self.openapi_json)) if self.openapi_json else None

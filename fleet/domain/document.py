@@ -4,9 +4,12 @@ import hashlib
 from typing import Any, ClassVar
 
 import rfc8785
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 Json = dict[str, Any]
+
+OMIT_EMPTY = Field(exclude_if=lambda value: not value)
+"""Annotates a field that is left out of the JSON while it holds nothing."""
 
 
 class Document(BaseModel):

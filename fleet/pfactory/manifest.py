@@ -1,22 +1,31 @@
 """The parts of a Task Contract that tell other tools how the work is built and verified."""
 
 import re
+from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from fleet.domain.brief import Brief
-from fleet.domain.contract import Contract, Lane
-from fleet.domain.document import Json
+from fleet.domain.contract import Criterion, Lane
+from fleet.domain.contract_sections import (
+    BuildCommands,
+    Phase,
+    Subtask,
+    TestLane,
+    VerificationProfile,
+)
+from fleet.domain.house_standards import HouseStandards
 from fleet.pfactory.catalog_entities import main_entity, section
 from fleet.project.toolchain import Toolchain
 from fleet.shell.commands import invocations
+from fleet.standards.rules import house_tools
 
-_SCHEMA_LANES = {
+_SCHEMA_LANES: dict[Lane, TestLane] = {
     Lane.API: "api",
     Lane.BROWSER: "browser",
     Lane.CHECK: "integration",
     Lane.ACCEPTANCE: "integration",
 }
-_FRAMEWORKS = {"api": "schemathesis", "browser": "playwright"}
+_FRAMEWORKS: dict[TestLane, str] = {"api": "schemathesis", "browser": "playwright"}
 
 
 def project_slug(brief: Brief) -> str | None:
@@ -34,37 +43,33 @@ def project_slug(brief: Brief) -> str | None:
     return next((slug.strip() for slug in slugs if isinstance(slug, str)), None)
 
 
-def environment(language: str | None, toolchain: Toolchain, serve: str | None) -> Json:
-    stated = {
-        "language": language,
-        "build_commands": [toolchain.install] if toolchain.install else [],
-        "verify_commands": [command for command in (toolchain.lint, toolchain.test) if command],
-        "serve_command": serve,
-    }
-    return {name: value for name, value in stated.items() if value}
+def environment(language: str | None, toolchain: Toolchain, serve: str | None) -> BuildCommands:
+    return BuildCommands(
+        language=language,
+        build_commands=tuple(filter(None, [toolchain.install])),
+        verify_commands=tuple(filter(None, [toolchain.lint, toolchain.test])),
+        serve_command=serve or None,
+    )
 
 
-def required_commands(toolchain: Toolchain) -> tuple[str, ...]:
+def required_commands(toolchain: Toolchain, standards: HouseStandards) -> tuple[str, ...]:
     commands = filter(None, (toolchain.install, toolchain.lint, toolchain.test))
-    return tuple(dict.fromkeys(name for command in commands for name, _ in invocations(command)))
+    started = [name for command in commands for name, _ in invocations(command)]
+    return tuple(dict.fromkeys([*started, *house_tools(standards)]))
 
 
-def completed(contract: Contract, coverage_target: float) -> Contract:
-    """With everything that follows from the criteria. What the standards declared is kept."""
-    used = [_SCHEMA_LANES[each.lane] for each in contract.criteria if each.lane in _SCHEMA_LANES]
-    lanes = list(dict.fromkeys(["unit", *contract.tfactory.get("lanes", []), *sorted(used)]))
-    frameworks = {lane: tool for lane, tool in _FRAMEWORKS.items() if lane in lanes}
-    subtasks = [{"id": each.id, "description": each.text} for each in contract.criteria]
-    phase = {"phase": 1, "name": contract.feature, "type": "implementation", "subtasks": subtasks}
-    profile = {
-        "lanes": lanes,
-        "frameworks": frameworks | contract.tfactory.get("frameworks", {}),
-        "coverage_target": coverage_target,
-    }
-    return contract.model_copy(
-        update={
-            "phases": (phase,),
-            "final_acceptance": tuple(each.text for each in contract.criteria),
-            "tfactory": contract.tfactory | profile,
-        }
+def phases(feature: str, criteria: Sequence[Criterion]) -> tuple[Phase, ...]:
+    subtasks = tuple(Subtask(id=each.id, description=each.text) for each in criteria)
+    return (Phase(name=feature, subtasks=subtasks),)
+
+
+def verification_profile(
+    criteria: Sequence[Criterion], standards: HouseStandards, coverage_target: float
+) -> VerificationProfile:
+    used = sorted({_SCHEMA_LANES[each.lane] for each in criteria if each.lane in _SCHEMA_LANES})
+    frameworks = {lane: tool for lane, tool in _FRAMEWORKS.items() if lane in used}
+    if runners := [tool for each in standards.conventions for tool in each.conventions.test_tools]:
+        frameworks["unit"] = runners[0]
+    return VerificationProfile(
+        lanes=("unit", *used), frameworks=frameworks, coverage_target=coverage_target
     )

@@ -12,10 +12,11 @@ from fleet.agents.prompts import render_prompt
 from fleet.agents.provider import Assignment
 from fleet.artifacts.techdocs import place_pages
 from fleet.domain.contract import Contract
-from fleet.domain.document import Document, Json
+from fleet.domain.contract_sections import ReadinessCheck
+from fleet.domain.document import Document
 from fleet.domain.failure import EnvironmentBlocked, IntentUnclear
 from fleet.git.checkout import Checkout
-from fleet.pfactory.readiness import entry
+from fleet.pfactory.readiness import passed, warned
 from fleet.sandbox.bench import Bench
 
 MAX_TRIES = 3
@@ -48,7 +49,7 @@ class Reading(NamedTuple):
     """`criteria` is None unless a planner read the prose. `record` is for the readiness review."""
 
     criteria: list[str] | None
-    record: Json
+    record: ReadinessCheck
 
 
 def consult_planner(
@@ -86,14 +87,14 @@ def consult_planner(
             raise IntentUnclear(*plan.questions)
         added = _new(plan, draft)
         detail = f"The planner {turn.provider!r} read the prose. Criteria added: {len(added)}."
-        return Reading(added, entry("planner", "pass", detail))
+        return Reading(added, passed("planner", detail))
     return _unread(bench, f"The planner's plan was rejected {MAX_TRIES} times: {rejection}")
 
 
 def _unread(bench: Bench, why: str) -> Reading:
     bench.say(f"{why} Planning goes on without one.")
     remediation = f"Have the planner write $FLEET_OUTBOX/{PLAN_FILE}, or take that role from it."
-    return Reading(None, entry("planner", "warn", why, remediation))
+    return Reading(None, warned("planner", why, remediation))
 
 
 def _printed(output: str) -> str:

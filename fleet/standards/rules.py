@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from fleet.domain.contract import Contract
 from fleet.domain.document import Json
+from fleet.domain.house_standards import CatalogSource, Conventions, HouseStandards
 from fleet.shell.commands import invocations
 
 ROLE_KEYS = ("linter", "formatter", "type_checker")
@@ -54,50 +55,41 @@ def convention_tools(conventions: Json) -> list[str]:
     return list(dict.fromkeys(map(tool_name, stated)))
 
 
-def sources(contract: Contract, kind: str) -> list[Json]:
-    return [source for source in _block(contract).get("sources", []) if source.get("kind") == kind]
+def house_tools(standards: HouseStandards) -> list[str]:
+    """The tools that the repository's conventions name, waived or not."""
+    return [tool for each in standards.conventions for tool in _tools(each.conventions)]
+
+
+def golden_path_language(standards: HouseStandards) -> str | None:
+    """The language of the first template that names one."""
+    named = (languages(template.tags) for template in standards.templates)
+    return min(next(filter(None, named), ()), default=None)
 
 
 def waived(contract: Contract) -> dict[str, str]:
     """The reason for each rule whose waiver carries the hash of the standard in force."""
-    rules = {
-        (source["entity_ref"], source["content_hash"]) for source in sources(contract, "template")
-    }
-    for source in sources(contract, "conventions"):
-        rules |= {
-            (tool, source["content_hash"]) for tool in convention_tools(source["conventions"])
-        }
+    standards = contract.standards
+    rules = {(template.entity_ref, template.content_hash) for template in standards.templates}
+    for source in standards.conventions:
+        rules |= {(tool, source.content_hash) for tool in _tools(source.conventions)}
     return {
-        deviation["rule"]: deviation["waiver"]["reason"]
-        for deviation in _block(contract).get("deviations", [])
-        if (deviation["rule"], deviation["waiver"]["content_hash"]) in rules
+        deviation.rule: deviation.waiver.reason
+        for deviation in standards.deviations
+        if (deviation.rule, deviation.waiver.content_hash) in rules
     }
-
-
-def pages(contract: Contract) -> list[Json]:
-    """Every TechDocs page that was read, as `{ref, title, content_hash}`."""
-    listed = (
-        page
-        for source in _block(contract).get("sources", [])
-        for page in source.get("techdocs", [])
-    )
-    return list({page["ref"]: page for page in listed}.values())
 
 
 def standards_summary(contract: Contract) -> str:
     """A few lines for an agent's prompt, or nothing."""
-    excused = waived(contract)
+    standards, excused = contract.standards, waived(contract)
     lines = []
-    for source in sources(contract, "conventions"):
-        lines += _convention_lines(source["conventions"], excused)
-    for source in sources(contract, "component"):
-        facts = [f"{key} {source[field]}" for key, field in _FACTS if source.get(field)]
-        facts += [f"tags {', '.join(source['tags'])}"] if source.get("tags") else []
-        lines.append(f"In the catalog this is {source['entity_ref']}: {'; '.join(facts)}.")
-    for source in [s for s in sources(contract, "template") if s["entity_ref"] not in excused][:5]:
-        title = f", {source['title']}" if source.get("title") else ""
-        lines.append(f"Golden path: {source['entity_ref']}{title} ({', '.join(source['tags'])}).")
-    if titles := [page["title"] for page in pages(contract)]:
+    for source in standards.conventions:
+        lines += _convention_lines(source.conventions, excused)
+    lines += map(_component_line, standards.components)
+    for template in [each for each in standards.templates if each.entity_ref not in excused][:5]:
+        title = f", {template.title}" if template.title else ""
+        lines.append(f"Golden path: {template.entity_ref}{title} ({', '.join(template.tags)}).")
+    if titles := [page.title for page in standards.pages]:
         more = f" and {len(titles) - 8} more" if len(titles) > 8 else ""
         lines.append(f"TechDocs pages to follow: {', '.join(titles[:8])}{more}.")
     if excused:
@@ -108,37 +100,48 @@ def standards_summary(contract: Contract) -> str:
 def standards_notes(contract: Contract) -> list[str]:
     """What a reader of the report should know: a degraded retrieval, a choice, each waiver."""
     notes = []
-    if error := _block(contract).get("error"):
+    if error := contract.standards.error:
         notes.append(f"House standards may be incomplete: {error}")
-    for source in sources(contract, "component"):
-        if others := source.get("other_matches"):
+    for component in contract.standards.components:
+        if others := component.other_matches:
             notes.append(
-                f"Several Backstage components match: {source['entity_ref']} was used, not "
+                f"Several Backstage components match: {component.entity_ref} was used, not "
                 f"{', '.join(others)}. A catalog-info.yaml beside the brief chooses."
             )
     return notes + [f"The brief waives {rule}: {why}" for rule, why in waived(contract).items()]
 
 
-_FACTS = (("type", "spec_type"), ("lifecycle", "lifecycle"), ("owner", "owner"))
+def _tools(conventions: Conventions) -> list[str]:
+    return convention_tools(conventions.as_json())
 
 
-def _block(contract: Contract) -> Json:
-    block: Json = contract.epic_context.get("house_standards", {})
-    return block
+def _component_line(component: CatalogSource) -> str:
+    facts = {
+        "type": component.spec_type,
+        "lifecycle": component.lifecycle,
+        "owner": component.owner,
+        "tags": ", ".join(component.tags),
+    }
+    known = "; ".join(f"{name} {fact}" for name, fact in facts.items() if fact)
+    return f"In the catalog this is {component.entity_ref}: {known}."
 
 
-def _convention_lines(conventions: Json, excused: dict[str, str]) -> list[str]:
-    roles = [(key.replace("_", " "), conventions.get(key)) for key in ROLE_KEYS]
+def _convention_lines(conventions: Conventions, excused: dict[str, str]) -> list[str]:
+    roles = [
+        ("linter", conventions.linter),
+        ("formatter", conventions.formatter),
+        ("type checker", conventions.type_checker),
+    ]
     named = {tool for _, tool in roles}
-    roles += [("also", t) for t in conventions.get("code_quality_tools", []) if t not in named]
+    roles += [("also", tool) for tool in conventions.code_quality_tools if tool not in named]
     lines = []
     if checks := [f"{role} {tool}" for role, tool in roles if tool and tool not in excused]:
         lines.append(
             f"Your change must pass: {', '.join(checks)}. They run with the base branch's "
             "configuration, and blanket suppression comments are refused."
         )
-    if tools := [tool for tool in conventions.get("test_tools", []) if tool not in excused]:
+    if tools := [tool for tool in conventions.test_tools if tool not in excused]:
         lines.append(f"Tests run with {', '.join(tools)}.")
-    if layout := conventions.get("test_layout"):
-        lines.append(f"Test layout: {layout}")
+    if conventions.test_layout:
+        lines.append(f"Test layout: {conventions.test_layout}")
     return lines

@@ -50,7 +50,7 @@ def plan(tmp_path):
 
 
 def record(contract):
-    return next(check for check in contract.readiness if check["check"] == "planner")
+    return next(check for check in contract.readiness if check.check == "planner")
 
 
 def test_it_adds_to_the_users_criteria_from_a_copy_of_the_base(plan):
@@ -103,8 +103,8 @@ def test_a_rejected_plan_is_retried_with_the_reason(plan):
 def test_without_a_valid_plan_the_prose_is_the_criterion(plan, script, turns, why):
     contract, taken = plan(script)
     assert [(c.text, c.source) for c in contract.criteria] == [("Keep accented letters.", "prose")]
-    assert (taken, record(contract)["status"]) == (turns, "warn")
-    assert why in record(contract)["detail"]
+    assert (taken, record(contract).status) == (turns, "warn")
+    assert why in record(contract).detail
 
 
 def test_a_silent_planner_leaves_the_prose_unverified(plan):

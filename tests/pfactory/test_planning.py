@@ -4,12 +4,13 @@ from datetime import UTC, datetime
 import jsonschema
 import pytest
 
-from fleet.domain.contract import Contract, Criterion, Lane, Probe, Service, open_contract
+from fleet.domain.contract import Criterion, Lane, Probe, Service, open_contract
 from fleet.domain.failure import IntentUnclear
 from fleet.git.checkout import Checkout
 from fleet.intake.brief import Brief
 from fleet.pfactory import readiness, wording
 from fleet.pfactory.planning import make_contract
+from fleet.pfactory.scope import Scope
 from tests.support.repos import make_bench, make_repo
 
 NOW = datetime(2030, 1, 2, tzinfo=UTC)
@@ -49,7 +50,9 @@ def plan(tmp_path):
             made = make_contract(
                 bench, brief, checkout, None, base="main", answers=answers, now=NOW
             )
-            return open_contract(made.as_json(), bench.settings.signing_key())
+            opened = open_contract(made.as_json(), bench.settings.signing_key())
+            assert opened.as_json() == made.as_json()
+            return opened
 
         yield run
 
@@ -104,7 +107,7 @@ def test_a_change_to_existing_code_owes_nothing_more(plan):
         True,
     )
     assert {"ruff", "pytest"} <= set(contract.required_commands)
-    assert {c["check"] for c in contract.readiness if c["status"] == "warn"} == {"provable"}
+    assert {c.check for c in contract.readiness if c.status == "warn"} == {"provable"}
 
 
 @pytest.mark.parametrize(
@@ -160,7 +163,7 @@ def test_lanes(plan):
 def test_language_and_framework(plan, fields, files, stack):
     contract = plan(openapi=notes_api(), files=files, **fields)
     assert (contract.service.language, contract.service.framework) == stack
-    assert contract.environment["language"] == stack[0]
+    assert contract.environment.language == stack[0]
 
 
 @pytest.mark.parametrize(
@@ -194,10 +197,10 @@ def test_a_lapsed_waiver_is_a_question(plan):
 def test_the_review_refuses_a_service_that_need_not_start_and_ui_outside_the_browser():
     criterion = Criterion(id="AC-1", text="The button works", source="brief", lane=Lane.UNIT)
     service = Service(name="a", language="python")
-    contract = Contract(correlation_key="1", feature="a", service=service, criteria=[criterion])
-    failed = [c for c in readiness.review(contract, has_tester=True) if c["status"] == "fail"]
-    assert [check["check"] for check in failed] == ["starts_and_serves", "ui_in_browser"]
-    assert all(check["remediation"] for check in failed)
+    scope = Scope((criterion,), service)
+    failed = [c for c in readiness.review(scope, has_tester=True) if c.status == "fail"]
+    assert [check.check for check in failed] == ["starts_and_serves", "ui_in_browser"]
+    assert all(check.remediation for check in failed)
 
 
 @pytest.mark.parametrize(

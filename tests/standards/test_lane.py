@@ -5,6 +5,7 @@ import json
 import pytest
 
 from fleet.domain.brief import Brief, Commands, Waiver
+from fleet.domain.contract_sections import EpicContext
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.git.checkout import Checkout
 from fleet.project.project import Project
@@ -135,7 +136,7 @@ def test_the_briefs_lint_command_is_judged_against_the_base(judge):
 def test_a_new_project_must_be_in_the_golden_paths_language(bench):
     contract = retrieve(bench)[0]
     source = {"kind": "template", "entity_ref": "template:default/go", "content_hash": ""}
-    block = {"house_standards": {"sources": [source | {"tags": ["go"]}]}}
+    block = EpicContext(house_standards={"sources": [source | {"tags": ["go"]}]})
     project = Project(bench, cloned(bench, {"a.py": ""}), Commands())
     result = standards_lane(project, contract.model_copy(update={"epic_context": block}), None)
     assert signatures(result) == ["static:off_golden_path"]

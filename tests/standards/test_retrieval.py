@@ -44,7 +44,7 @@ def test_python_conventions_are_hashed_and_declared(bench):
     sources = [source | {"content_hash": content_hash(conventions)}]
     assert block == {"available": True, "sources": sources, "error": None}
     assert contract.required_commands == ("ruff", "mypy", "pytest")
-    assert contract.tfactory["frameworks"] == {"unit": "pytest"}
+    assert contract.tfactory.frameworks == {"unit": "pytest"}
     assert "linter ruff, formatter ruff, type checker mypy" in standards_summary(contract)
 
 
@@ -141,7 +141,7 @@ def test_answers_are_checked_against_the_question(bench):
     contract, block, _ = retrieve(bench, slug="acme/pay", client=IgnoresFilters())
     refs = [source["entity_ref"] for source in block["sources"]]
     assert refs == ["component:default/pay", "template:default/go"]
-    assert contract.environment["language"] == "go"
+    assert contract.environment.language == "go"
 
 
 def test_the_block_fits_the_public_schema(bench, public):

@@ -2,9 +2,13 @@
 
 from fleet.domain.brief import Brief
 from fleet.domain.contract import Contract, Provenance
+from fleet.domain.contract_sections import EpicContext
 from fleet.git.checkout import Checkout
-from fleet.pfactory.standards.retrieval import attach_house_standards
+from fleet.pfactory import manifest
+from fleet.pfactory.standards.retrieval import retrieve_house_standards
+from fleet.project.toolchain import Toolchain
 from fleet.settings import Backstage
+from fleet.standards.rules import golden_path_language
 from tests.support.repos import make_repo
 
 
@@ -17,17 +21,21 @@ def retrieve(
 ):
     """The contract, its house_standards block, and the TechDocs texts."""
     brief = brief or Brief()
+    settings = bench.settings.model_copy(update={"backstage": Backstage(**backstage)})
+    standards, pages = retrieve_house_standards(brief, checkout, settings, slug, language, client)
+    nothing = Toolchain("none", None, None, None, None)
     contract = Contract(
         correlation_key="1",
         feature="A change",
         change_mode="modify" if checkout else "greenfield",
         provenance=Provenance(repo=slug),
         commands=brief.commands,
-        environment={"language": language} if language else {},
+        required_commands=manifest.required_commands(nothing, standards),
+        environment={"language": language or golden_path_language(standards)},
+        tfactory=manifest.verification_profile((), standards, 0.8),
+        epic_context=EpicContext(house_standards=standards),
     )
-    settings = bench.settings.model_copy(update={"backstage": Backstage(**backstage)})
-    contract, pages = attach_house_standards(contract, brief, checkout, settings, client)
-    return contract, contract.epic_context["house_standards"], pages
+    return contract, contract.as_json()["epic_context"]["house_standards"], pages
 
 
 def component(name, slug=None, *, tags=(), namespace="default", **annotations):

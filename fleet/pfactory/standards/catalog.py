@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from fleet.artifacts.techdocs import text_hash
-from fleet.domain.document import Json
+from fleet.domain.house_standards import CatalogSource, TechDocsPage
 from fleet.pfactory.standards.client import BackstageUnusable, Client, Entity
 from fleet.pfactory.standards.techdocs import Page, read_site, site_of
 from fleet.standards.rules import languages, spellings
@@ -32,32 +32,32 @@ class Found:
     site: str | None = None
     pages: list[Page] = field(default_factory=list)
 
-    def source(self) -> Json:
+    def source(self) -> CatalogSource:
         """The hash covers what the entity says and what its pages say, not where they are kept."""
         entity, spec = self.entity, self.entity.spec
-        documents = [
-            {"ref": page.ref, "title": page.title, "content_hash": text_hash(page.text)}
+        pages = tuple(
+            TechDocsPage(ref=page.ref, title=page.title, content_hash=text_hash(page.text))
             for page in self.pages
-        ]
-        covered = [entity.ref, entity.metadata.tags, spec, documents]
-        facts = {
-            "title": entity.metadata.title,
-            "spec_type": spec.get("type"),
-            "lifecycle": spec.get("lifecycle"),
-            "owner": spec.get("owner"),
-        }
-        unread = [f"/docs/{self.site}/"] if self.site else []
-        return {
-            "source": "backstage",
-            "kind": entity.kind.lower(),
-            "entity_ref": entity.ref,
-            "content_hash": text_hash(json.dumps(covered, sort_keys=True)),
-            **{name: fact[:200] for name, fact in facts.items() if fact and isinstance(fact, str)},
-            "tags": entity.metadata.tags,
-            "techdocs_refs": [page.ref for page in self.pages] or unread,
-            **({"techdocs": documents} if documents else {}),
-            **({"other_matches": self.other_matches} if self.other_matches else {}),
-        }
+        )
+        covered = [entity.ref, entity.metadata.tags, spec, [page.as_json() for page in pages]]
+        unread = (f"/docs/{self.site}/",) if self.site else ()
+        return CatalogSource(
+            kind="template" if entity.kind.lower() == "template" else "component",
+            entity_ref=entity.ref,
+            content_hash=text_hash(json.dumps(covered, sort_keys=True)),
+            title=_fact(entity.metadata.title),
+            spec_type=_fact(spec.get("type")),
+            lifecycle=_fact(spec.get("lifecycle")),
+            owner=_fact(spec.get("owner")),
+            tags=tuple(entity.metadata.tags),
+            techdocs_refs=tuple(page.ref for page in pages) or unread,
+            techdocs=pages,
+            other_matches=tuple(self.other_matches),
+        )
+
+
+def _fact(stated: object) -> str | None:
+    return stated[:200] if stated and isinstance(stated, str) else None
 
 
 @dataclass

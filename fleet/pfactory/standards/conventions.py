@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 
 from fleet.domain.brief import Commands
 from fleet.domain.document import Json
+from fleet.domain.house_standards import Conventions
 from fleet.domain.paths import is_test_file
 from fleet.git.checkout import Checkout
 from fleet.project.python_manifest import table
@@ -16,17 +17,20 @@ _TEST_TOOLS = ("pytest", "vitest", "jest", "mocha")
 _TEST_FOLDERS = ("tests", "test", "spec", "__tests__")
 
 
-def detect_conventions(checkout: Checkout, commands: Commands) -> Json:
+def detect_conventions(checkout: Checkout, commands: Commands) -> Conventions:
     usage = ToolUsage(checkout)
     tools = usage.tools()
-    conventions: Json = {tool.role: tool.name for tool in reversed(tools)}
-    if tools:
-        conventions["code_quality_tools"] = list(dict.fromkeys(tool.name for tool in tools))
-    if layout := _test_layout(usage.files):
-        conventions["test_layout"] = layout
-        if runners := _test_tools(detect_toolchain(checkout, commands).test or "", usage.package):
-            conventions["test_tools"] = runners
-    return conventions
+    by_role: dict[str, str] = {tool.role: tool.name for tool in reversed(tools)}
+    layout = _test_layout(usage.files)
+    test = detect_toolchain(checkout, commands).test if layout else None
+    return Conventions(
+        linter=by_role.get("linter"),
+        formatter=by_role.get("formatter"),
+        type_checker=by_role.get("type_checker"),
+        code_quality_tools=tuple(dict.fromkeys(tool.name for tool in tools)),
+        test_tools=tuple(_test_tools(test or "", usage.package)),
+        test_layout=layout,
+    )
 
 
 def _test_tools(command: str, package: Json) -> list[str]:

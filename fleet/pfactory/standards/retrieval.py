@@ -1,4 +1,4 @@
-"""Puts the house standards into a contract. Backstage can only add to them, or leave an error."""
+"""Gathers the house standards for a contract. Backstage can only add to them, or leave an error."""
 
 import asyncio
 import copy
@@ -11,34 +11,39 @@ from pydantic import ValidationError
 
 from fleet.artifacts.techdocs import text_hash
 from fleet.domain.brief import Brief
-from fleet.domain.contract import Contract
-from fleet.domain.document import Json, content_hash
+from fleet.domain.document import content_hash
+from fleet.domain.house_standards import (
+    CatalogSource,
+    ConventionsSource,
+    Deviation,
+    Excuse,
+    HouseStandards,
+)
 from fleet.git.checkout import Checkout
 from fleet.pfactory.standards.catalog import Harvest, Wanted, consult
 from fleet.pfactory.standards.client import BackstageUnusable, Client, Entity
 from fleet.pfactory.standards.conventions import detect_conventions
 from fleet.sandbox.scrubber import Scrubber
 from fleet.settings import Backstage, Settings
-from fleet.standards.rules import convention_tools, languages
 
 
-def attach_house_standards(
-    contract: Contract,
+def retrieve_house_standards(
     brief: Brief,
     checkout: Checkout | None,
     settings: Settings,
+    slug: str | None,
+    language: str | None,
     client: Client | None = None,
-) -> tuple[Contract, dict[str, str]]:
-    """The contract with its standards declared, and the TechDocs texts by their hashes."""
-    conventions = detect_conventions(checkout, contract.commands) if checkout else {}
-    sources: list[Json] = []
-    if conventions:
-        baseline = {"source": "baseline", "kind": "conventions", "conventions": conventions}
-        sources.append(baseline | {"content_hash": content_hash(conventions)})
+) -> tuple[HouseStandards, dict[str, str]]:
+    """The standards in force, and the TechDocs texts by their hashes."""
+    conventions = detect_conventions(checkout, brief.commands) if checkout else None
+    sources: list[ConventionsSource | CatalogSource] = []
+    if conventions and (shown := conventions.as_json()):
+        sources.append(ConventionsSource(conventions=conventions, content_hash=content_hash(shown)))
     harvest = Harvest()
     if client or settings.backstage.url:
         described = _described(brief.catalog) + _described(_catalog_file(checkout))
-        wanted = Wanted(contract.provenance.repo, described, contract.environment.get("language"))
+        wanted = Wanted(slug, described, language)
         harvest = _ask(
             client or client_for(settings.backstage), wanted, settings.backstage.timeout_s
         )
@@ -49,32 +54,18 @@ def attach_house_standards(
     sources += [found.source() for found in harvest.found]
     error = "; ".join(_explained(fault, settings.backstage) for fault in harvest.faults[:3])
 
-    block: Json = {"available": bool(sources), "sources": sources, "error": error or None}
     # After a failed retrieval, nobody can tell that a template's waiver has lapsed.
-    hashes = {source["content_hash"] for source in sources}
-    if deviations := [
-        {"rule": waiver.rule, "waiver": waiver.model_dump(exclude={"rule"})}
-        for waiver in brief.waivers
-        if not (error and waiver.rule.startswith("template:") and waiver.content_hash not in hashes)
-    ]:
-        block["deviations"] = deviations
-    update = _declarations(contract, conventions, sources)
-    update["epic_context"] = contract.epic_context | {"house_standards": block}
+    hashes = {source.content_hash for source in sources}
+    deviations = tuple(
+        Deviation(rule=each.rule, waiver=Excuse(content_hash=each.content_hash, reason=each.reason))
+        for each in brief.waivers
+        if not (error and each.rule.startswith("template:") and each.content_hash not in hashes)
+    )
+    standards = HouseStandards(
+        available=bool(sources), sources=tuple(sources), error=error or None, deviations=deviations
+    )
     texts = (page.text for found in harvest.found for page in found.pages)
-    return contract.model_copy(update=update), {text_hash(text): text for text in texts}
-
-
-def _declarations(contract: Contract, conventions: Json, sources: list[Json]) -> Json:
-    commands = (*contract.required_commands, *convention_tools(conventions))
-    update: Json = {"required_commands": tuple(dict.fromkeys(commands))}
-    if runners := conventions.get("test_tools"):
-        frameworks = contract.tfactory.get("frameworks", {}) | {"unit": runners[0]}
-        lanes = list(dict.fromkeys(["unit", *contract.tfactory.get("lanes", [])]))
-        update["tfactory"] = contract.tfactory | {"lanes": lanes, "frameworks": frameworks}
-    named = (languages(source["tags"]) for source in sources if source["kind"] == "template")
-    if not contract.environment.get("language") and (golden := next(filter(None, named), None)):
-        update["environment"] = contract.environment | {"language": min(golden)}
-    return update
+    return standards, {text_hash(text): text for text in texts}
 
 
 def _catalog_file(checkout: Checkout | None) -> list[object]:

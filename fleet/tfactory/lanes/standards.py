@@ -17,7 +17,7 @@ from fleet.project.python_manifest import table
 from fleet.project.tool_usage import ToolUsage
 from fleet.project.toolchain import detect_toolchain
 from fleet.shell.commands import programs
-from fleet.standards.rules import convention_tools, sources, speaks, template_languages, waived
+from fleet.standards.rules import house_tools, languages, speaks, waived
 from fleet.tfactory.lanes.house.configuration import restore_rules
 from fleet.tfactory.lanes.house.inspection import Inspection, Inspector, Objection
 from fleet.tfactory.lanes.house.suppressions import judge_suppressions
@@ -31,8 +31,7 @@ def standards_lane(project: Project, contract: Contract, base_commit: str | None
     findings = _language_findings(project, contract)
     declared = [
         name
-        for source in sources(contract, "conventions")
-        for name in convention_tools(source["conventions"])
+        for name in house_tools(contract.standards)
         if name not in waived(contract) and any(tool.name == name for tool in TOOLS)
     ]
     if not (declared or project.toolchain.lint or project.toolchain.language == "node"):
@@ -172,7 +171,7 @@ def _new_faults(
 def _language_findings(project: Project, contract: Contract) -> list[Finding]:
     """A new project is written in the language of a golden path."""
     excused, language = waived(contract), project.toolchain.language
-    templates = {s["entity_ref"]: template_languages(s) for s in sources(contract, "template")}
+    templates = {each.entity_ref: languages(each.tags) for each in contract.standards.templates}
     binding = {ref: named for ref, named in templates.items() if named and ref not in excused}
     if not (binding and language and contract.change_mode == "greenfield"):
         return []
