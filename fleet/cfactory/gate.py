@@ -60,6 +60,9 @@ def hold(
         if not ((trace := traces.get(criterion.id)) and trace.status == "passed" and trace.tests)
     ]
     if not item.approved:
+        if verdict.concerns:
+            weigh = "\n".join(concern.heading for concern in verdict.concerns)
+            return Hold("concerns", f"Nothing failed, but a person must weigh:\n{weigh}")
         if unproven:
             return Hold("unproven_criteria", "Nothing proved:\n" + "\n".join(unproven))
         if (merge or ("auto" if item.fleet_created else "review")) == "review":

@@ -1,13 +1,17 @@
 """What the fleet saw when it ran something."""
 
-from typing import Literal
+import hashlib
+from typing import Annotated, Literal
 
-from pydantic import Field, computed_field
+from pydantic import AfterValidator, Field, computed_field
 
 from fleet.domain.contract import Lane
 from fleet.domain.document import Document, Stored
+from fleet.domain.noise import without_noise
 
 Status = Literal["passed", "failed", "not_run"]
+Text = Annotated[str, AfterValidator(lambda text: text.encode(errors="backslashreplace").decode())]
+"""Spells out the bytes of a name that is not UTF-8, so that it reads the same once it is stored."""
 
 
 class Finding(Document):
@@ -15,19 +19,26 @@ class Finding(Document):
 
     lane: Lane
     code: str = Field(description="The fault's snake_case name.")
-    subject: str = Field("", description="What failed; free of times, paths, ports and ids.")
+    subject: Text = Field("", description="What failed; free of times, paths, ports and ids.")
     criterion_id: str | None = None
     criterion: str | None = None
-    sent: str = ""
-    expected: str
-    observed: str
+    sent: Text = ""
+    expected: Text
+    observed: Text
 
     model_config = Document.model_config | {"extra": "ignore"}
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def signature(self) -> str:
+        """Names what failed. It stays the same from round to round, and a dispute quotes it."""
         return ":".join(part for part in (self.lane, self.code, self.subject) if part)
+
+    @property
+    def full_signature(self) -> str:
+        """The signature and a digest of what was observed, which tells progress from a loop."""
+        digest = hashlib.sha256(without_noise(self.observed).encode()).hexdigest()
+        return f"{self.signature}#{digest[:8]}"
 
     @property
     def summary(self) -> str:
@@ -35,6 +46,18 @@ class Finding(Document):
         if len(observed) > 300:
             observed = f"{observed[:100]} … {observed[-200:]}"
         return f"{self.signature}: expected {self.expected}; observed {observed}"
+
+
+class Concern(Document):
+    """Something that only a person can weigh. Work that has one never merges by itself."""
+
+    code: str
+    subject: Text = ""
+    detail: Text
+
+    @property
+    def heading(self) -> str:
+        return ": ".join(filter(None, (self.code.replace("_", " "), self.subject)))
 
 
 class Proof(Document):
@@ -53,6 +76,7 @@ class LaneResult(Document):
     ran: tuple[str, ...] = Field((), description="The commands and probes that really ran.")
     reason: str = Field("", description="Why nothing ran.")
     findings: tuple[Finding, ...] = ()
+    concerns: tuple[Concern, ...] = ()
     proofs: tuple[Proof, ...] = ()
     notes: tuple[str, ...] = Field((), description="For the report: waivers, tests red before.")
 

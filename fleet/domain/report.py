@@ -8,6 +8,7 @@ from pydantic import Field
 
 from fleet.domain.attempt import Attempt, Usage
 from fleet.domain.document import Document, Json
+from fleet.domain.evidence import Concern
 from fleet.domain.lifecycle import ACTIVE, DELIVERED, Stage, State
 from fleet.domain.verification import Verification
 
@@ -37,6 +38,7 @@ class ItemResult(Document):
     notes: tuple[str, ...]
     sandbox: str | None
     start_command: str | None
+    concerns: tuple[Concern, ...] = Field((), description="What a person must weigh.")
 
     @property
     def delivered(self) -> bool:
@@ -73,6 +75,7 @@ class Completed(Entry):
     claim: str | None
     sandbox: str | None
     notes: tuple[str, ...]
+    concerns: tuple[Concern, ...] = ()
 
 
 class CodingFailure(Entry):
@@ -145,6 +148,7 @@ def next_action(item: ItemResult) -> str | None:
             return "Approve the work that it follows; this item then lands by itself."
         case State.FINAL_REVIEW, _:
             review = f"Review {item.pull_request or f'branch {item.branch}'}"
+            review += ", weigh its concerns" * bool(item.concerns)
             unproven = f", and judge what nothing proved ({'; '.join(item.unproven)})"
             return f"{review}{unproven * bool(item.unproven)}. Then `fleet approve {item.key}`."
         case State.HUMAN_REQUIRED, "ambiguous_intent":
@@ -172,7 +176,7 @@ def _about(item: ItemResult) -> Json:
 
 
 def _completed(item: ItemResult) -> Completed:
-    where = item.model_dump(include={"repo", "branch", "commit", "sandbox", "notes"})
+    where = item.model_dump(include={"repo", "branch", "commit", "sandbox", "notes", "concerns"})
     return Completed(**_about(item), **where, claim=item.claim)
 
 

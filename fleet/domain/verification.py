@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from fleet.domain.document import Document, Json
-from fleet.domain.evidence import Finding, Status
+from fleet.domain.evidence import Concern, Finding, Status
 
 ValLevel = Literal["VAL-0", "VAL-1", "VAL-2", "VAL-3"]
 
@@ -40,12 +40,13 @@ class Verification(Document):
 
 
 class Verdict(Document):
-    """`pass` means that nothing failed. Criteria may still be unproven: read `verification`."""
+    """`pass` means that nothing failed. There may still be concerns and unproven criteria."""
 
     verdict: Literal["pass", "fail", "blocked"]
     commit: str
     tree: str
     findings: tuple[Finding, ...] = ()
+    concerns: tuple[Concern, ...] = ()
     verification: Verification
     conformance: Json | None = None
     reason: str | None = Field(None, description="The snake_case cause of `blocked`.")

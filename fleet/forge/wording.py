@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
+from fleet.domain.evidence import Concern
 from fleet.domain.verification import Verdict
 
 MAX_BODY_CHARS = 60_000
@@ -48,6 +49,7 @@ def pull_body(verdict: Verdict, key: str, issue: int | None, scrub: Callable[[st
     block = verdict.verification
     opening = [
         *([f"Closes #{issue}", ""] if issue else []),
+        *_concerns(verdict.concerns, key, scrub),
         f"**Claim:** {text(block.claim, 1500)}",
         "",
         f"Fleet verified commit {verdict.commit} (tree `{verdict.tree}`) for `{key}`, and reached "
@@ -71,6 +73,18 @@ def pull_body(verdict: Verdict, key: str, issue: int | None, scrub: Callable[[st
         for t in unproven_first
     ]
     return "\n".join([*opening, *_fitted(rows, room, key), "", *notes]).strip()
+
+
+def _concerns(concerns: Sequence[Concern], key: str, scrub: Callable[[str], str]) -> list[str]:
+    if not concerns:
+        return []
+    lines = []
+    for concern in concerns:
+        lines += [f"- **{escaped(scrub(concern.heading))}**"]
+        detail = scrub(concern.detail).splitlines()
+        lines += [f"  > {escaped(line, 1000)}  " for line in detail if line.strip()]
+    opening = "**Concerns:** this does not merge by itself. A person must weigh these, and approve."
+    return [opening, "", *_fitted(lines, 20_000, key), ""]
 
 
 def question(key: str, reason: str, detail: str) -> str:

@@ -47,6 +47,7 @@ def _result(
         artifacts=verdict.get("artifacts", ()),
         attempts=tuple(turns),
         notes=verdict.get("notes", ()),
+        concerns=verdict.get("concerns", ()),
         sandbox=verdict.get("sandbox"),
         start_command=verdict.get("start_command"),
     )

@@ -1,0 +1,24 @@
+"""Strips from a program's output what changes between two runs that failed in the same way."""
+
+import re
+
+_NOISE = re.compile(
+    r"""
+      \x1b\[[0-9;]*[A-Za-z]                                       # colours
+    | \d{4}-\d\d-\d\d[T\ ]\d\d:\d\d[\d:.,]*(Z|[+-]\d\d:?\d\d)?     # time stamps
+    | \b\d\d:\d\d:\d\d([.,]\d+)? | \b1\d{9}(\d{3}){0,3}(\.\d+)?\b
+    | \b\d+(\.\d+)?\ ?([nµum]?s|secs?|seconds?)\b | duration\w*\W+[\d.]+
+    | \b0x[0-9a-f]{6,}\b | \b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b   # addresses and ids
+    | \b(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8,}\b
+    | (?<![\w/])/(tmp|var/folders)/[^\s:'")]+ | \btmp[\w.]{6,}            # temporary files
+    | (?<![\w/.])(/[\w.@+~-]+){3,}(?=/)                           # the folders of a long path
+    | (localhost|127\.0\.0\.1|0\.0\.0\.0|\[?::1\]?)['"]?[:,]\ ?\d+
+    | \b(port|pid|process|seed|line)\W{1,3}\d+ | \bnode:\d+
+    | (?<=[a-z]):\d+(:\d+)?(?=[:)\s]|$)                           # a place in a file
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def without_noise(output: str) -> str:
+    return " ".join(_NOISE.sub("", output).split())
