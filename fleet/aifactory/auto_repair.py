@@ -9,7 +9,7 @@ from fleet.domain.brief import Commands
 from fleet.domain.evidence import Finding
 from fleet.git.checkout import Checkout
 from fleet.project.entrypoint import conventional_start, declared_start
-from fleet.project.python_manifest import lists_package, requirement_files
+from fleet.project.toolchains.python.manifest import lists_package, requirement_files
 from fleet.sandbox.folders import remove_tree
 
 _SAME_NAME = (

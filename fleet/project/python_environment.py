@@ -33,6 +33,7 @@ class PythonEnvironment:
         self.folder, self.tools = folder, tools
         self.interpreter = folder / "bin" / "python"
         self.plugin_folder, self.lent = tools / "probe", tools / "lent"
+        self.is_fleets_version = True
 
     def create(self) -> None:
         """With the fleet's own version of Python, and no package."""

@@ -19,16 +19,7 @@ MAX_REPORT_BYTES = 256 * 2**20
 _RANK: dict[TestStatus, int] = {"unfinished": 0, "skipped": 1, "passed": 2, "failed": 3}
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _JUNIT_NAME = re.compile(r"(TEST-.*|.*(junit|report|result).*)\.xml", re.IGNORECASE)
-_GO_TEST = re.compile(r"\s*--- (PASS|FAIL|SKIP): (\S+)")
-_GO_PACKAGE = re.compile(r"(?:ok|FAIL)\s+(\S+)\s")
-_CARGO_TEST = re.compile(
-    r"test (.+?)(?: \(line \d+\))?(?: - should panic)? \.\.\. (ok|FAILED|ignored)"
-)
 _TAP = re.compile(r"(not )?ok \d+ (?:- )?(.+?)(?: # ((?i:skip|todo))?.*)?")
-_WORDS: dict[str, TestStatus] = {
-    **dict.fromkeys(("PASS", "ok", "passed"), "passed"),
-    **dict.fromkeys(("FAIL", "FAILED", "failed"), "failed"),
-}
 
 
 class Fact(BaseModel):
@@ -47,30 +38,11 @@ class Fact(BaseModel):
     processes: int = 0
 
 
-class _Assertion(BaseModel):
-    ancestorTitles: list[str] = []
-    title: str
-    status: str
-    failureMessages: list[str] | None = None
-
-
-class _JestFile(BaseModel):
-    name: str
-    status: str
-    message: str = ""
-    assertionResults: list[_Assertion] = []
-
-
-class _JestReport(BaseModel):
-    testResults: list[_JestFile]
-
-
 class Results:
     """Of two results under one name, a failure stands."""
 
     def __init__(self) -> None:
         self.cases: dict[str, Case] = {}
-        self._go: list[tuple[str, TestStatus]] = []
 
     def add(self, test: str, status: TestStatus, detail: str = "") -> None:
         known = self.cases.get(test)
@@ -84,36 +56,10 @@ class Results:
             if fact.test is not None:
                 self.add(fact.test, fact.status, fact.detail)
 
-    def read_line(self, line: str) -> None:
-        """A line of `go test -v`, `cargo test` or TAP."""
-        line = line[:1000].rstrip("\n")
-        if found := _GO_TEST.match(line):
-            self._go.append((found[2], _WORDS.get(found[1], "skipped")))
-        elif found := _CARGO_TEST.match(line):
-            self.add(found[1], _WORDS.get(found[2], "skipped"))
-        elif found := _TAP.fullmatch(line):
+    def read_tap(self, line: str) -> None:
+        """A line of the Test Anything Protocol, which runners of many languages print."""
+        if found := _TAP.fullmatch(line):
             self.add(found[2], "skipped" if found[3] else "failed" if found[1] else "passed")
-        elif found := _GO_PACKAGE.match(line):
-            for name, status in self._go:
-                self.add(f"{found[1]}::{name}", status)
-            if line.endswith(" failed]"):
-                self.add(found[1], "failed")
-            self._go.clear()
-
-    def read_jest(self, report: Path, root: Path) -> None:
-        """The JSON that jest and vitest write."""
-        try:
-            files = _JestReport.model_validate_json(read_report(report)).testResults
-        except ValidationError:
-            return
-        for file in files:
-            path = file.name.removeprefix(f"{root}/")
-            statuses = [_WORDS.get(each.status, "skipped") for each in file.assertionResults]
-            for each, status in zip(file.assertionResults, statuses, strict=True):
-                name = "::".join([path, *filter(None, each.ancestorTitles), each.title])
-                self.add(name, status, "\n".join(each.failureMessages or ()).split("\n    at ")[0])
-            if file.status == "failed" and "failed" not in statuses:
-                self.add(path, "failed", file.message)
 
     def read_junit(self, report: Path) -> None:
         from junitparser import JUnitXml, JUnitXmlError, Skipped

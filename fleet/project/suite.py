@@ -1,103 +1,92 @@
-"""Runs a project's test command under the probes, and gathers what they saw."""
+"""Runs a component's test command under the probes, and gathers what they saw."""
 
 import json
-import re
 from collections.abc import Collection, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from fleet.domain.baseline import WHOLE_COMMAND
-from fleet.project.line_coverage import (
-    Lines,
-    istanbul_lines,
-    python_lines,
-    v8_lines,
-    without_main_block,
-)
-from fleet.project.python_environment import PROBES
-from fleet.project.python_manifest import lists_package, requirement_files
-from fleet.project.results import Fact, Results, junit_files, read_facts
+from fleet.project.component_shell import ComponentShell
+from fleet.project.results import Results, junit_files, read_facts
 from fleet.project.testrun import Case, Coverage, TestRun
+from fleet.project.toolchains import Toolchain, known_toolchains
+from fleet.project.toolchains.base import SuiteRun
 from fleet.sandbox.process import Result
 
-if TYPE_CHECKING:
-    from fleet.project.project import Project
-
 _PYTEST_FOUND_NONE = 5
-_OWN_NODE_REPORTER = "must match the number of specified '--test-reporter-destination'"
-_USES_PYTEST = re.compile(r"^\s*(import|from) pytest\b", re.MULTILINE)
 
 
-def run_suite(project: "Project", command: str, cover: Sequence[str]) -> TestRun:
-    """`cover` names the files whose lines are to be measured."""
-    root, tracked = project.checkout.path, frozenset(project.checkout.files())
-    for own_reporter in (False, True):
-        folder = project.bench.folder("report")
-        printed, started = Results(), folder.stat().st_mtime_ns
-        result = project.run(
-            command,
-            env=_variables(project, command, folder, cover, own_reporter),
-            writable=[folder],
-            on_line=printed.read_line,
-            timeout_s=project.bench.settings.limits.command_s.test,
-        )
-        if result.ok or _OWN_NODE_REPORTER not in result.output:
-            break
+def run_suite(
+    shell: ComponentShell, toolchain: Toolchain, command: str, cover: Sequence[str], **options: Any
+) -> TestRun:
+    """`cover` names the files whose lines are to be measured. `options` are a `Command`'s."""
+    bench, checkout, kinds = shell.bench, shell.folder.checkout, known_toolchains()
+    run = SuiteRun(shell, command, bench.folder("report"), cover)
+    result, results = _observed(run, toolchain, options)
+    if not result.ok and any(kind.asks_again(result) for kind in kinds):
+        run = SuiteRun(shell, command, bench.folder("report"), cover, failed_before=result.output)
+        result, results = _observed(run, toolchain, options)
 
-    facts = read_facts(folder / "facts")
-    runners = tuple(dict.fromkeys(fact.runner for fact in facts if fact.runner))
-    results = Results()
-    results.read_facts(facts)
-    for report in sorted((*folder.glob("*.jest.json"), *folder.glob("*.vitest.json"))):
-        results.read_jest(report, root)
-    if not runners:
-        for report in (folder / "junit.xml", *junit_files(root, started)):
-            results.read_junit(report)
-    cases = _with_exit_status(results.cases or ({} if runners else printed.cases), result, runners)
-    lacks_pytest = "pytest" in runners and not _declares_pytest(project, tracked)
+    cases = _with_exit_status(results.cases, result, run.runners)
+    parts = (part for path in checkout.files() for part in path.split("/"))
     return TestRun(
         command=command,
         cases={
-            project.bench.scrub(test): Case(case.status, _plain(project, case.detail))
+            bench.scrub(test): Case(case.status, _plain(shell, case.detail))
             for test, case in cases.items()
         },
-        runners=runners,
+        runners=run.runners,
         output=result.output,
         hung=result.hung,
         seconds=result.seconds,
-        undeclared=("pytest",) if lacks_pytest and _needs_pytest(project, facts, cases) else (),
-        own_modules=frozenset(part.partition(".")[0] for p in tracked for part in p.split("/")),
-        coverage=_coverage(project, folder, facts, cover, tracked) if cover else Coverage(),
+        undeclared=tuple(name for kind in kinds for name in kind.undeclared(run, toolchain, cases)),
+        own_modules=frozenset(part.partition(".")[0] for part in parts),
+        coverage=toolchain.coverage(run) if cover else Coverage(),
     )
 
 
-def _variables(
-    project: "Project", command: str, folder: Path, cover: Sequence[str], own_reporter: bool
-) -> dict[str, str]:
-    (folder / "facts").touch()
-    reporters = [json.dumps(str(PROBES / "node_reporter.cjs"), ensure_ascii=False), "spec"]
-    options = [
-        f"--require={json.dumps(str(PROBES / 'preload.cjs'), ensure_ascii=False)}",
-        *(f"--test-reporter={name} --test-reporter-destination=stdout" for name in reporters),
-        *(["--test-reporter-destination=stdout"] if own_reporter else []),
-    ]
-    variables = {
-        "FLEET_TEST_REPORT": str(folder / "facts"),
-        "FLEET_TEST_ROOT": str(project.checkout.path),
-        "FLEET_JUNIT": str(folder / "junit.xml"),
-        "PYTHONPATH": str(project.python.plugin_folder),
+def _observed(
+    run: SuiteRun, toolchain: Toolchain, options: dict[str, Any]
+) -> tuple[Result, Results]:
+    """Reports outrank what is printed, since the code under test can print anything."""
+    shell, kinds = run.shell, known_toolchains()
+    started, printed, results = run.reports.stat().st_mtime_ns, Results(), Results()
+    _set_variables(run, toolchain)
+    readers = [printed.read_tap, *filter(None, (k.output_reader(run, printed) for k in kinds))]
+
+    def read_line(line: str) -> None:
+        for reader in readers:
+            reader(line[:1000].rstrip("\n"))
+
+    own = {
+        "env": {**options.get("env", {}), **run.variables},
+        "writable": [run.reports, *options.get("writable", ())],
+        "on_line": read_line,
     }
-    if project.toolchain.language in ("node", None):
-        variables["NODE_OPTIONS"] = " ".join(options)
-    if "pytest" not in command:
-        variables["FLEET_TEST_UNITTEST"] = "1"
-    if cover:
-        (folder / "watch").write_text(json.dumps(list(cover)))
-        variables["FLEET_TEST_WATCH"] = str(folder / "watch")
-        if project.toolchain.language == "node":
-            variables["NODE_V8_COVERAGE"] = str(folder)
-            variables["FLEET_TEST_VITEST_COVERAGE"] = str(project.vitest_coverage or "")
-    return variables
+    timeout = {"timeout_s": shell.bench.settings.limits.command_s.test}
+    result = shell.run(run.command, **(timeout | options | own))
+
+    run.facts = read_facts(run.reports / "facts")
+    results.read_facts(run.facts)
+    for kind in kinds:
+        kind.read_reports(run, results)
+    if not run.runners:
+        for report in (run.reports / "junit.xml", *junit_files(shell.folder.location, started)):
+            results.read_junit(report)
+    return result, results if results.cases or run.runners else printed
+
+
+def _set_variables(run: SuiteRun, toolchain: Toolchain) -> None:
+    (run.reports / "facts").touch()
+    run.variables |= {
+        "FLEET_TEST_REPORT": str(run.reports / "facts"),
+        "FLEET_TEST_ROOT": str(run.shell.folder.checkout.path),
+        "FLEET_JUNIT": str(run.reports / "junit.xml"),
+    }
+    if run.cover:
+        (run.reports / "watch").write_text(json.dumps(list(run.cover)))
+        run.variables["FLEET_TEST_WATCH"] = str(run.reports / "watch")
+    for kind in known_toolchains():
+        kind.observe(run, toolchain)
 
 
 def _with_exit_status(
@@ -118,49 +107,5 @@ def _with_exit_status(
     return cases | {WHOLE_COMMAND: Case("failed", f"{tail}\n(exit status {result.code})")}
 
 
-def _plain(project: "Project", detail: str) -> str:
-    return detail and project.bench.scrub(detail.replace(f"{project.checkout.path}/", ""))
-
-
-def _declares_pytest(project: "Project", tracked: Collection[str]) -> bool:
-    """The builder does not answer for a brief's install command that passes a manifest by."""
-    manifests = ["pyproject.toml", *requirement_files(tracked)] if project.commands.install else []
-    return project.declares("pytest") or any(
-        lists_package(project.checkout.read(name) or "", "pytest") for name in manifests
-    )
-
-
-def _needs_pytest(project: "Project", facts: list[Fact], cases: Collection[str]) -> bool:
-    """Tests that `python -m unittest` can run do not."""
-    if any(fact.needs == "pytest" for fact in facts) or project.commands.test:
-        return True
-    files = {test.partition("::")[0] for test in cases} - {WHOLE_COMMAND}
-    return any(_USES_PYTEST.search(project.checkout.read(file) or "") for file in files)
-
-
-def _coverage(
-    project: "Project",
-    folder: Path,
-    facts: list[Fact],
-    cover: Sequence[str],
-    tracked: Collection[str],
-) -> Coverage:
-    root = project.checkout.path
-    sources = {path: project.checkout.read(path) or "" for path in cover}
-    runners = {fact.runner for fact in facts}
-    measured: dict[str, Lines] = {}
-    if project.toolchain.language == "python":
-        if not any(fact.traced for fact in facts):
-            return Coverage()
-        hits: dict[str | None, set[int]] = {}
-        for fact in facts:
-            hits.setdefault(fact.file, set()).add(fact.line)
-        measured = {path: python_lines(text, hits.get(path, ())) for path, text in sources.items()}
-    elif runners & {"jest", "vitest"}:
-        for report in folder.glob("*.coverage/coverage-final.json"):
-            for path, lines in istanbul_lines(report, root).items():
-                measured[path] = without_main_block(sources.get(path, ""), lines)
-    else:
-        measured = v8_lines(folder, root, sources, tracked)
-    is_partial = any(fact.untraced for fact in facts) or sum(fact.processes for fact in facts) > 0
-    return Coverage(measured, is_partial)
+def _plain(shell: ComponentShell, detail: str) -> str:
+    return detail and shell.bench.scrub(detail.replace(f"{shell.folder.checkout.path}/", ""))

@@ -11,8 +11,7 @@ import yaml
 
 from fleet.git.checkout import Checkout
 from fleet.project.house_tools import TOOLS, Tool
-from fleet.project.python_manifest import parse_ini, parse_toml, table
-from fleet.project.toolchain import parse_package
+from fleet.project.manifests import parse_ini, parse_package, parse_toml, table
 from fleet.shell.commands import invocations
 
 SCRIPT_FILES = ("Makefile", "justfile", "tox.ini", ".gitlab-ci.yml", ".*/workflows/*.y*ml")

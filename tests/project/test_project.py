@@ -6,7 +6,7 @@ from fleet.domain.baseline import WHOLE_COMMAND, Baseline
 from fleet.domain.brief import Commands
 from fleet.domain.failure import EnvironmentBlocked, NetworkUnavailable
 from fleet.git.checkout import Checkout
-from fleet.project import project as project_module
+from fleet.project import component_shell
 from fleet.project.baseline import measure_baseline, settle_tests
 from fleet.project.project import Project
 from fleet.project.testrun import judge_tests, undeclared_tools
@@ -114,7 +114,7 @@ def test_a_broken_manifest_is_a_finding_but_blocks_on_the_base(open_project):
 
 
 def test_a_dead_index_is_tried_four_times(open_project, monkeypatch):
-    monkeypatch.setattr(project_module, "BACKOFF_S", (0, 0, 0))
+    monkeypatch.setattr(component_shell, "BACKOFF_S", (0, 0, 0))
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         index = f"http://127.0.0.1:{unheard.getsockname()[1]}"

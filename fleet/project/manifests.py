@@ -1,0 +1,37 @@
+"""Reads manifests that anybody may have written. A broken one is empty: its installer says why."""
+
+import configparser
+import json
+import tomllib
+from typing import Any
+
+
+def table(document: Any, *path: str) -> dict[str, Any]:
+    """The mapping at `path` in a manifest; empty if it is none."""
+    for name in path:
+        document = document.get(name) if isinstance(document, dict) else None
+    return document if isinstance(document, dict) else {}
+
+
+def parse_toml(text: str | None) -> dict[str, Any]:
+    try:
+        return tomllib.loads((text or "").removeprefix("\ufeff"))
+    except tomllib.TOMLDecodeError:
+        return {}
+
+
+def parse_ini(text: str | None) -> dict[str, dict[str, str]]:
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    try:
+        parser.read_string((text or "").removeprefix("\ufeff"))
+    except configparser.Error:
+        return {}
+    return {section: dict(parser[section]) for section in parser.sections()}
+
+
+def parse_package(text: str | None) -> dict[str, Any]:
+    """A package.json."""
+    try:
+        return table(json.loads((text or "").removeprefix("\ufeff")))
+    except (ValueError, RecursionError):
+        return {}

@@ -1,0 +1,62 @@
+"""One module for each toolchain. Every `Toolchain` class in this package is found by itself."""
+
+import functools
+import importlib
+import pkgutil
+from dataclasses import replace
+from pathlib import Path
+
+from fleet.domain.brief import Commands
+from fleet.git.checkout import Checkout
+from fleet.project.component_shell import PackageVariables
+from fleet.project.folder import Folder
+from fleet.project.toolchains.base import Toolchain
+
+__all__ = [
+    "Toolchain",
+    "detect_toolchain",
+    "known_toolchains",
+    "package_variables",
+    "toolchains_in",
+]
+
+
+@functools.cache
+def known_toolchains() -> tuple[type[Toolchain], ...]:
+    names = (f"{__name__}.{module.name}" for module in pkgutil.iter_modules(__path__))
+    found = {
+        kind
+        for module in map(importlib.import_module, names)
+        for kind in vars(module).values()
+        if isinstance(kind, type) and issubclass(kind, Toolchain) and kind is not Toolchain
+    }
+    return tuple(sorted(found, key=lambda kind: (kind.rank, kind.__name__)))
+
+
+def detect_toolchain(
+    checkout: Checkout, commands: Commands, path: str = ".", language: str | None = None
+) -> Toolchain:
+    """A folder's main toolchain, or that of one language, with `commands` in place of its own."""
+    found = toolchains_in(Folder(checkout, path))
+    detected = next((t for t in found if language in (None, t.language)), Toolchain("none"))
+    stated = commands.model_dump(include={"install", "lint", "test"}, exclude_none=True)
+    if stated and detected.name == "none":
+        stated["name"] = "custom"
+    return replace(detected, stated=commands, **stated)
+
+
+def package_variables(cache: Path) -> PackageVariables:
+    """What all package managers are told, with their caches under `cache`."""
+    merged = PackageVariables({}, {}, {})
+    for kind in known_toolchains():
+        for gathered, own in zip(merged, kind.variables(cache), strict=True):
+            gathered.update(own)
+    return merged
+
+
+def toolchains_in(folder: Folder) -> list[Toolchain]:
+    """Those that have tests come first."""
+    found = [each for kind in known_toolchains() if (each := kind.detect(folder))]
+    if not any(toolchain.rules_out_guesses for toolchain in found):
+        found += [each for kind in known_toolchains() if (each := kind.guess(folder))]
+    return sorted(found, key=lambda toolchain: toolchain.test is None)
