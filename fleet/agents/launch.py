@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fleet.agents.provider import Assignment, Reply
 from fleet.domain.attempt import Outcome
+from fleet.project.toolchains import package_variables
 from fleet.sandbox.bench import Bench
 from fleet.sandbox.process import Command, Result
 from fleet.sandbox.variables import installation, outermost
@@ -38,7 +39,7 @@ def work_command(
     return Command(
         argv=argv,
         cwd=assignment.checkout,
-        env=passed(settings.env) | variables,
+        env=package_variables(bench.cache_dir).always | passed(settings.env) | variables,
         stdin=assignment.prompt,
         network=True,
         readable=readable,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from fleet.domain.brief import Brief
 from fleet.git.checkout import Checkout
 from fleet.pfactory.catalog_entities import main_entity, section, tags
+from fleet.project.toolchains import manifest_names
 from fleet.standards.rules import languages, speaks
 
 DEFAULT_LANGUAGE = "python"
@@ -20,10 +21,6 @@ _FRAMEWORKS = {
     "rails": "ruby",
     "laravel": "php",
 }
-_MANIFESTS = (
-    *("pyproject.toml", "requirements.txt", "setup.py", "package.json", "go.mod", "Cargo.toml"),
-    *("pom.xml", "build.gradle", "build.gradle.kts"),
-)
 _ASKED_FOR = re.compile(r"\b(?i:in|with|using|use|on|an?) (?=([A-Z][A-Za-z#+]+))")
 
 
@@ -67,6 +64,6 @@ def _language(words: list[str], detected: str | None) -> str | None:
 
 
 def _declared_frameworks(checkout: Checkout) -> list[str]:
-    present = set(checkout.files()).intersection(_MANIFESTS)
+    present = set(checkout.files()).intersection(manifest_names())
     text = "\n".join(checkout.read(name) or "" for name in sorted(present)).lower()
     return [name for name in _FRAMEWORKS if re.search(rf"""(^|["'/@>\s]){name}\b(?! \w)""", text)]

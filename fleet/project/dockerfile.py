@@ -10,7 +10,7 @@ from collections.abc import Collection
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
 from fleet.git.checkout import Checkout
-from fleet.project.python_manifest import table
+from fleet.project.manifests import table
 from fleet.shell.commands import real_steps
 
 _NAMES = ("Dockerfile", "Containerfile", "dockerfile", "docker/Dockerfile")

@@ -35,21 +35,6 @@ _NETWORK = re.compile(
     r"|COREPACK_(NPM_REGISTRY|INTEGRITY_KEYS)|GO(PROXY|SUMDB|NOSUMDB|PRIVATE)",
     re.IGNORECASE,
 )
-_CACHES = {
-    "UV_CACHE_DIR": "uv",
-    "UV_PYTHON_INSTALL_DIR": "pythons",
-    "PIP_CACHE_DIR": "pip",
-    "POETRY_CACHE_DIR": "poetry",
-    "npm_config_cache": "npm",
-    "PNPM_HOME": "pnpm",
-    "YARN_CACHE_FOLDER": "yarn",
-    "COREPACK_HOME": "corepack",
-    "GOPATH": "go",
-    "GOCACHE": "go-build",
-    "CARGO_HOME": "cargo",
-    "GRADLE_USER_HOME": "gradle",
-    "MAVEN_USER_HOME": "maven",
-}
 
 
 def within(path: Path, folders: Iterable[Path]) -> bool:
@@ -88,14 +73,6 @@ def base_variables(tools: Path, cache: Path) -> dict[str, str]:
         "USER": os.environ.get("USER", "fleet"),
         "PYTHONUNBUFFERED": "1",
         "GIT_TERMINAL_PROMPT": "0",
-        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
-        "UV_LINK_MODE": "copy",
-        "npm_config_update_notifier": "false",
-        "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
-        "COREPACK_ENABLE_AUTO_PIN": "0",
-        "GOFLAGS": "-modcacherw",
-        "MAVEN_OPTS": f"-Dmaven.repo.local={cache / 'maven/repository'}",
-        **{name: str(cache / folder) for name, folder in _CACHES.items()},
         **{name: str(folder) for name, folder in _managers().items()},
         **{name: os.environ[name] for name in kept if name in os.environ},
     }

@@ -9,6 +9,7 @@ from fleet.domain.contract import Contract, Criterion, Lane
 from fleet.domain.evidence import Finding, LaneResult, Proof
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.project.project import Project
+from fleet.project.toolchains import manifest_names
 from fleet.tfactory.redaction import without_source
 
 SHOWN_CHARS = 4000
@@ -16,7 +17,6 @@ MACHINE_TOOLS = re.compile(
     r"curl|wget|jq|yq|git|make|bash|zsh|docker|sqlite3|psql|redis-cli|http|gcc|cc"
     r"|python[\d.]*|node|npm|npx|pnpm|yarn|go|cargo|java|mvn|gradle|ruby|perl|php|dotnet"
 )
-MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py", "requirements.txt", "package.json")
 _NOT_FOUND = re.compile(
     r"(?:^|: )([\w.+-]+): (?:command )?not found$"
     r"|^(?:env|xargs|timeout): (?:failed to run command )?\W?([\w.+-]+)\W?: No such file",
@@ -107,7 +107,7 @@ def require_program(missing: str | None, user: str, contract: Contract, project:
 def owed_by_builder(program: str, contract: Contract, project: Project) -> bool:
     if MACHINE_TOOLS.fullmatch(program):
         return False
-    manifests = (project.checkout.read(name) or "" for name in MANIFESTS)
+    manifests = (project.checkout.read(name) or "" for name in manifest_names())
     return asked_for(program, contract) or any(names(text, program) for text in manifests)
 
 

@@ -16,6 +16,7 @@ __all__ = [
     "Toolchain",
     "detect_toolchain",
     "known_toolchains",
+    "manifest_names",
     "package_variables",
     "toolchains_in",
 ]
@@ -43,6 +44,10 @@ def detect_toolchain(
     if stated and detected.name == "none":
         stated["name"] = "custom"
     return replace(detected, stated=commands, **stated)
+
+
+def manifest_names() -> list[str]:
+    return [name for kind in known_toolchains() for name in kind.manifests]
 
 
 def package_variables(cache: Path) -> PackageVariables:
