@@ -15,7 +15,7 @@ from fleet.domain.contract_sections import (
 )
 from fleet.domain.house_standards import HouseStandards
 from fleet.pfactory.catalog_entities import main_entity, section
-from fleet.project.toolchain import Toolchain
+from fleet.project.toolchains import Toolchain
 from fleet.shell.commands import invocations
 from fleet.standards.rules import house_tools
 

@@ -20,7 +20,7 @@ from fleet.pfactory.planner import consult_planner
 from fleet.pfactory.scope import find_scope, stated_criteria
 from fleet.pfactory.stack import DEFAULT_LANGUAGE, find_stack
 from fleet.pfactory.standards.retrieval import retrieve_house_standards
-from fleet.project.toolchain import Toolchain, detect_toolchain
+from fleet.project.toolchains import Toolchain, detect_toolchain
 from fleet.sandbox.bench import Bench
 from fleet.standards.conformance import standards_conformance
 from fleet.standards.rules import golden_path_language

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import stat
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from fleet.domain.baseline import TestStatus
 from fleet.project.testrun import Case
+from fleet.sandbox.files import read_bytes
 
 MAX_REPORT_BYTES = 256 * 2**20
 
@@ -82,17 +82,7 @@ class Results:
 
 def read_report(path: Path) -> bytes:
     """A file that tested code could have written: empty unless it is a plain one."""
-    try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
-    except OSError:
-        return b""
-    try:
-        if path.parent.is_symlink() or not stat.S_ISREG(os.fstat(descriptor).st_mode):
-            return b""
-        with open(descriptor, "rb", closefd=False) as file:
-            return file.read(MAX_REPORT_BYTES)
-    finally:
-        os.close(descriptor)
+    return read_bytes(path.parent, path.name, MAX_REPORT_BYTES) or b""
 
 
 def read_json(path: Path) -> Any:

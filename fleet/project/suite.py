@@ -20,6 +20,7 @@ def run_suite(
 ) -> TestRun:
     """`cover` names the files whose lines are to be measured. `options` are a `Command`'s."""
     bench, checkout, kinds = shell.bench, shell.folder.checkout, known_toolchains()
+    checkout.preload(cover)
     run = SuiteRun(shell, command, bench.folder("report"), cover)
     result, results = _observed(run, toolchain, options)
     if not result.ok and any(kind.asks_again(result) for kind in kinds):

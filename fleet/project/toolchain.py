@@ -1,6 +1,5 @@
-"""Former home of these names, until their last importers have moved."""
+"""Former home of this name, until its last importer has moved."""
 
 from fleet.project.manifests import parse_package
-from fleet.project.toolchains import Toolchain, detect_toolchain
 
-__all__ = ["Toolchain", "detect_toolchain", "parse_package"]
+__all__ = ["parse_package"]

@@ -7,16 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fleet.project.project import Project
-from fleet.project.toolchains import known_toolchains
-from fleet.project.toolchains.base import SyntaxCheck as Parser
-
-__all__ = ["PARSERS", "Parser", "syntax_errors"]
-
-PARSERS = tuple(kind.syntax for kind in known_toolchains() if kind.syntax)
+from fleet.project.toolchains.base import SyntaxCheck
 
 
 def syntax_errors(
-    project: Project, parser: Parser, paths: Sequence[str], readable: Sequence[Path] = ()
+    project: Project, parser: SyntaxCheck, paths: Sequence[str], readable: Sequence[Path] = ()
 ) -> dict[str, str] | None:
     """The error of each file that does not parse. None if there is no such interpreter."""
     errors: dict[str, str] = {}

@@ -11,6 +11,7 @@ from fleet.domain.acceptance import Acceptance, AcceptanceTest
 from fleet.domain.contract import Contract, Criterion, Lane
 from fleet.project.missing import missing_in
 from fleet.project.project import Project
+from fleet.project.toolchains import syntax_checks
 from fleet.sandbox.bench import Bench
 from fleet.sandbox.process import Command
 from fleet.shell.commands import programs
@@ -24,7 +25,7 @@ from fleet.tfactory.proving import (
     traces_on_base,
     uses_service,
 )
-from fleet.tfactory.syntax import PARSERS, syntax_errors
+from fleet.tfactory.syntax import syntax_errors
 
 SHOWN_CHARS = 600
 _NEVER_RAN = re.compile(
@@ -99,7 +100,7 @@ def _breakage(
         return "it never finishes"
     if run.missing and not owed_by_builder(run.missing, contract, project):
         return f"`{run.missing}` is not installed"
-    for parser in PARSERS:
+    for parser in syntax_checks():
         paths = [path for path in test.files if path.endswith(parser.suffixes)]
         if errors := paths and syntax_errors(project, parser, paths):
             return "; ".join(f"{path} does not parse: {error}" for path, error in errors.items())

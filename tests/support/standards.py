@@ -6,7 +6,7 @@ from fleet.domain.contract_sections import EpicContext
 from fleet.git.checkout import Checkout
 from fleet.pfactory import manifest
 from fleet.pfactory.standards.retrieval import retrieve_house_standards
-from fleet.project.toolchain import Toolchain
+from fleet.project.toolchains import Toolchain
 from fleet.settings import Backstage
 from fleet.standards.rules import golden_path_language
 from tests.support.repos import make_repo

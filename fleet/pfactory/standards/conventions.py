@@ -8,9 +8,9 @@ from fleet.domain.document import Json
 from fleet.domain.house_standards import Conventions
 from fleet.domain.paths import is_test_file
 from fleet.git.checkout import Checkout
-from fleet.project.python_manifest import table
+from fleet.project.manifests import table
 from fleet.project.tool_usage import ToolUsage
-from fleet.project.toolchain import detect_toolchain
+from fleet.project.toolchains import detect_toolchain
 from fleet.shell.commands import programs
 
 _TEST_TOOLS = ("pytest", "vitest", "jest", "mocha")

@@ -10,7 +10,7 @@ from fleet.domain.brief import Commands
 from fleet.git.checkout import Checkout
 from fleet.project.component_shell import PackageVariables
 from fleet.project.folder import Folder
-from fleet.project.toolchains.base import Toolchain
+from fleet.project.toolchains.base import SyntaxCheck, Toolchain
 
 __all__ = [
     "Toolchain",
@@ -18,6 +18,7 @@ __all__ = [
     "known_toolchains",
     "manifest_names",
     "package_variables",
+    "syntax_checks",
     "toolchains_in",
 ]
 
@@ -48,6 +49,12 @@ def detect_toolchain(
 
 def manifest_names() -> list[str]:
     return [name for kind in known_toolchains() for name in kind.manifests]
+
+
+def syntax_checks(folder: Folder | None = None) -> list[SyntaxCheck]:
+    """All of them, or those that can judge the sources in `folder`."""
+    kinds = (kind for kind in known_toolchains() if folder is None or kind.checks_syntax(folder))
+    return [kind.syntax for kind in kinds if kind.syntax]
 
 
 def package_variables(cache: Path) -> PackageVariables:

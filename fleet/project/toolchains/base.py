@@ -88,7 +88,8 @@ class Toolchain:
 
     @classmethod
     def checks_syntax(cls, folder: Folder) -> bool:
-        return cls.syntax is not None
+        """Whether `syntax` can judge the sources in `folder`."""
+        return True
 
     # Installing
 

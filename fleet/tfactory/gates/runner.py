@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 from fleet.change.model import Edit
 from fleet.change.tokens import JAVASCRIPT, suffix, tokens
 from fleet.domain.paths import belongs_to_tests, is_code
-from fleet.project.python_manifest import parse_ini, parse_toml, table
-from fleet.project.toolchain import parse_package
+from fleet.project.manifests import parse_ini, parse_package, parse_toml, table
 
 PACKAGE_SETTINGS = ("scripts", "jest", "mocha", "ava", "c8", "nyc")
 

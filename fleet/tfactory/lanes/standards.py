@@ -12,10 +12,10 @@ from fleet.domain.evidence import Finding, LaneResult
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.git.checkout import Checkout
 from fleet.project.house_tools import TOOLS, Tool, lint_tool
+from fleet.project.manifests import table
 from fleet.project.project import Project
-from fleet.project.python_manifest import table
 from fleet.project.tool_usage import ToolUsage
-from fleet.project.toolchain import detect_toolchain
+from fleet.project.toolchains import detect_toolchain
 from fleet.shell.commands import programs
 from fleet.standards.rules import house_tools, languages, speaks, waived
 from fleet.tfactory.lanes.house.configuration import restore_rules

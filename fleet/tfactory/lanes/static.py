@@ -7,10 +7,13 @@ from fleet.change.model import Change
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding, LaneResult
 from fleet.git.checkout import Checkout
+from fleet.project.folder import Folder
 from fleet.project.project import Project
+from fleet.project.toolchains import syntax_checks
+from fleet.project.toolchains.base import SyntaxCheck
 from fleet.sandbox.files import read_text
 from fleet.tfactory.installation import Installation
-from fleet.tfactory.syntax import PARSERS, Parser, syntax_errors
+from fleet.tfactory.syntax import syntax_errors
 
 # Folders whose files are data or somebody else's, and often do not parse on purpose.
 NOT_SOURCE = re.compile(r"_*(fixtures?|test_?data|data|templates?|vendor|node_modules)_*|.*\{\{.*")
@@ -57,9 +60,9 @@ def syntax_lane(
     project: Project, files: dict[str, str | None], base: Installation | None
 ) -> LaneResult:
     ran, notes, findings = [], [], []
-    for parser in PARSERS:
+    for parser in syntax_checks(Folder(project.checkout)):
         paths = [path for path in files if path.endswith(parser.suffixes) and not _is_data(path)]
-        if not paths or (parser.language == "JavaScript" and _is_transpiled(project.checkout)):
+        if not paths:
             continue
         errors = syntax_errors(project, parser, paths)
         if errors is None:
@@ -77,7 +80,7 @@ def syntax_lane(
 
 
 def _broken_before(
-    project: Project, parser: Parser, path: str | None, base: Installation | None
+    project: Project, parser: SyntaxCheck, path: str | None, base: Installation | None
 ) -> bool:
     if base is None or path is None:
         return False
@@ -88,10 +91,6 @@ def _broken_before(
 
 def _is_data(path: str) -> bool:
     return any(NOT_SOURCE.fullmatch(folder) for folder in PurePosixPath(path).parts[:-1])
-
-
-def _is_transpiled(checkout: Checkout) -> bool:
-    return bool(re.search(r"babel|@swc/", checkout.read("package.json") or ""))
 
 
 def _finding(code: str, subject: str, expected: str, observed: str) -> Finding:

@@ -158,4 +158,5 @@ def _needs_pytest(run: SuiteRun, toolchain: Toolchain, tests: Collection[str]) -
     if any(fact.needs == "pytest" for fact in run.facts) or toolchain.stated.test:
         return True
     files = {test.partition("::")[0] for test in tests} - {WHOLE_COMMAND}
+    run.shell.folder.checkout.preload(files)
     return any(_USES_PYTEST.search(run.shell.folder.checkout.read(file) or "") for file in files)
