@@ -30,16 +30,18 @@ _LEFT_TO_THE_VERIFIER = ("test_failed", "test_command_failed", "tests_incomplete
 
 
 def run(job: Job) -> StageResult:
-    contract = job.contract()
-    checkout = job.checkout()
+    contract = job.documents.contract()
+    checkout = job.work.checkout()
     if not _is_built(job):
         _build(job, contract, checkout)
     if not checkout.changes(str(job.item.base_commit)):
         return reject(job, [_EMPTY_DIFF])
     try:
-        findings = smoke(job.bench, checkout, contract, job.baseline(contract.commands, checkout))
+        findings = smoke(
+            job.bench, checkout, contract, job.baselines.get(contract.commands, checkout)
+        )
     finally:
-        job.save(checkout)
+        job.work.save(checkout)
     if any(finding.code not in _LEFT_TO_THE_VERIFIER for finding in findings):
         return reject(job, findings)
     conformance = standards_conformance(contract.as_json(), None, upto="declared")
@@ -56,7 +58,7 @@ def _is_built(job: Job) -> bool:
 
 def _build(job: Job, contract: Contract, checkout: Checkout) -> None:
     bench, item = job.bench, job.item
-    handback = job.find(Handback) if item.stage is Stage.REPAIR else None
+    handback = job.documents.find(Handback) if item.stage is Stage.REPAIR else None
     role: Role = "fixer" if handback else "coder"
     if handback and not job.crew.has(role):
         raise EnvironmentBlocked(
@@ -83,14 +85,14 @@ def _build(job: Job, contract: Contract, checkout: Checkout) -> None:
     job.crew.run(assignment, tier=item.tier, save=partial(_save, job, checkout, message, rebased))
     if handback and any(finding.code == "secret_in_diff" for finding in handback.findings):
         checkout.squash(str(job.item.base_commit), message)
-        job.save(checkout)
+        job.work.save(checkout)
     if handback:
-        job.keep(_disputes(outbox))
+        job.documents.keep(_disputes(outbox))
 
 
 def _save(job: Job, checkout: Checkout, message: str, changes: dict[str, str]) -> None:
     checkout.commit_all(message)
-    job.save(checkout, **changes)
+    job.work.save(checkout, **changes)
 
 
 def _hand_over(job: Job, handback: Handback) -> Path:

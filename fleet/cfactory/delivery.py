@@ -45,13 +45,13 @@ def _deliver(job: Job, forge: Forge) -> StageResult:
         if waiting := queue_for_slot(job):
             return waiting
         checks.await_checks(job, forge)
-    checkout = job.checkout()
+    checkout = job.work.checkout()
     tip = remote_head(job.bench, job.item.repo, branch_of(job.item))
     head = base_head(job, checkout)
     contract, verdict = gate.evidence(job, checkout)
     if landed_as := find_landed(job, checkout, pull, head):
         return landed_as
-    job.update(**NO_INTENT)
+    job.lease.update(**NO_INTENT)
     job.lease.check()
     if pull and not pull.is_open:
         outcome = None if pull.merged_as else respect_closure(job, forge, pull)
@@ -82,9 +82,9 @@ def _land(job: Job, forge: Forge, checkout: Checkout, pull: Pull, head: str) -> 
     head = base_head(job, checkout)
     if not checkout.is_ancestor(head, checkout.head):
         return combine(job, checkout, head)
-    job.update(landing_base=head, landing_commit=checkout.head)
+    job.lease.update(landing_base=head, landing_commit=checkout.head)
     if job.item.cancel_requested:
-        job.update(**NO_INTENT)
+        job.lease.update(**NO_INTENT)
         return StageResult(State.QUEUED)
     refusal = _merge(job, forge, pull, methods)
     pull, now = forge.pull(pull.number), base_head(job, checkout)
@@ -94,7 +94,7 @@ def _land(job: Job, forge: Forge, checkout: Checkout, pull: Pull, head: str) -> 
         detail = f"The forge agreed to merge {pull.url}, and has not done so."
         checks.pause(job, "forge_merge", detail)
         raise EnvironmentBlocked("merge_missing", detail)
-    job.update(**NO_INTENT)
+    job.lease.update(**NO_INTENT)
     if now != head or forge.is_passing_refusal(refusal.status, refusal.said):
         checks.pause(job, "forge_merge", f"{pull.url} cannot be merged yet: {refusal.said}.")
     return _refused(forge, pull, refusal)

@@ -23,7 +23,7 @@ class Hold(NamedTuple):
 
 
 def evidence(job: Job, checkout: Checkout) -> tuple[Contract, Verdict]:
-    contract = job.contract()
+    contract = job.documents.contract()
     verdict = job.lease.read(lambda db: documents.last_verdict(db, job.item.id))
     return contract, require_verified(contract, verdict, checkout.tree())
 

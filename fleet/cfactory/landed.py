@@ -43,8 +43,8 @@ def _confirm(job: Job, checkout: Checkout, pull: Pull, landed: str, base_head: s
         return _merged_as(job, checkout, landed)
     work = job.item.branch
     start = _start_of(checkout, landed, str(job.item.base_commit))
-    job.update(commit=landed, base_commit=start, **items.UNVERIFIED, **NO_INTENT)
-    job.keep(Proposal())
+    job.lease.update(commit=landed, base_commit=start, **items.UNVERIFIED, **NO_INTENT)
+    job.documents.keep(Proposal())
     checkout.delete_branch(branch_of(job.item))
     detail = f"{pull.url} was merged with a tree other than that of {work}, so that is verified."
     job.bench.say(detail)
@@ -55,7 +55,7 @@ def _confirm(job: Job, checkout: Checkout, pull: Pull, landed: str, base_head: s
 
 def _merged_as(job: Job, checkout: Checkout, landed: str) -> StageResult:
     """The ledger is told first: without its branches, a squashed commit cannot be cloned."""
-    job.update(commit=landed)
+    job.lease.update(commit=landed)
     checkout.delete_branch(branch_of(job.item))
     return merged(job, checkout)
 

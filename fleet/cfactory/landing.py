@@ -21,7 +21,7 @@ def settle(job: Job, checkout: Checkout) -> StageResult | None:
         return None
     if checkout.is_ancestor(job.item.landing_commit, base_head(job, checkout)):
         return merged(job, checkout)
-    job.update(**NO_INTENT)
+    job.lease.update(**NO_INTENT)
     return None
 
 
@@ -39,7 +39,7 @@ def land(job: Job, checkout: Checkout) -> StageResult:
             return merged(job, checkout)
         if not checkout.is_ancestor(head, commit):
             return combine(job, checkout, head)
-        job.update(landing_base=head, landing_commit=commit)
+        job.lease.update(landing_base=head, landing_commit=commit)
         if job.item.cancel_requested:
             return StageResult(State.QUEUED, writes=lambda db: items.amend(db, item, **NO_INTENT))
         if users_tree:
@@ -90,7 +90,7 @@ def combine(job: Job, checkout: Checkout, head: str) -> StageResult:
             for path in conflicts
         ]
         return reject(job, findings, merge_commit=head)
-    job.save(checkout, base_commit=head)
+    job.work.save(checkout, base_commit=head)
     return reverify(job)
 
 

@@ -28,11 +28,11 @@ class Proposal(Stored, stored_as="Proposal"):
 
 
 def proposal_of(job: Job) -> Proposal:
-    return job.find(Proposal) or Proposal()
+    return job.documents.find(Proposal) or Proposal()
 
 
 def note(job: Job, **changes: object) -> None:
-    job.keep(proposal_of(job).model_copy(update=changes))
+    job.documents.keep(proposal_of(job).model_copy(update=changes))
 
 
 def branch_of(item: Item) -> str:
@@ -76,7 +76,7 @@ def take_in_commits(
             State.FINAL_REVIEW, "branch_changed", detail, changes={"approved": False}
         )
     start, shared = str(job.item.base_commit), checkout.merge_base(base_head, checkout.head)
-    job.save(
+    job.work.save(
         checkout,
         base_commit=shared if shared and checkout.is_ancestor(start, shared) else start,
         approved=False,
@@ -92,7 +92,7 @@ def propose(
 ) -> Pull:
     """Make the forge show this commit and its evidence. Doing it twice changes nothing."""
     item, commit, before = job.item, checkout.head, proposal_of(job)
-    brief, branch, base = job.find(Brief), branch_of(item), str(item.base)
+    brief, branch, base = job.documents.find(Brief), branch_of(item), str(item.base)
     title = wording.pull_title(job.bench.scrub(item.title))
     body = wording.pull_body(verdict, item.key, brief.issue if brief else None, job.bench.scrub)
     status = _status(item, verdict)
@@ -107,12 +107,14 @@ def propose(
         pull = forge.edit_pull(pull, title=title, body=body, **retarget)
     else:
         pull = forge.create_pull(branch, base, title, body)
-    job.update(pull_request=pull.url)
+    job.lease.update(pull_request=pull.url)
     forge.set_status(commit, *status, pull.url)
     shown_at = job.lease.read(clock.now) if is_new else before.shown_at
-    job.keep(Proposal(commit=commit, digest=digest, shown_at=shown_at, was_red=before.was_red))
+    job.documents.keep(
+        Proposal(commit=commit, digest=digest, shown_at=shown_at, was_red=before.was_red)
+    )
     if is_new:
-        job.update(waited_s=0)
+        job.lease.update(waited_s=0)
     job.bench.say(f"{pull.url} shows {commit[:12]} and its evidence")
     return pull
 

@@ -13,7 +13,7 @@ def run(job: Job) -> StageResult:
         from fleet.cfactory.delivery import deliver
 
         return deliver(job, repository)
-    checkout = job.checkout()
+    checkout = job.work.checkout()
     if landed := settle(job, checkout):
         return landed
     job.lease.check()

@@ -17,7 +17,7 @@ from fleet.domain.contract import Contract, open_contract
 from fleet.domain.failure import BadInput
 from fleet.domain.lifecycle import DELIVERED
 from fleet.domain.verification import Verdict
-from fleet.engine.job import baseline_name
+from fleet.engine.baselines import baseline_name
 from fleet.engine.workspaces import workspace
 from fleet.git.checkout import Checkout
 from fleet.git.remote import default_branch

@@ -24,7 +24,7 @@ def reject(
 ) -> StageResult:
     item = job.item
     signatures = frozenset(finding.signature for finding in findings)
-    rounds = (*(job.find(Rejections) or Rejections()).rounds, signatures)
+    rounds = (*(job.documents.find(Rejections) or Rejections()).rounds, signatures)
     ruling = rule(
         rounds,
         tier=item.tier,

@@ -6,7 +6,7 @@ import mmap
 import os
 import time
 from collections.abc import Callable
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from sqlalchemy import Connection
 
@@ -53,6 +53,7 @@ class Lease:
 
     def __init__(self, runtime: Runtime, item: Item, deadline_s: float) -> None:
         self.item = item
+        self.name = f"{item.id}-{str(item.lease_token)[:8]}"
         self.cause: str | None = CANCELLED if item.cancel_requested else None
         self.output = LogBuffer()
         self._runtime, self._limits = runtime, runtime.settings.limits
@@ -92,6 +93,10 @@ class Lease:
                 return change(db)
 
         return self.patiently(fenced)
+
+    def update(self, **changes: Any) -> None:
+        """Change the item's own columns."""
+        self.item = self.write(lambda db: items.amend(db, self.item, **changes))
 
     def read(self, query: Callable[[Connection], T]) -> T:
         def look() -> T:

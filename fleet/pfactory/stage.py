@@ -13,17 +13,17 @@ from fleet.pfactory.planning import make_contract
 
 
 def run(job: Job) -> StageResult:
-    brief = job.find(Brief)
+    brief = job.documents.find(Brief)
     assert brief, "submitting stores the brief"
     checkout = _starting_point(job)
-    job.baseline(brief.commands, checkout)
+    job.baselines.get(brief.commands, checkout)
     contract = make_contract(
         job.bench,
         brief,
         checkout,
         job.crew,
         base=str(job.item.base),
-        answers=(job.find(Answers) or Answers()).pairs,
+        answers=(job.documents.find(Answers) or Answers()).pairs,
         now=datetime.now(UTC),
     )
     job.bench.say(f"signed a contract with {len(contract.criteria)} criteria")
@@ -52,6 +52,6 @@ def _starting_point(job: Job) -> Checkout:
                 f"{', '.join(conflicts)}. Approve the items that it follows, so that they are "
                 "combined.",
             )
-        job.save(checkout, base=base, base_commit=checkout.head)
-    job.update(base=base, base_commit=checkout.head)
+        job.work.save(checkout, base=base, base_commit=checkout.head)
+    job.lease.update(base=base, base_commit=checkout.head)
     return checkout

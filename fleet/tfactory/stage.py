@@ -15,15 +15,15 @@ from fleet.tfactory.verifier import verify
 
 
 def run(job: Job) -> StageResult:
-    item, contract = job.item, job.contract()
+    item, contract = job.item, job.documents.contract()
     verdict = verify(
         job.bench,
         contract,
         item.repo,
         str(item.commit),
-        artifacts=Artifacts(job.settings, f"{item.artifact_prefix}/{job.lease_name}"),
+        artifacts=Artifacts(job.settings, f"{item.artifact_prefix}/{job.lease.name}"),
         base_commit=item.base_commit,
-        baseline=job.baseline(contract.commands),
+        baseline=job.baselines.get(contract.commands),
         acceptance=_acceptance(job, contract),
     )
 
@@ -49,8 +49,8 @@ def _acceptance(job: Job, contract: Contract) -> Acceptance | None:
     builds = job.lease.read(lambda db: attempts.builds(db, item))
     builder = builds[-1].provider if builds else None
     setting = (job.bench, job.crew, contract, item.repo, str(item.base_commit))
-    acceptance = job.find(Acceptance)
-    disputes, handback = job.find(Disputes), job.find(Handback)
+    acceptance = job.documents.find(Acceptance)
+    disputes, handback = job.documents.find(Disputes), job.documents.find(Handback)
     if acceptance is None:
         acceptance = write_acceptance(*setting, avoid=builder)
     elif disputes and disputes.raised and handback:
@@ -58,5 +58,5 @@ def _acceptance(job: Job, contract: Contract) -> Acceptance | None:
             *setting, acceptance, disputes.raised, handback.findings, avoid=builder
         )
     if acceptance:
-        job.keep(acceptance)
+        job.documents.keep(acceptance)
     return acceptance

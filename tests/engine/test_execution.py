@@ -59,7 +59,7 @@ def test_a_worker_that_lost_its_lease_cannot_write(line):
         line.age("a", due_at=100)
         line.sweep()
         line.claim("a", "successor")
-        job.update(commit="stale")
+        job.lease.update(commit="stale")
         return job.passed()
 
     assert not line.work("a", frozen)

@@ -104,7 +104,7 @@ def test_an_answer_plans_again_with_the_question_beside_it(line):
         raise IntentUnclear("Which currency?")
 
     def plan(job):
-        assert job.find(Answers).pairs == (("Which currency?", "Euro"),)
+        assert job.documents.find(Answers).pairs == (("Which currency?", "Euro"),)
         return job.passed()
 
     line.work("a", ask)
