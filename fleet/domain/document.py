@@ -23,13 +23,16 @@ class Stored(Document):
     """A document that the ledger files under `stored_as`.
 
     That name is part of the stored format and never changes, so the class is free to be renamed.
+    A subclass, such as a user's own `Brief`, is stored as the document that it extends.
     """
 
     stored_as: ClassVar[str]
 
-    def __init_subclass__(cls, *, stored_as: str) -> None:
+    def __init_subclass__(cls, *, stored_as: str = "") -> None:
         super().__init_subclass__()
-        cls.stored_as = stored_as
+        cls.stored_as = stored_as or getattr(cls, "stored_as", "")
+        if not cls.stored_as:
+            raise TypeError(f"{cls.__name__} must state `stored_as`")
 
 
 def content_hash(value: Any) -> str:

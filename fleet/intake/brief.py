@@ -23,7 +23,7 @@ MAX_MARKDOWN_BYTES = 500_000
 _ANY_DOCUMENT = ("openapi", "swagger", "api", "spec")
 
 
-class Brief(domain.Brief, stored_as=domain.Brief.stored_as):
+class Brief(domain.Brief):
     """What to build. Load one from disk, or give its fields."""
 
     @classmethod

@@ -44,12 +44,18 @@ def test_each_released_name_is_kept_and_no_two_documents_share_one():
     assert len(names) == len(set(names))
 
 
-@pytest.mark.parametrize("base", [Stored, Answers])
-def test_a_stored_document_must_state_a_name_of_its_own(base):
+def test_a_stored_document_must_state_its_name():
     with pytest.raises(TypeError, match="stored_as"):
 
-        class Unnamed(base):
+        class Unnamed(Stored):
             pass
+
+
+def test_a_users_own_brief_is_stored_as_a_brief():
+    class Mine(fleet.Brief):
+        pass
+
+    assert Mine.stored_as == "Brief"
 
 
 def test_a_renamed_class_reads_what_was_stored_and_a_plain_document_is_refused(tmp_path):
