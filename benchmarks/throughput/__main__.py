@@ -1,4 +1,7 @@
-"""Both Celery variants get one Redis, SQLite and four workers of one process each."""
+"""Both Celery variants get one Redis, SQLite and four workers of one process each.
+
+Usage: python -m benchmarks.throughput [ITEMS ROUNDS]
+"""
 
 import importlib.util
 import os
@@ -16,7 +19,8 @@ from fleet.domain.lifecycle import Stage
 from fleet.ledger import waves
 from tests.support.servers import Redis, eventually
 
-ITEMS, WARM_UP, ROUNDS = 500, 20, 7
+ITEMS, ROUNDS = map(int, sys.argv[1:] or (500, 7))
+WARM_UP = 20
 
 
 def workers(settings, module):
