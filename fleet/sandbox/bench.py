@@ -7,9 +7,10 @@ import shutil
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Self
@@ -18,11 +19,13 @@ from fleet.domain.failure import EnvironmentBlocked
 from fleet.sandbox import variables as clean
 from fleet.sandbox.bubblewrap import private_paths
 from fleet.sandbox.folders import remove_tree
-from fleet.sandbox.isolation import Mounts, Sandbox
+from fleet.sandbox.isolation import Egress, Mounts, Sandbox
 from fleet.sandbox.kinds import choose_sandbox
+from fleet.sandbox.network import OPEN, Network
 from fleet.sandbox.output import Output
 from fleet.sandbox.process import Command, Process, Result, Watch
 from fleet.sandbox.process_tree import ProcessGroup, ProcessTree
+from fleet.sandbox.refusals import UNENFORCED, Refusals
 from fleet.sandbox.scrubber import Scrubber
 from fleet.sandbox.unconfined import Unconfined
 from fleet.sandbox.variables import within
@@ -64,6 +67,10 @@ class Bench:
         self.watch: Watch = watch or Unwatched()
         self.cache_dir = settings.home.resolve() / "cache" / cache
         self.scrubber = Scrubber(settings)
+        self.install_network: Callable[[], Network] = lambda: OPEN
+        """What a command with `network=True` may reach."""
+        self.note: Callable[[str], None] = lambda _: None
+        """Takes a sentence for the item's report."""
         self._running: set[Process] = set()
         # bubblewrap dies with the thread that spawned it. This one lasts as long as the bench.
         self._spawner = ThreadPoolExecutor(1, "bench")
@@ -107,14 +114,18 @@ class Bench:
 
     def run(self, command: Command) -> Result:
         self.watch.check()
-        with self._untrusted(command) as process:
-            return self._supervise(process, command, self.watch)
+        refusals = Refusals(self.say)
+        with self._untrusted(command, refusals) as process:
+            result = self._supervise(process, command, self.watch)
+        if command.network is True and refusals.notes and not result.ok:
+            return replace(result, output="\n".join([result.output.rstrip(), *refusals.notes, ""]))
+        return result
 
     @contextmanager
     def start(self, command: Command) -> Iterator[Process]:
         """Run `command` in the background for the length of the block."""
         self.watch.check()
-        with self._untrusted(command) as process:
+        with self._untrusted(command, Refusals(self.say)) as process:
             threading.Thread(target=process.follow, daemon=True).start()
             yield process
 
@@ -141,7 +152,7 @@ class Bench:
         return result
 
     @contextmanager
-    def _untrusted(self, command: Command) -> Iterator[Process]:
+    def _untrusted(self, command: Command, refusals: Refusals) -> Iterator[Process]:
         if self.settings.sandbox == "required" and isinstance(self.sandbox, Unconfined):
             raise EnvironmentBlocked(
                 "sandbox_unavailable",
@@ -169,8 +180,21 @@ class Bench:
             if not command.quiet:
                 line = command.argv if isinstance(command.argv, str) else shlex.join(map(str, argv))
                 self.say(f"$ {self.scrub(line)[:300]}")
-            tree = self.sandbox.confine(command, self._mounts(command, program, scratch))
+            mounts = self._mounts(command, program, scratch)
+            tree = self.sandbox.confine(command, mounts, self._egress(command, refusals))
+            variables |= tree.variables
             yield stack.enter_context(self._spawned(command, argv, variables, tree))
+        for note in refusals.notes:
+            self.note(self.scrub(note))
+
+    def _egress(self, command: Command, refusals: Refusals) -> Egress | None:
+        network = self.install_network() if command.network is True else command.network
+        if not network:
+            return None
+        if network.restricted and not self.sandbox.own_loopback:
+            self.say(UNENFORCED)
+            self.note(UNENFORCED)
+        return Egress(network, refusals.add)
 
     def _mounts(self, command: Command, program: Path, scratch: Path) -> Mounts:
         tools = Path(self.variables["PATH"].partition(os.pathsep)[0])
@@ -231,7 +255,8 @@ class Bench:
         except (OSError, ValueError) as error:
             tree.abandon()
             raise EnvironmentBlocked("cannot_start", f"`{name}` did not start: {error}") from error
-        output = Output(self.scrubber, None if command.quiet else self.watch.log)
+        scrub = str if command.verbatim else self.scrubber
+        output = Output(scrub, None if command.quiet else self.watch.log)
         process = Process(str(name), command, child, tree, output)
         self._running.add(process)
         try:

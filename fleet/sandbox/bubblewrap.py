@@ -8,15 +8,20 @@ import stat
 import subprocess
 from pathlib import Path
 
-from fleet.sandbox.isolation import Mounts
+from fleet.sandbox import http_proxy
+from fleet.sandbox.isolation import Egress, Mounts
+from fleet.sandbox.port_forwarder import listeners
 from fleet.sandbox.process import Command
-from fleet.sandbox.process_tree import PidNamespace, ProcessTree
+from fleet.sandbox.process_tree import PidNamespace, ProcessTree, Serve
+from fleet.sandbox.tcp_proxy import Dial, TcpProxy
 from fleet.sandbox.variables import SYSTEM, within
 from fleet.settings import Settings
 
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _MACHINE_FACTS = ("/sys/devices/system/cpu", "/sys/fs/cgroup", "/var/cache/fontconfig")
+_NOBODY = ("--unshare-user", "--uid", "65534", "--gid", "65534")
 _CONNECT_S = 10
+_FIRST_UNPRIVILEGED_PORT = 1024
 
 
 class Bubblewrap:
@@ -26,15 +31,34 @@ class Bubblewrap:
     def tmpdir(self, folder: Path) -> str:
         return "/tmp"
 
-    def confine(self, command: Command, mounts: Mounts) -> ProcessTree:
-        argv = _argv(command.cwd.absolute(), mounts, share_network=command.network)
-        if command.network:
-            return PidNamespace(argv, {}, None)
-        reached = {
-            port: functools.partial(socket.create_connection, ("127.0.0.1", port), _CONNECT_S)
-            for port in command.reach
+    def confine(self, command: Command, mounts: Mounts, egress: Egress | None) -> ProcessTree:
+        """Only an open network without forwarded ports is the worker's own. Others are proxied."""
+        argv = _argv(command.cwd.absolute(), mounts)
+        if command.unprivileged and os.getuid() == 0:
+            argv += _NOBODY
+        if egress and not egress.network.restricted and not command.forward:
+            return PidNamespace([*argv, "--share-net"], {}, None)
+        dials = {port: _worker_port("127.0.0.1", port) for port in command.reach}
+        if egress:
+            allowed = egress.network.loopback_ports(port for _, port in listeners())
+            bindable = (port for port in allowed if port >= _FIRST_UNPRIVILEGED_PORT)
+            others = (port for port in bindable if port != command.serves)
+            dials = {port: _worker_port("localhost", port) for port in others} | dials
+        ports: dict[int, Serve] = {
+            port: functools.partial(TcpProxy, dial=dial)
+            for port, dial in {**dials, **command.forward}.items()
         }
-        return PidNamespace(argv, {**reached, **command.forward}, command.serves)
+        if egress:
+            ports[http_proxy.PORT] = functools.partial(
+                http_proxy.HttpProxy, network=egress.network, refused=egress.refused
+            )
+        tree = PidNamespace(argv, ports, command.serves)
+        tree.variables = http_proxy.proxy_variables(command.env) if egress else {}
+        return tree
+
+
+def _worker_port(host: str, port: int) -> Dial:
+    return functools.partial(socket.create_connection, (host, port), _CONNECT_S)
 
 
 def sandbox_problem() -> str | None:
@@ -61,7 +85,7 @@ def private_paths(settings: Settings) -> list[Path]:
     return [Path(place).resolve() for place in local if "://" not in place]
 
 
-def _argv(cwd: Path, given: Mounts, *, share_network: bool) -> list[str]:
+def _argv(cwd: Path, given: Mounts) -> list[str]:
     """The temporary folder appears as /tmp. A deeper mount or mask wins over one around it."""
     mounts: dict[Path, tuple[str, Path]] = {}
     for option, paths in (("--ro-bind", given.readable), ("--bind", given.writable)):
@@ -90,7 +114,6 @@ def _argv(cwd: Path, given: Mounts, *, share_network: bool) -> list[str]:
     return [
         shutil.which("bwrap") or "bwrap",
         *_ISOLATION,
-        *(["--share-net"] if share_network else []),
         *_system(),
         *(word for _, words in steps for word in words),
         *("--remount-ro", "/", "--chdir", str(cwd)),

@@ -1,10 +1,11 @@
 """What a sandbox must do for the runner. Each kind of sandbox is one module."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from fleet.sandbox.network import Host, Network
 from fleet.sandbox.process import Command
 from fleet.sandbox.process_tree import ProcessTree
 
@@ -20,6 +21,14 @@ class Mounts:
     """Hidden even where they lie inside a readable or writable folder."""
 
 
+@dataclass(frozen=True)
+class Egress:
+    """The hosts that one command may reach, and who hears of those that it was refused."""
+
+    network: Network
+    refused: Callable[[Host], None]
+
+
 class Sandbox(Protocol):
     name: str
     """How verdicts and reports call it."""
@@ -29,5 +38,5 @@ class Sandbox(Protocol):
     def tmpdir(self, folder: Path) -> str:
         """Where a command finds the temporary folder that the worker keeps at `folder`."""
 
-    def confine(self, command: Command, mounts: Mounts) -> ProcessTree:
+    def confine(self, command: Command, mounts: Mounts, egress: Egress | None) -> ProcessTree:
         """What starts `command` inside the sandbox, and ends all that it started."""

@@ -1,4 +1,4 @@
-"""Runs first in a sandbox that has no network, and hands sockets out to the worker.
+"""Runs first in a sandbox that has a network of its own, and hands sockets out to the worker.
 
     python -I -S port_forwarder.py CHANNEL SERVED REACHED,... PROGRAM [ARGUMENT...]
 
@@ -16,7 +16,7 @@ import sys
 _LISTENING = "0A"
 
 
-def _listeners() -> list[tuple[str, int]]:
+def listeners() -> list[tuple[str, int]]:
     found = []
     for table, host in (("tcp", "127.0.0.1"), ("tcp6", "::1")):
         with contextlib.suppress(FileNotFoundError), open(f"/proc/net/{table}") as rows:  # noqa: PTH123
@@ -30,7 +30,7 @@ def _connection(served: int, reached: list[int]) -> socket.socket | None:
     """To the port that the program was given, else to one that it chose itself."""
     with contextlib.suppress(OSError):
         return socket.create_connection(("127.0.0.1", served), timeout=10)
-    for address in sorted(_listeners(), key=lambda address: (address[1] != served, address[1])):
+    for address in sorted(listeners(), key=lambda address: (address[1] != served, address[1])):
         if address[1] not in reached:
             with contextlib.suppress(OSError):
                 return socket.create_connection(address, timeout=10)
@@ -49,12 +49,12 @@ def _answer(channel: socket.socket, served: int, reached: list[int]) -> None:
 
 def _hand_out(channel: socket.socket, port: int) -> None:
     """`localhost` means either address to a client, so both listen where the machine has IPv6."""
-    listeners = [socket.create_server(("127.0.0.1", port), backlog=512)]
+    sockets = [socket.create_server(("127.0.0.1", port), backlog=512)]
     with contextlib.suppress(OSError):
-        listeners.append(socket.create_server(("::1", port), family=socket.AF_INET6, backlog=512))
-    socket.send_fds(channel, [b"+"], [listener.fileno() for listener in listeners])
-    for listener in listeners:
-        listener.close()
+        sockets.append(socket.create_server(("::1", port), family=socket.AF_INET6, backlog=512))
+    socket.send_fds(channel, [b"+"], [each.fileno() for each in sockets])
+    for each in sockets:
+        each.close()
 
 
 def main() -> int:

@@ -16,6 +16,7 @@ from typing import Literal, Protocol
 import psutil
 
 from fleet.sandbox.activity import Activity, descendants
+from fleet.sandbox.network import Network
 from fleet.sandbox.output import Lines, Output
 from fleet.sandbox.process_tree import ProcessTree
 from fleet.sandbox.tcp_proxy import Dial
@@ -48,10 +49,10 @@ class Command:
     """Writable, at the same path inside the sandbox."""
     env: Mapping[str, str] = field(default_factory=dict)
     stdin: str | None = None
-    network: bool = False
-    """False: only its own loopback. True: the host's network, proxies and package indexes."""
+    network: bool | Network = False
+    """False: only its own loopback. True: the network that the bench gives to installs."""
     reach: Sequence[int] = ()
-    """Ports on the worker's loopback that it can reach without `network`."""
+    """Ports on the worker's loopback that it can reach, whatever its `network`."""
     forward: Mapping[int, Dial] = field(default_factory=dict)
     """Ports on its own loopback, each joined to a server such as another process's `dial`.
 
@@ -70,6 +71,14 @@ class Command:
     """The port that it was told to listen on, for `Process.dial`."""
     scratch: Path | None = None
     """Holds its HOME and temporary folder, where these should outlast the command."""
+    unprivileged: bool = False
+    """In a sandbox, it sees itself as an ordinary user even when the worker is root."""
+    verbatim: bool = False
+    """Leaves the result's output unscrubbed. Only for a `quiet` command."""
+    busy: Callable[[], bool] = lambda: False
+    """Whether something is being done for it elsewhere, so that its silence is no stall."""
+    until: Callable[[], bool] = lambda: False
+    """True ends the process."""
 
 
 @dataclass(frozen=True)
@@ -166,13 +175,13 @@ class Process:
         while True:
             heard = self._read(_TICK_S)
             now = time.monotonic()
-            if self._stopping:
+            if self._stopping or self._command.until():
                 return "stopped"
             if self._child.poll() is not None:
                 while self._read(0) and not self._stopping and time.monotonic() < now + 5:
                     pass
                 return "stopped" if self._stopping else "exited"
-            if heard:
+            if heard or self._command.busy():
                 active = looked = now
             elif now - looked >= look_s:
                 looked = now

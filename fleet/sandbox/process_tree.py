@@ -9,16 +9,19 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import psutil
 
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.sandbox.activity import descendants
-from fleet.sandbox.tcp_proxy import Dial, TcpProxy
+from fleet.sandbox.tcp_proxy import Listener
 
 _PATIENCE_S = 10
+
+Serve = Callable[[socket.socket], Listener]
+"""Starts to answer on a socket that listens inside a sandbox."""
 
 
 def _script(name: str) -> list[str]:
@@ -27,6 +30,9 @@ def _script(name: str) -> list[str]:
 
 class ProcessTree:
     """Holds a process by a pipe, whose closing tells a small guard to end it."""
+
+    variables: Mapping[str, str] = {}
+    """What the process must find in its environment, whatever its command says."""
 
     def __init__(self) -> None:
         theirs, self._ours = os.pipe()
@@ -92,14 +98,14 @@ class PidNamespace(ProcessTree):
     """A PID namespace, which ends with its first process, which ends with the spawning thread."""
 
     def __init__(
-        self, argv: Sequence[str], forward: Mapping[int, Dial], served: int | None
+        self, argv: Sequence[str], forward: Mapping[int, Serve], served: int | None
     ) -> None:
         self._ours, theirs = os.pipe()
         self.prefix = [*argv, "--json-status-fd", str(theirs), "--"]
         self.passed = [theirs]
         self._status = b""
         self._forward = dict(forward)
-        self._proxies: list[TcpProxy] = []
+        self._proxies: list[Listener] = []
         self._channel: socket.socket | None = None
         self._turn = threading.Lock()
         if forward or served:
@@ -118,8 +124,8 @@ class PidNamespace(ProcessTree):
         super().started()
         with contextlib.suppress(OSError):
             for port in list(self._forward):
-                dial = self._forward.pop(port)
-                self._proxies += [TcpProxy(listener, dial) for listener in self._receive()]
+                serve = self._forward.pop(port)
+                self._proxies += map(serve, self._receive())
 
     def abandon(self) -> None:
         super().abandon()

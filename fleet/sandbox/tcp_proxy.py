@@ -4,22 +4,27 @@ import contextlib
 import selectors
 import socket
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 Dial = Callable[[], socket.socket]
 """Makes a new connection to a server. Raises OSError if it cannot."""
 
 
-class TcpProxy:
-    """Joins each connection that `listener` accepts to one that `dial` makes."""
+class Listener(ABC):
+    """Joins each connection that `listener` accepts to the one that `connect` makes for it."""
 
-    def __init__(self, listener: socket.socket, dial: Dial) -> None:
-        self._listener, self._dial = listener, dial
+    def __init__(self, listener: socket.socket) -> None:
+        self._listener = listener
         self._open: set[socket.socket] = set()
         self._closing, self._closer = socket.socketpair()
         listener.setblocking(False)
         self._acceptor = threading.Thread(target=self._accept, daemon=True)
         self._acceptor.start()
+
+    @abstractmethod
+    def connect(self, near: socket.socket) -> socket.socket:
+        """Raises OSError if there is nothing to join `near` to."""
 
     def close(self) -> None:
         self._closer.close()
@@ -39,7 +44,7 @@ class TcpProxy:
                     threading.Thread(target=self._join, args=(near,), daemon=True).start()
 
     def _join(self, near: socket.socket) -> None:
-        with near, contextlib.suppress(OSError), self._dial() as far:
+        with near, contextlib.suppress(OSError), self.connect(near) as far:
             self._open.add(far)
             try:
                 for end in (near, far):
@@ -52,6 +57,17 @@ class TcpProxy:
             finally:
                 self._open.discard(far)
         self._open.discard(near)
+
+
+class TcpProxy(Listener):
+    """Leads every connection to the server that `dial` reaches."""
+
+    def __init__(self, listener: socket.socket, dial: Dial) -> None:
+        self._dial = dial
+        super().__init__(listener)
+
+    def connect(self, near: socket.socket) -> socket.socket:
+        return self._dial()
 
 
 def _copy(source: socket.socket, target: socket.socket) -> None:

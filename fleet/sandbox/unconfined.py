@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fleet.sandbox.isolation import Mounts
+from fleet.sandbox.isolation import Egress, Mounts
 from fleet.sandbox.process import Command
 from fleet.sandbox.process_tree import ProcessTree, Subreaper
 
@@ -17,5 +17,5 @@ class Unconfined:
     def tmpdir(self, folder: Path) -> str:
         return str(folder)
 
-    def confine(self, command: Command, mounts: Mounts) -> ProcessTree:
+    def confine(self, command: Command, mounts: Mounts, egress: Egress | None) -> ProcessTree:
         return Subreaper()

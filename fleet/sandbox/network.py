@@ -1,0 +1,73 @@
+"""Which hosts a command with network access may reach."""
+
+import ipaddress
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+from urllib.parse import urlsplit
+
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+@dataclass(frozen=True)
+class Host:
+    """A name, an address or `*.domain`. Without a port it stands for every port."""
+
+    name: str
+    port: int | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """From `name`, `name:port` or a URL. Raises ValueError."""
+        text = text.strip()
+        address = urlsplit(text if "://" in text else f"//{text}")
+        if not address.hostname:
+            raise ValueError(f"{text!r} names no host")
+        return cls(address.hostname.rstrip("."), address.port or DEFAULT_PORTS.get(address.scheme))
+
+    def __str__(self) -> str:
+        name = f"[{self.name}]" if ":" in self.name else self.name
+        return name if self.port is None else f"{name}:{self.port}"
+
+
+@dataclass(frozen=True)
+class Network:
+    hosts: frozenset[Host] | None = None
+    """None is the open network."""
+
+    @classmethod
+    def restricted_to(cls, hosts: Iterable[str]) -> Self:
+        return cls(frozenset(map(Host.parse, hosts)))
+
+    @property
+    def restricted(self) -> bool:
+        return self.hosts is not None
+
+    def names(self, host: Host) -> bool:
+        """Whether `host` is allowed by its own name. Only that opens the worker's own ports."""
+        return self.hosts is None or host in self.hosts or Host(host.name) in self.hosts
+
+    def allows(self, host: Host) -> bool:
+        labels = host.name.split(".")
+        domains = (".".join(["*", *labels[start:]]) for start in range(1, len(labels)))
+        return any(self.names(Host(name, host.port)) for name in (host.name, *domains))
+
+    def loopback_ports(self, listening: Iterable[int]) -> set[int]:
+        """The allowed ports of the worker's loopback, of those that listen or are named."""
+        named = (host.port for host in self.hosts or () if host.port)
+        return {
+            port
+            for port in {*listening, *named}
+            if any(self.names(Host(name, port)) for name in LOOPBACK_NAMES)
+        }
+
+
+OPEN = Network()
+
+
+def is_local(address: str) -> bool:
+    """Whether an IP address leads to the worker itself, or is link-local."""
+    parsed = ipaddress.ip_address(address)
+    parsed = getattr(parsed, "ipv4_mapped", None) or parsed
+    return parsed.is_loopback or parsed.is_unspecified or parsed.is_link_local
