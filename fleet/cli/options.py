@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from pydantic import ValidationError
 
+from fleet.cli.terminal import errors, plain
 from fleet.client.fleet import Fleet
 from fleet.domain.failure import BadInput
 from fleet.settings import Settings, load_settings
@@ -60,4 +61,8 @@ def read_briefs(sources: list[str], repo: str | None = None) -> "list[Brief]":
         elsewhere = {"repo": Brief(repo=repo).repo} if repo else {}
     except ValidationError as error:
         raise BadInput(f"--repo: {error.errors()[0]['msg']}") from None
-    return [Brief.load(source, settings).model_copy(update=elsewhere) for source in sources]
+    briefs = [Brief.load(source, settings).model_copy(update=elsewhere) for source in sources]
+    for source, brief in zip(sources, briefs, strict=True):
+        for remark in brief.remarks:
+            errors.print(plain(f"{source}: {remark}"))
+    return briefs

@@ -12,7 +12,9 @@ from fleet.cli.progress import show_progress
 from fleet.cli.terminal import errors, output, plain, print_json
 from fleet.client.fleet import Fleet
 from fleet.client.run import NOT_RUNNING, Run
+from fleet.domain.brief import Brief
 from fleet.domain.report import Results
+from fleet.ledger import waves
 
 app = typer.Typer()
 
@@ -21,7 +23,7 @@ app = typer.Typer()
 def run(briefs: Briefs, repo: Repo = None, config: Config = None, as_json: Json = False) -> None:
     """Start the fleet, run the briefs as one wave, print the report and stop."""
     fleet, wave = session.fleet(), read_briefs(briefs, repo)
-    see_through(fleet, lambda: fleet.submit(*wave), start=True)
+    see_through(fleet, lambda: _submitted(fleet, wave), start=True)
 
 
 @app.command()
@@ -29,7 +31,23 @@ def submit(briefs: Briefs, repo: Repo = None, config: Config = None, as_json: Js
     """Enqueue the briefs as one wave, for a running fleet."""
     fleet, wave = session.fleet(), read_briefs(briefs, repo)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        show_standing(fleet, fleet.submit(*wave))
+        show_standing(fleet, _submitted(fleet, wave))
+
+
+def _submitted(fleet: Fleet, briefs: list[Brief]) -> Run:
+    """Says where a brief replaces an earlier version, or had to take another key."""
+    begun, own_keys = fleet.submit(*briefs), {brief.correlation_key for brief in briefs}
+    with fleet.ledger.read() as db:
+        new = [item for item in waves.members(db, begun.wave_id) if item.wave_id == begun.wave_id]
+    for item in new:
+        if item.revision > 1:
+            said = f"starting revision {item.revision}, which replaces the earlier brief's work."
+            errors.print(plain(f"{item.key}: {said}"))
+        elif item.key not in own_keys:
+            taken = item.key.rpartition("-")[0]
+            said = f"a different brief has the key {taken}. To replace it, state `key: {taken}`."
+            errors.print(plain(f"{item.key}: {said}"))
+    return begun
 
 
 def show_standing(fleet: Fleet, begun: Run) -> None:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import unicodedata
+from pathlib import PurePath
 from typing import Annotated, Any
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
@@ -61,6 +62,8 @@ class Brief(Stored, stored_as="Brief"):
     waivers: tuple[Waiver, ...] = ()
     openapi: Json | None = Field(None, description="As OpenAPI 3, in one document.")
     catalog: tuple[Json, ...] = Field((), description="The entities of catalog-info.yaml.")
+    source: str | None = Field(None, description="The file or folder that it was read from.")
+    remarks: tuple[str, ...] = Field((), description="How its unclear parts were read.")
 
     @field_validator("after", "criteria", "changes_tests", "waivers", mode="before")
     @classmethod
@@ -81,14 +84,29 @@ class Brief(Stored, stored_as="Brief"):
     @property
     def digest(self) -> str:
         """Tells an unchanged brief from an edited one."""
-        stated = self.model_dump(mode="json", exclude_defaults=True)
+        stated = self.model_dump(mode="json", exclude_defaults=True, exclude={"source", "remarks"})
         return hashlib.sha256(json.dumps(stated, sort_keys=True).encode()).hexdigest()
 
     @property
     def correlation_key(self) -> str:
         if self.issue is not None:
             return str(self.issue)
-        return self.key or f"pf-{slug(self.title or self.text)}"
+        named = re.sub(r"(?<=[A-Za-z])#", " sharp ", self.title or self.text)
+        return self.key or f"pf-{slug(named.replace('++', ' plus plus '))}"
+
+    @property
+    def states_key(self) -> bool:
+        """False where the key only comes from the title, or from an OpenAPI file's name."""
+        file_key = self.openapi and self.source and f"pf-{slug(PurePath(self.source).stem)}"
+        return self.issue is not None or self.key not in (None, file_key)
+
+    def revises(self, earlier: "Brief") -> bool:
+        """Whether this is a version of `earlier`, which has its key, rather than another brief."""
+        if self.states_key or self.digest == earlier.digest:
+            return True
+        if self.source and earlier.source:
+            return self.source == earlier.source
+        return self.title == earlier.title and (bool(self.title) or self.text == earlier.text)
 
 
 def slug(text: str) -> str:

@@ -1,8 +1,9 @@
 """Puts a wave of briefs into the ledger: all of them, or none."""
 
 import graphlib
+import itertools
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from fleet.domain.brief import Brief
@@ -13,7 +14,7 @@ from fleet.domain.lifecycle import ACTIVE, Stage, State
 from fleet.engine.moves import AWAITS_DEPENDENCY, Moves, waiting_for
 from fleet.engine.runtime import Runtime
 from fleet.engine.steering import stop
-from fleet.ledger import documents, items, waves
+from fleet.ledger import documents, history, items, waves
 
 MAX_WAVE = 5000
 
@@ -23,10 +24,12 @@ Name = tuple[str, str]
 
 def submit(runtime: Runtime, briefs: Sequence[Brief]) -> str:
     """The new wave's id. An unchanged brief attaches to the item that it already has."""
-    named = _by_name(briefs)
+    if not 0 < len(briefs) <= MAX_WAVE:
+        raise BadInput(f"A wave has from 1 to {MAX_WAVE} briefs, not {len(briefs)}.")
     wave_id = f"wave-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
     with runtime.moves() as moves:
         waves.add(moves.db, wave_id)
+        named = _by_name(moves, briefs)
         after = {
             name: [_resolve(moves, named, name, key) for key in named[name].after] for name in named
         }
@@ -42,15 +45,31 @@ def submit(runtime: Runtime, briefs: Sequence[Brief]) -> str:
     return wave_id
 
 
-def _by_name(briefs: Sequence[Brief]) -> dict[Name, Brief]:
-    if not 0 < len(briefs) <= MAX_WAVE:
-        raise BadInput(f"A wave has from 1 to {MAX_WAVE} briefs, not {len(briefs)}.")
+def _by_name(moves: Moves, briefs: Sequence[Brief]) -> dict[Name, Brief]:
     named: dict[Name, Brief] = {}
-    for brief in briefs:
-        name = (brief.repo or "", brief.correlation_key)
+    for brief in sorted(briefs, key=lambda brief: not brief.states_key):
+        name = next(name for name in _names(brief) if _may_take(moves, named, name, brief))
         if named.setdefault(name, brief).digest != brief.digest:
             raise BadInput(f"Two different briefs have the key {name[1]}. Give each its own `key`.")
-    return named
+    order = {id(brief): place for place, brief in enumerate(briefs)}
+    return dict(sorted(named.items(), key=lambda entry: order[id(entry[1])]))
+
+
+def _names(brief: Brief) -> Iterator[Name]:
+    """Its own key, and then numbered ones, for when a different brief has that key."""
+    yield brief.repo or "", brief.correlation_key
+    for number in itertools.count(2):
+        yield brief.repo or "", f"{brief.correlation_key}-{number}"
+
+
+def _may_take(moves: Moves, wave: dict[Name, Brief], name: Name, brief: Brief) -> bool:
+    if name in wave:
+        return brief.revises(wave[name])
+    return all(
+        item.digest == brief.digest or brief.revises(earlier)
+        for item in _existing(moves, name)
+        if (earlier := documents.find(moves.db, item.id, Brief))
+    )
 
 
 def _resolve(moves: Moves, wave: dict[Name, Brief], name: Name, reference: str) -> Name:
@@ -100,7 +119,10 @@ def _enter(moves: Moves, wave_id: str, name: Name, brief: Brief) -> Item:
         due_in=moves.settings.limits.sweep_s,
         **waiting if brief.after else {},
     )
-    documents.keep(moves.db, item.id, brief)
+    numbered = {} if key == brief.correlation_key else {"key": key}
+    documents.keep(moves.db, item.id, brief.model_copy(update=numbered))
+    for remark in brief.remarks:
+        history.add_log(moves.db, item.id, f"note: {remark}\n")
     if not brief.after:
         moves.start(item)
     return item

@@ -49,6 +49,7 @@ class Brief(domain.Brief):
             text = read_text(given, MAX_MARKDOWN_BYTES)
             fields = _markdown_fields(text, str(given), given.parent)
         fields["title"] = _title(fields) or _file_title(given)
+        fields["source"] = os.path.realpath(given)
         return cls.model_construct(**fields)
 
     @field_validator("repo", mode="before")
@@ -123,11 +124,12 @@ def _openapi(source: Source, folder: Path | None) -> Json:
 
 
 def _markdown_fields(text: str, name: str, folder: Path | None, title: str = "") -> Json:
+    from fleet.intake.hidden_text import without_comments
     from fleet.intake.markdown import read_body
 
     front_matter, markdown = split_front_matter(text, name)
     stated = stated_brief(front_matter)
-    body = read_body(markdown, title or stated.title.strip())
+    body = read_body(without_comments(markdown, name), title or stated.title.strip())
     known = {criterion.text for criterion in stated.criteria}
     listed = [found for found in dict.fromkeys(body.criteria) if found not in known]
     criteria = (*stated.criteria, *(domain.BriefCriterion(text=found) for found in listed))
@@ -142,6 +144,7 @@ def _markdown_fields(text: str, name: str, folder: Path | None, title: str = "")
         "text": body.text,
         "criteria": criteria,
         "repo": repo,
+        "remarks": tuple(dict.fromkeys([*stated.remarks, *body.remarks])),
     }
 
 

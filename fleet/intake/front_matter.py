@@ -12,7 +12,9 @@ from fleet.domain.document import Json
 from fleet.domain.failure import BadInput
 from fleet.intake.source import Source, parse_one
 
-FIELDS = tuple(name for name in Brief.model_fields if name not in ("text", "openapi", "catalog"))
+_NOT_TYPED = ("text", "openapi", "catalog", "source", "remarks")
+FIELDS = tuple(name for name in Brief.model_fields if name not in _NOT_TYPED)
+_FREE_TEXT = ("title", "criteria", "commands", "waivers", "after")
 
 _FENCE = re.compile(r"-{3,}\s*")
 _FIELD_LINE = re.compile(rf"({'|'.join(FIELDS)})\s*:", re.IGNORECASE)
@@ -41,11 +43,15 @@ def _opening(lines: list[str], name: str) -> int | None:
     if filled and _FENCE.fullmatch(lines[filled[0]].lstrip()):
         return filled[0]
     for number, following in pairwise(filled):
-        if lines[number].lstrip().startswith(("```", "~~~")):
+        if lines[number].lstrip().startswith(("```", "~~~")) or _opens_comment(lines[number]):
             break
         if _FENCE.fullmatch(lines[number]) and _FIELD_LINE.match(lines[following]):
             return number
     return None
+
+
+def _opens_comment(line: str) -> bool:
+    return "<!--" in line.rpartition("-->")[2]
 
 
 def stated_brief(source: Source) -> Brief:
@@ -54,6 +60,7 @@ def stated_brief(source: Source) -> Brief:
         raise source.fault((), "the front matter must be fields, such as `title: ...`")
     fields: Json = {}
     spelled: dict[str, str] = {}
+    remarks: list[str] = []
     for key, value in (source.data or {}).items():
         name = key.lower().replace("-", "_")
         if name not in FIELDS:
@@ -64,17 +71,37 @@ def stated_brief(source: Source) -> Brief:
             raise source.fault([key], f"duplicate key `{key}`")
         if value is None and name == "issue":
             raise source.fault([key], "`issue` is empty: write its number without #")
+        if name in _FREE_TEXT:
+            value = _with_hashes(source, source.data, key, remarks)
         if value is not None:
             fields[name] = value
     if isinstance(fields.get("criteria"), list):
         _refuse_empty_proofs(source, spelled["criteria"])
         fields["criteria"] = [_sentence(entry) for entry in fields["criteria"]]
     try:
-        return Brief.model_validate(fields)
+        return Brief.model_validate(fields | {"remarks": remarks})
     except ValidationError as error:
         problem = max(error.errors(), key=lambda found: found["type"] == "extra_forbidden")
         field, *below = problem["loc"]
         raise source.fault([spelled[str(field)], *below], _describe(problem)) from None
+
+
+def _with_hashes(source: Source, parent: Any, key: str | int, remarks: list[str]) -> Any:
+    """YAML ends `Issue #12 is fixed` at the `#`. One with no space after it is part of the text."""
+    value = parent[key]
+    if isinstance(value, dict):
+        return {name: _with_hashes(source, value, name, remarks) for name in value}
+    if isinstance(value, list):
+        return [_with_hashes(source, value, index, remarks) for index in range(len(value))]
+    comment = source.comments.get((id(parent), key), "")
+    if re.match(r" #\S", comment):
+        return ((value or "") + comment.partition("  # ")[0]).strip()
+    if value and comment.startswith(" # "):
+        remarks.append(
+            f'"{comment.strip()}" after "{value}" is read as a YAML comment. If it is part of the '
+            "text, put the text in quotes."
+        )
+    return value
 
 
 def _refuse_empty_proofs(source: Source, key: str) -> None:

@@ -25,6 +25,7 @@ _TOO_DEEP = f"is nested too deeply: the limit is {MAX_DEPTH} levels"
 _NULLS = ("", "~", "null", "Null", "NULL")
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,99})")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|(0|[1-9][0-9]*)(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_COMMENT = re.compile(r"[ \t]+#.*")
 _TEMPLATE = re.compile(r"\{%|\{\{")
 _JSON_ONLY = re.compile(
     r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\.|[\x7f-\x9f\u2028\u2029\ufffe\uffff]"
@@ -39,6 +40,8 @@ class Source:
     data: Any = None
     first_line: int = 1
     lines: dict[tuple[int, str | int], int] = field(default_factory=dict)
+    comments: dict[tuple[int, str | int], str] = field(default_factory=dict)
+    """With `as_text`, the `#` and all else that follows an unquoted value on its line."""
 
     def line(self, pointer: Sequence[str | int]) -> int:
         """The line of the deepest part of `pointer` that exists."""
@@ -127,12 +130,14 @@ class _Builder:
         self.name, self.first_line, self.as_text = name, first_line, as_text
         self.anchors: dict[str, _Anchor] = {}
         self.lines: dict[tuple[int, str | int], int] = {}
+        self.comments: dict[tuple[int, str | int], str] = {}
+        self.text = text
         self.values = self.characters = self.deepest = 0
 
     def documents(self) -> Iterator[Source]:
         for event in self.events:
             if isinstance(event, yaml.NodeEvent) and (data := self._node(event, 1)) is not None:
-                yield Source(self.name, data, self._line(event), self.lines)
+                yield Source(self.name, data, self._line(event), self.lines, self.comments)
 
     def _line(self, event: Any) -> int:
         return int(event.start_mark.line) + self.first_line
@@ -190,10 +195,16 @@ class _Builder:
             return int(text)
         return float(text) if _FLOAT.fullmatch(text) and math.isfinite(float(text)) else text
 
+    def _note_comment(self, parent: object, key: str | int, event: Any) -> None:
+        is_plain = self.as_text and isinstance(event, yaml.ScalarEvent) and not event.style
+        if is_plain and (comment := _COMMENT.match(self.text, event.end_mark.index)):
+            self.comments[id(parent), key] = comment[0].rstrip()
+
     def _sequence(self, depth: int) -> list[Any]:
         items: list[Any] = []
         while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
             self.lines[id(items), len(items)] = self._line(event)
+            self._note_comment(items, len(items), event)
             items.append(self._node(event, depth + 1))
         return items
 
@@ -204,7 +215,9 @@ class _Builder:
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._fault(event, "a key is not plain text: is this an unrendered template?")
             self._node(event, depth + 1)
-            key, value = event.value, self._node(next(self.events), depth + 1)
+            key, stated = event.value, next(self.events)
+            self._note_comment(mapping, key, stated)
+            value = self._node(stated, depth + 1)
             if key == "<<" and not event.style:
                 merged += value if isinstance(value, list) else [value]
                 if not all(isinstance(part, dict) for part in merged):

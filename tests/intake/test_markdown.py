@@ -95,7 +95,8 @@ def test_fences_comments_and_asides_hold_no_criteria():
         "```\n## Acceptance criteria\n- sample\n```\n## Acceptance criteria\n<!--\n- hint\n-->\n"
         "~~~\n- code\n~~~\n### API\n- real\n  - nested\n- [ ]\n\n**Out of scope**\n- never\n"
     )
-    assert [each.text for each in parse_brief(text, "x", None).criteria] == ["real\n  - nested"]
+    criteria = parse_brief(text, "x", None).criteria
+    assert [each.text for each in criteria] == ["API: real\n  - nested"]
 
 
 @pytest.mark.parametrize(

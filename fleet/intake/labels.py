@@ -1,0 +1,72 @@
+"""What a heading, or the line above a list, says about the bullets below it."""
+
+import re
+from enum import Enum, auto
+
+_CRITERIA = re.compile(r"(the )?acceptance criteri(a|on|as)( (list|checklist|acs?|for .*))?")
+_EXCLUDES = re.compile(
+    r"\b((out of|not in|outside( of)?( the)?) scope|non goals?|nice to haves?|stretch goals?)\b"
+)
+_NOT_REQUIRED = re.compile(
+    r"optional|bonus|stretch|(maybe |for )?later|deferred|postponed|follow ups?|excluded"
+    r"|future( (work|ideas|improvements|enhancements|considerations))?"
+    r"|(could|won t|will not) (haves?|do|fix)|not (required|needed|included|now|doing)"
+    r"|withdrawn|dropped|descoped|cancell?ed|obsolete|no longer (needed|required)"
+)
+_COMMENTARY = re.compile(
+    r"(\w+ )?(notes?|hints?)|(open )?questions|references|links|related( \w+)?|see also"
+    r"|summary|overview|description|background|(additional )?context|motivation|rationale"
+    r"|problem( statement)?|goals?|what|why|(user )?story|(feature|bug) (request|report)"
+    r"|describe the bug|steps to reproduce|(actual|current) behaviou?r|screenshots?"
+    r"|(proposed|suggested) (solution|approach|fix)|implementation( \w+)?|alternatives( \w+)?"
+)
+_CASES = re.compile(r"(edge|corner|error|failure) (cases?|handling)|errors|must haves?|required")
+_PARENTHESES = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+
+
+class Meaning(Enum):
+    CRITERIA = auto()
+    """Opens the acceptance criteria."""
+    MORE_CRITERIA = auto()
+    """Such as "Edge cases": its bullets are required, whatever stood before."""
+    NOT_REQUIRED = auto()
+    COMMENTARY = auto()
+    OTHER = auto()
+    """A condition or a topic, which each bullet below it keeps."""
+
+
+def meaning(label: str) -> Meaning:
+    words = _words(_PARENTHESES.sub("", label))
+    phrases = [words, *map(_words, _PARENTHESES.findall(label))]
+    if any(_NOT_REQUIRED.fullmatch(phrase) or _EXCLUDES.search(phrase) for phrase in phrases):
+        return Meaning.NOT_REQUIRED
+    if _CRITERIA.fullmatch(words):
+        return Meaning.CRITERIA
+    if _CASES.fullmatch(words):
+        return Meaning.MORE_CRITERIA
+    return Meaning.COMMENTARY if _COMMENTARY.fullmatch(words) else Meaning.OTHER
+
+
+def is_marked_optional(text: str) -> bool:
+    """As in "(optional) …", "… [withdrawn]" or "Nice to have: …"; not "a name (optional) and …"."""
+    text = text.strip("*_ .:")
+    marks = [
+        found[1] for found in _PARENTHESES.finditer(text) if found.start() == 0 or _ends(found)
+    ]
+    marks += text.split(":")[:1] if ":" in text else []
+    return any(_NOT_REQUIRED.fullmatch(w) or _EXCLUDES.fullmatch(w) for w in map(_words, marks))
+
+
+def is_withdrawal(remark: str) -> bool:
+    """Whether the words after a struck-out sentence say that it is dropped."""
+    words = _words(remark)
+    return bool(_NOT_REQUIRED.match(words) or _EXCLUDES.match(words))
+
+
+def _ends(mark: re.Match[str]) -> bool:
+    """A last "(optional)" usually describes an argument or a field, and not the criterion."""
+    return mark.end() == len(mark.string) and _words(mark[1]) not in ("optional", "not required")
+
+
+def _words(label: str) -> str:
+    return " ".join(re.findall(r"[^\W\d_]+", label.lower()))

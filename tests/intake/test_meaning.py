@@ -1,0 +1,139 @@
+"""A bullet keeps the meaning that its place in the document gives it."""
+
+import pytest
+
+from fleet.domain.failure import BadInput
+from fleet.intake.brief import parse_brief
+
+READINGS = {
+    "lead-in": (
+        "The export must never:\n- include deleted users\n- time out",
+        ["The export must never: include deleted users", "The export must never: time out"],
+    ),
+    "lead-in-below-a-bullet": (
+        "- It is CSV\nThe export must never:\n- include deleted users",
+        ["It is CSV", "The export must never: include deleted users"],
+    ),
+    "lead-in-with-no-colon": ("It must not\n\n- crash", ["It must not: crash"]),
+    "lead-in-as-a-bullet": (
+        "- It must never:\n- crash\n- hang\n- It is quick",
+        ["It must never: crash", "It must never: hang", "It is quick"],
+    ),
+    "nested": ("- It must never:\n  - crash", ["It must never:\n  - crash"]),
+    "out-of-scope": ("- a\n**Out of scope**\n- b", ["a"]),
+    "out-of-scope-explained": ("- a\n\n**Out of scope**\nWe leave these:\n- b", ["a"]),
+    "out-of-scope-in-a-sentence": ("- a\n\nThese are out of scope for now.\n- b", ["a"]),
+    "nice-to-have": ("- a\n### Nice to have\n#### CLI\n- b\n### Errors\n- c", ["a", "Errors: c"]),
+    "optional-heading": ("- a\n### Themes (optional)\n- b", ["a"]),
+    "optional-topic": ("### Optional flags\n- a", ["Optional flags: a"]),
+    "folded": ("- a\n\n<details><summary>Later</summary>\n\n- b\n\n</details>", ["a"]),
+    "optional-bullets": (
+        "- (optional) a\n- Nice to have: b\n- c [withdrawn]\n- Out of scope\n  - d\n"
+        "- It takes a name (optional)",
+        ["It takes a name (optional)"],
+    ),
+    "withdrawn": (
+        "- a\n- [ ] ~~b~~\n- ~~c~~ (see #4)\n- ~~d~~ not needed\n- <del>e</del>\n- [~] f",
+        ["a"],
+    ),
+    "withdrawn-part": (
+        "- At most ~~10~~ 20 rows\n- ~~CSV~~ JSON is written\n- `~~x~~` is struck\n"
+        "- It has\n  - ~~tags~~\n  - notes",
+        ["At most 20 rows", "JSON is written", "`~~x~~` is struck", "It has\n  - notes"],
+    ),
+    "withdrawn-heading": ("- a\n### ~~Sharing~~\n- b", ["a"]),
+    "notes-between": ("- a\n### Notes\n- b\n### Limits\n- c", ["a", "Limits: c"]),
+    "edge-cases": ("- a\n\nEdge cases:\n- b", ["a", "Edge cases: b"]),
+    "edge-cases-after-notes": ("- a\n\n**Notes**\n- b\n\nEdge cases:\n- c", ["a", "Edge cases: c"]),
+    "conditions": (
+        "### With no file\n- exits with 1\n### With an empty file\n- exits with 1",
+        ["With no file: exits with 1", "With an empty file: exits with 1"],
+    ),
+    "scenario": (
+        "- **Given** a cart\n- And a coupon\n- When I pay\n- Then it is free\n"
+        "- When I pay again\n- Then it is refused.\n- When idle, it sleeps\n"
+        "- Given a, when b, then c",
+        [
+            "**Given** a cart, And a coupon, When I pay, Then it is free",
+            "**Given** a cart, And a coupon, When I pay again, Then it is refused",
+            "When idle, it sleeps",
+            "Given a, when b, then c",
+        ],
+    ),
+}
+
+
+def read(text):
+    return parse_brief(text, "brief", None)
+
+
+def criteria(text):
+    return [each.text for each in read(text).criteria]
+
+
+@pytest.mark.parametrize(("typed", "meant"), READINGS.values(), ids=READINGS)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_criteria_are_read_as_they_were_meant(typed, meant, line_end):
+    text = f"# Export\n\n## Acceptance criteria\n{typed}\n\n## Design\n- not one\n"
+    assert criteria(text.replace("\n", line_end)) == meant
+
+
+@pytest.mark.parametrize("label", ["Acceptance criteria:", "**Acceptance criteria**"])
+def test_a_further_label_does_not_end_criteria_that_have_no_heading(label):
+    text = f"{label}\n- a\n\nEdge cases:\n- b\n\nSteps to reproduce:\n1. c\n"
+    assert criteria(text) == ["a", "Edge cases: b"]
+
+
+def test_each_story_keeps_its_own_criteria():
+    stories = (f"## {name}\n### Acceptance criteria\n- exits with 0\n" for name in ("Add", "Drop"))
+    assert criteria("# Tags\n" + "".join(stories)) == ["Add: exits with 0", "Drop: exits with 0"]
+
+
+def test_what_is_not_a_criterion_is_named_and_stays_under_its_label():
+    brief = read("# T\n## Acceptance criteria\n- a\n- ~~b~~\n### Nice to have\n- c\n")
+    assert brief.text == "### Nice to have\n- c"
+    assert brief.remarks == (
+        '"~~b~~" is not a criterion: it is withdrawn.',
+        'The bullets under "Nice to have" are not criteria.',
+    )
+
+
+def test_criteria_that_are_not_a_list_are_remarked_on():
+    brief = read("# T\n## Acceptance criteria\n| in | out |\n|---|---|\n| 1 | 2 |\n")
+    assert (brief.criteria, "| 1 | 2 |" in brief.text) == ((), True)
+    assert "No bullet stands under" in brief.remarks[0]
+
+
+def test_a_hash_in_front_matter_is_text_unless_it_reads_as_a_comment():
+    brief = read(
+        "---\ntitle: Café fix for #12\nafter: #7\nbase: main #stable\ncriteria:\n"
+        "- Issue #12 no longer crashes  # twice\n- #13 is fixed too\n- Plain  # a comment\n"
+        "- text: It keeps the # sign\n  check: grep 'a #b' out\n---\n"
+    )
+    assert (brief.title, brief.after, brief.base) == ("Café fix for #12", ("7",), "main")
+    assert [each.text for each in brief.criteria] == [
+        "Issue #12 no longer crashes",
+        "#13 is fixed too",
+        "Plain",
+        "It keeps the",
+    ]
+    assert brief.criteria[3].check == "grep 'a #b' out"
+    [remark] = brief.remarks
+    assert remark.startswith('"# sign" after "It keeps the" is read as a YAML comment')
+
+
+def test_hidden_text_reaches_nobody():
+    brief = read(
+        "<!--\n---\ncommands: {test: HIDDEN}\n---\n-->\n# Title <!-- HIDDEN -->\n"
+        "Shown<!-- HIDDEN\nHIDDEN --> and `<!-- code -->`.\n\n[//]: # (HIDDEN)\n"
+        "<!-->\n```html\n<!-- fenced -->\n```\n"
+        "## Acceptance criteria\n- a <!-- HIDDEN -->\n<!-- HIDDEN\n\n- HIDDEN -->\n- b\n"
+    )
+    assert "HIDDEN" not in brief.model_dump_json()
+    assert (brief.title, [each.text for each in brief.criteria]) == ("Title", ["a", "b"])
+    assert brief.text == "Shown and `<!-- code -->`.\n\n```html\n<!-- fenced -->\n```"
+
+
+def test_a_comment_that_is_never_closed_is_refused():
+    with pytest.raises(BadInput, match="`<!-- the rest` is never closed"):
+        read("Shown.\n\n<!-- the rest\n- is hidden\n")
