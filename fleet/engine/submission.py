@@ -1,7 +1,6 @@
 """Puts a wave of briefs into the ledger: all of them, or none."""
 
 import graphlib
-import itertools
 import secrets
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
@@ -17,6 +16,7 @@ from fleet.engine.steering import stop
 from fleet.ledger import documents, history, items, waves
 
 MAX_WAVE = 5000
+_MOST_NAMESAKES = 100
 
 Name = tuple[str, str]
 """The repository that a brief names, and its key."""
@@ -58,8 +58,12 @@ def _by_name(moves: Moves, briefs: Sequence[Brief]) -> dict[Name, Brief]:
 def _names(brief: Brief) -> Iterator[Name]:
     """Its own key, and then numbered ones, for when a different brief has that key."""
     yield brief.repo or "", brief.correlation_key
-    for number in itertools.count(2):
+    for number in range(2, _MOST_NAMESAKES + 1):
         yield brief.repo or "", f"{brief.correlation_key}-{number}"
+    raise BadInput(
+        f"{_MOST_NAMESAKES} different briefs have the key {brief.correlation_key}. "
+        "Give each its own title or `key`."
+    )
 
 
 def _may_take(moves: Moves, wave: dict[Name, Brief], name: Name, brief: Brief) -> bool:

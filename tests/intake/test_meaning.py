@@ -131,7 +131,7 @@ def test_hidden_text_reaches_nobody():
     )
     assert "HIDDEN" not in brief.model_dump_json()
     assert (brief.title, [each.text for each in brief.criteria]) == ("Title", ["a", "b"])
-    assert brief.text == "Shown and `<!-- code -->`.\n\n```html\n<!-- fenced -->\n```"
+    assert brief.text == "Shown and `<!-- code -->`.\n\n\n```html\n<!-- fenced -->\n```"
 
 
 def test_a_comment_that_is_never_closed_is_refused():
