@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -21,6 +22,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
 from fleet.domain.attempt import ROLES, Role
 from fleet.domain.failure import BadInput
+from fleet.domain.policy import GateLevel, check_levels
 from fleet.domain.repository_url import repository_name
 
 SUPERVISOR_VARIABLE = "FLEET_SUPERVISOR_PID"
@@ -65,6 +67,8 @@ class Limits(Section):
 
 class Gates(Section):
     min_diff_coverage: float = Field(0.8, ge=0, le=1)
+    min_mutation_score: float = Field(0.5, ge=0, le=1)
+    levels: Annotated[dict[str, AnyCase[GateLevel]], AfterValidator(check_levels)] = {}
     protected_paths: tuple[str, ...] = (
         ".github/workflows/*",
         ".github/actions/*",
@@ -94,6 +98,14 @@ class ProviderSettings(Section):
     api_key_env: str | None = None
     usd_per_million_input: float | None = Field(None, ge=0)
     usd_per_million_output: float | None = Field(None, ge=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _reviews_only_if_told(cls, stated: Any) -> Any:
+        """An executable may take any role that it does not know for an order to write code."""
+        if isinstance(stated, dict) and str(stated.get("kind")).lower() == "command":
+            return {"roles": [role for role in ROLES if role != "reviewer"]} | stated
+        return stated
 
     @model_validator(mode="after")
     def _complete(self) -> Self:

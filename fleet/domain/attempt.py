@@ -7,8 +7,8 @@ from pydantic import computed_field
 
 from fleet.domain.document import Document, Stored
 
-Role = Literal["planner", "coder", "fixer", "tester"]
-ROLES: tuple[Role, ...] = ("planner", "coder", "fixer", "tester")
+Role = Literal["planner", "coder", "fixer", "tester", "reviewer"]
+ROLES: tuple[Role, ...] = ("planner", "coder", "fixer", "tester", "reviewer")
 
 
 class Outcome(StrEnum):

@@ -70,6 +70,15 @@ class Service(Document):
     stores_data: bool = False
 
 
+class Foresight(Document):
+    """Where the planner expects honest work to depart from the rules. It waives nothing."""
+
+    reason: str
+    refactor: bool = False
+    changes_tests: tuple[str, ...] = ()
+    changes_protected: tuple[str, ...] = ()
+
+
 class Provenance(Document):
     source: str = "pfactory"
     issue_number: int | None = None
@@ -103,6 +112,7 @@ class Contract(Stored, stored_as="Contract"):
     )
     commands: Commands = Commands()
     changes_tests: tuple[str, ...] = ()
+    foresight: Foresight | None = None
     readiness: tuple[ReadinessCheck, ...] = ()
     phases: tuple[Phase, ...] = ()
     final_acceptance: tuple[str, ...] = ()

@@ -8,6 +8,7 @@ from fleet.artifacts.store import Artifacts
 from fleet.domain.assurance import Observation
 from fleet.domain.evidence import LaneResult
 from fleet.sandbox.bench import Bench
+from fleet.tfactory.triage import Triage
 
 LOG_LINES = 5000
 LINE_CHARS = 2000
@@ -20,6 +21,7 @@ class LaneLog:
         self._bench, self._watch, self._artifacts = bench, bench.watch, artifacts
         self._lines: deque[str] = deque(maxlen=LOG_LINES)
         self.observations: list[Observation] = []
+        self.triage = Triage(bench.settings.gates.levels)
 
     def __enter__(self) -> Self:
         self._bench.watch = self
@@ -39,13 +41,15 @@ class LaneLog:
         self._watch.check()
 
     def record(self, name: str, observation: Observation) -> None:
-        result = self._scrubbed(observation.result)
+        result = self._scrubbed(self.triage.sort(observation.result))
         self.observations.append(observation._replace(result=result))
-        if not (result.ran or result.findings or observation.cut_short):
+        if not (result.ran or result.findings or result.concerns or observation.cut_short):
             return
         self._bench.say(f"{name}: {result.status} {result.reason}".strip())
         for finding in result.findings:
             self._bench.say(f"  {finding.summary}")
+        for concern in result.concerns:
+            self._bench.say(f"  concern: {concern.heading}")
         lines, self._lines = self._lines, deque(maxlen=LOG_LINES)
         details = [
             *(f"ran: {command}" for command in result.ran),

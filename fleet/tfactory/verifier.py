@@ -23,6 +23,7 @@ from fleet.tfactory.lanes.standards import standards_lane
 from fleet.tfactory.lanes.static import changed_files, conflict_lane, syntax_lane
 from fleet.tfactory.lanes.unit import unit_lane
 from fleet.tfactory.proving import Proving, needs_service
+from fleet.tfactory.triage import Repairs, Triage, gathered
 from fleet.tfactory.usage import start_instructions
 
 
@@ -36,13 +37,14 @@ def verify(
     base_commit: str | None = None,
     baseline: Baseline | None = None,
     acceptance: Acceptance | None = None,
+    repairs: Repairs | None = None,
 ) -> Verdict:
     """Without `base_commit` nothing is compared with a base: it is anybody's code as it stands."""
     acceptance = acceptance or Acceptance(base_commit=base_commit or "")
     with LaneLog(bench, artifacts) as lane_log:
         review = _Review(bench, contract, acceptance, artifacts, lane_log)
         try:
-            review.run(repo, ref, base_commit, baseline)
+            review.run(repo, ref, base_commit, baseline, repairs)
         except EnvironmentBlocked as blocked:
             review.blocked = blocked
             review.stop(bench.scrub(f"Blocked ({blocked.reason}): {blocked.detail}"))
@@ -68,7 +70,14 @@ class _Review:
         self.head: Installation | None = None
         self.blocked: EnvironmentBlocked | None = None
 
-    def run(self, repo: str, ref: str, base_commit: str | None, baseline: Baseline | None) -> None:
+    def run(
+        self,
+        repo: str,
+        ref: str,
+        base_commit: str | None,
+        baseline: Baseline | None,
+        repairs: Repairs | None,
+    ) -> None:
         bench, contract, gates = self.bench, self.contract, self.bench.settings.gates
         clone = Checkout.clone(bench, repo, ref)
         head = self.head = Installation(bench, clone, clone.head, contract.commands, baseline)
@@ -76,6 +85,7 @@ class _Review:
 
         policy = Policy.of(contract, gates)
         change = Change(clone, base_commit, clone.head, policy) if base_commit else None
+        self.lane_log.triage = Triage(gates.levels, contract.foresight, repairs, change)
         if change:
             self.record("diff gates", diff_gates(change))
         files = changed_files(clone, change)
@@ -139,6 +149,7 @@ class _Review:
             commit=head.commit if head else "",
             tree=head.source.tree(head.commit) if head else "",
             findings=tuple(findings),
+            concerns=gathered(each.result for each in seen),
             verification=block,
             conformance=conformance,
             reason=blocked.reason if blocked else None,

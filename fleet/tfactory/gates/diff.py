@@ -9,7 +9,6 @@ from fleet.change.secrets import secrets
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding, LaneResult
 from fleet.domain.paths import belongs_to_tests, is_test_file
-from fleet.project.testrun import MAX_FINDINGS
 from fleet.tfactory.gates.base_tests import changes_to_tests
 from fleet.tfactory.gates.runner import tampering
 from fleet.tfactory.gates.waivers import waiver_for, waiver_note
@@ -45,7 +44,7 @@ def diff_gates(change: Change) -> LaneResult:
     return LaneResult(
         lane=Lane.STATIC,
         ran=("diff gates",),
-        findings=tuple(findings[: 2 * MAX_FINDINGS]),
+        findings=tuple(findings),
         notes=tuple(notes),
     )
 

@@ -8,10 +8,10 @@ from fleet.change.model import Change, Edit
 from fleet.domain.baseline import WHOLE_COMMAND, Baseline
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
-from fleet.domain.paths import belongs_to_tests, is_test_file
+from fleet.domain.paths import belongs_to_tests, is_code, is_test_file
 from fleet.project.baseline import failing_on_base, listed
 from fleet.project.project import Project
-from fleet.project.testrun import MAX_FINDINGS, Case, TestRun, bare_name
+from fleet.project.testrun import Case, TestRun, bare_name
 from fleet.project.toolchain import parse_package
 from fleet.tfactory.gates.base_tests import changes_to_tests
 from fleet.tfactory.gates.diff import KEEP_TESTS
@@ -47,7 +47,7 @@ class Regression:
             if (test_change := self._test_changes.get(test)) and test_change.dropped:
                 values = ", ".join(repr(value[:60]) for value in test_change.dropped[:5])
                 self._refuse("test_weakened", test, f"it no longer checks {values}")
-        return list(self._findings.values())[:MAX_FINDINGS], self._notes
+        return list(self._findings.values()), self._notes
 
     def _judge_presence(self, tests: list[str]) -> None:
         """Each must still be run, under its own name or a new one."""
@@ -103,11 +103,14 @@ class Regression:
         blamed = {test for test, place in broken.items() if place not in unloadable} - waived
         if blamed and not original.hung:
             blamed -= self._flaky(blamed)
-        tests_edited = any(not changes_runner(edit) for edit in self._undone())
+        undone = self._undone()
+        tests_edited = any(not changes_runner(edit) for edit in undone)
         for test in sorted(blamed | waived.intersection(broken)):
             detail = original.cases.get(broken[test], Case("failed")).detail[-2000:]
+            # A fixture that calls a renamed function fails by itself, and hid no test's failure.
+            setup_broke = any(edit.old_path in detail for edit in undone if is_code(edit.old_path))
             self._refuse(
-                "test_weakened" if tests_edited else "runner_rigged",
+                "test_weakened" if tests_edited or setup_broke else "runner_rigged",
                 test if test in waived else broken[test],
                 f"as the base has it, it fails on the new code: {detail or 'it did not finish'}",
             )

@@ -6,6 +6,7 @@ from fleet.change.model import Change
 from fleet.domain.baseline import WHOLE_COMMAND, Baseline
 from fleet.domain.contract import Criterion, Lane, Probe
 from fleet.domain.evidence import Finding, LaneResult, Proof
+from fleet.domain.policy import is_policy
 from fleet.project.baseline import measure_baseline, settle_tests
 from fleet.project.project import Project
 from fleet.project.testrun import TestRun, undeclared_tools
@@ -37,16 +38,17 @@ def unit_lane(
     if change and baseline and not run.hung:
         found, noted = Regression(project, baseline, change, run).judge()
         findings, notes = findings + found, notes + noted
-    if measured and not findings:
-        findings, noted = judge_coverage(measured, run, minimum)
-        notes += noted
+    is_broken = not all(is_policy(finding.code) for finding in findings)
+    if measured and not is_broken:
+        found, noted = judge_coverage(measured, run, minimum)
+        findings, notes = findings + found, notes + noted
     is_measurable = project.toolchain.language in ("python", "node")
     if wants_coverage and not is_measurable and any(edit.changes_source for edit in edits):
         notes.append("Coverage of the changed lines is measured only for Python and Node.")
     if run.cases and not run.per_test:
         notes.append(f"`{run.command}` gave no per-test results, so its exit status was judged.")
 
-    reason = _why_nothing_ran(run) if not findings else ""
+    reason = "" if is_broken else _why_nothing_ran(run)
     return LaneResult(
         lane=Lane.UNIT,
         ran=(run.description,) if run.command and not reason else (),
