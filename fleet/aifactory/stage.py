@@ -1,19 +1,15 @@
 """The build and repair stages: an agent's work, saved, then booted in a fresh environment."""
 
-import contextlib
-from functools import partial
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
-
-from fleet.agents.outbox import read_outbox
 from fleet.agents.prompts import render_prompt
 from fleet.agents.provider import Assignment
+from fleet.aifactory.disputes import record_disputes
 from fleet.aifactory.smoke import smoke
 from fleet.artifacts.techdocs import place_pages
 from fleet.domain.attempt import Role
 from fleet.domain.contract import Contract, Lane
-from fleet.domain.evidence import Dispute, Disputes, Finding, Handback
+from fleet.domain.evidence import Finding, Handback
 from fleet.domain.failure import EnvironmentBlocked, Halt
 from fleet.domain.lifecycle import Stage
 from fleet.engine.handback import reject, summarise
@@ -82,12 +78,16 @@ def _build(job: Job, contract: Contract, checkout: Checkout) -> None:
         readable=[pages] if pages else [],
     )
     message = f"{'Repair: ' if handback else ''}{contract.feature}\n\nFleet-Key: {item.key}"
-    job.crew.run(assignment, tier=item.tier, save=partial(_save, job, checkout, message, rebased))
+
+    def save() -> None:
+        _save(job, checkout, message, rebased)
+        if handback:
+            record_disputes(job, handback, outbox)
+
+    job.crew.run(assignment, tier=item.tier, save=save)
     if handback and any(finding.code == "secret_in_diff" for finding in handback.findings):
         checkout.squash(str(job.item.base_commit), message)
         job.work.save(checkout)
-    if handback:
-        job.documents.keep(_disputes(outbox))
 
 
 def _save(job: Job, checkout: Checkout, message: str, changes: dict[str, str]) -> None:
@@ -99,11 +99,3 @@ def _hand_over(job: Job, handback: Handback) -> Path:
     path = job.bench.folder("handback") / "handback_received.json"
     path.write_text(handback.model_dump_json(indent=2), encoding="utf-8")
     return path
-
-
-def _disputes(outbox: Path) -> Disputes:
-    """An objection that cannot be read changes nothing: the findings stand."""
-    with contextlib.suppress(ValidationError):
-        text = read_outbox(outbox, "dispute.json") or "[]"
-        return Disputes(raised=TypeAdapter(tuple[Dispute, ...]).validate_json(text))
-    return Disputes()

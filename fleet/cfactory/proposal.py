@@ -120,11 +120,13 @@ def propose(
 
 
 def _status(item: Item, verdict: Verdict) -> tuple[str, str]:
-    """Green only when every criterion is proven, or a person has accepted the rest."""
+    """Green only when all is proven and there is no concern, or a person has accepted the rest."""
     block = verdict.verification
     total, unproven = len(block.traceability), len(block.unproven)
     counted = f"{total - unproven} of {total} criteria proven"
-    if not unproven:
+    if concerns := len(verdict.concerns):
+        counted += f", {concerns} concern{'s' * (concerns > 1)}"
+    if not (unproven or concerns):
         return "success", f"{counted}, at {block.achieved_level}"
     if item.approved:
         return "success", f"{counted}; a person approved the rest"

@@ -1,5 +1,6 @@
 """Decides whether repairs are progressing or looping, by comparing what failed each time."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise
@@ -11,7 +12,7 @@ MAX_STRIKES = 5
 
 
 class Rejections(Stored, stored_as="Rejections"):
-    """The finding signatures of each rejection so far, oldest first."""
+    """The findings' full signatures in each rejection so far, oldest first."""
 
     rounds: tuple[frozenset[str], ...] = ()
 
@@ -34,13 +35,16 @@ def rule(
 
     `tiers` are the tiers that have a fixer.
     """
+    # Strikes ignore what was observed, so output that never repeats cannot keep an item going.
+    failing = [frozenset(re.sub(r"#[0-9a-f]{8}\Z", "", each) for each in seen) for seen in rounds]
     looping = rounds[-1] in rounds[:-1]
     stronger = min((candidate for candidate in tiers if candidate > tier), default=None)
     if looping and stronger is None:
         return Ruling(verdict="forever_loop", tier=None)
     if attempts >= max_attempts:
         return Ruling(verdict="attempt_ceiling", tier=None)
-    if not _shrank(rounds) and any(_strikes(rounds)[s] >= MAX_STRIKES for s in rounds[-1]):
+    strikes = _strikes(failing)
+    if not _shrank(failing) and any(strikes[each] >= MAX_STRIKES for each in failing[-1]):
         return Ruling(verdict="strike_ceiling", tier=None)
     if looping:
         return Ruling(verdict="forever_loop", tier=stronger)

@@ -9,9 +9,11 @@ from fleet.domain.contract import Lane
 from fleet.domain.document import Document, Stored
 from fleet.domain.noise import without_noise
 
+MAX_ARGUMENT_CHARS = 4000
+
 Status = Literal["passed", "failed", "not_run"]
-Text = Annotated[str, AfterValidator(lambda text: text.encode(errors="backslashreplace").decode())]
-"""Spells out the bytes of a name that is not UTF-8, so that it reads the same once it is stored."""
+Text = Annotated[str, AfterValidator(lambda text: text.encode(errors="replace").decode())]
+"""Has `?` for the bytes of a name that is not UTF-8, so that it reads the same once stored."""
 
 
 class Finding(Document):
@@ -101,7 +103,7 @@ class Dispute(Document):
     """A fixer's objection to what one finding expects."""
 
     signature: str
-    argument: str = Field(min_length=1, max_length=4000)
+    argument: str = Field(min_length=1, max_length=MAX_ARGUMENT_CHARS)
 
 
 class Disputes(Stored, stored_as="Disputes"):

@@ -14,7 +14,7 @@ _NOISE = re.compile(
     | (?<![\w/.])(/[\w.@+~-]+){3,}(?=/)                           # the folders of a long path
     | (localhost|127\.0\.0\.1|0\.0\.0\.0|\[?::1\]?)['"]?[:,]\ ?\d+
     | \b(port|pid|process|seed|line)\W{1,3}\d+ | \bnode:\d+
-    | (?<=[a-z]):\d+(:\d+)?(?=[:)\s]|$)                           # a place in a file
+    | \.[a-z]{1,4}:\d+(:\d+)?\b                                    # a place in a file
     """,
     re.VERBOSE | re.IGNORECASE,
 )

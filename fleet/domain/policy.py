@@ -25,6 +25,7 @@ POLICY: Mapping[str, Treatment] = {
     "standard_not_met": "refuse",
     "blanket_suppression": "refuse",
     "off_golden_path": "refuse",
+    "base_change_dropped": "refuse",
     "assertion_free_test": "refuse",
     "removed_function_in_use": "refuse",
     "tests_notice_nothing": "once",

@@ -24,7 +24,8 @@ def reject(
 ) -> StageResult:
     item = job.item
     signatures = frozenset(finding.signature for finding in findings)
-    rounds = (*(job.documents.find(Rejections) or Rejections()).rounds, signatures)
+    observed = frozenset(finding.full_signature for finding in findings)
+    rounds = (*(job.documents.find(Rejections) or Rejections()).rounds, observed)
     ruling = rule(
         rounds,
         tier=item.tier,

@@ -5,12 +5,16 @@ from sqlalchemy import Connection
 from fleet.artifacts.store import Artifacts
 from fleet.domain.acceptance import Acceptance
 from fleet.domain.contract import Contract
+from fleet.domain.disputes import Returned
 from fleet.domain.evidence import Disputes, Handback
 from fleet.domain.lifecycle import State
+from fleet.domain.question import Answers
+from fleet.domain.verification import Verdict
 from fleet.engine.handback import reject
 from fleet.engine.job import Job, StageResult
 from fleet.ledger import attempts, documents, items
 from fleet.tfactory.tester import reexamine, write_acceptance
+from fleet.tfactory.triage import Repairs
 from fleet.tfactory.verifier import verify
 
 
@@ -25,10 +29,13 @@ def run(job: Job) -> StageResult:
         base_commit=item.base_commit,
         baseline=job.baselines.get(contract.commands),
         acceptance=_acceptance(job, contract),
+        repairs=_repairs(job),
     )
+    # An approval covers the concerns that the person was shown.
+    unseen = {"approved": False} if item.approved and _has_new_concerns(job, verdict) else {}
 
     def record(db: Connection) -> None:
-        items.amend(db, item, **documents.add_verdict(db, item.id, verdict))
+        items.amend(db, item, **documents.add_verdict(db, item.id, verdict), **unseen)
 
     job.lease.write(record)
     if verdict.verdict == "blocked":
@@ -41,6 +48,22 @@ def run(job: Job) -> StageResult:
         writes=lambda db: attempts.judge(db, item, "passed"),
         evidence={"commit": verdict.commit, "achieved_level": verdict.verification.achieved_level},
     )
+
+
+def _repairs(job: Job) -> Repairs:
+    answers = (job.documents.find(Answers) or Answers()).pairs
+    builds = job.lease.read(lambda db: attempts.builds(db, job.item))
+    return Repairs(
+        returned=job.documents.find(Returned) or Returned(),
+        answer=answers[-1][1] if answers else None,
+        possible=job.crew.has("fixer") and len(builds) < job.settings.limits.max_attempts,
+    )
+
+
+def _has_new_concerns(job: Job, verdict: Verdict) -> bool:
+    before = job.lease.read(lambda db: documents.last_verdict(db, job.item.id))
+    shown = {concern.heading for concern in before.concerns} if before else set()
+    return any(concern.heading not in shown for concern in verdict.concerns)
 
 
 def _acceptance(job: Job, contract: Contract) -> Acceptance | None:

@@ -1,0 +1,86 @@
+"""Honest work that departs from the rules is delivered for review. The agents are scripted."""
+
+import pytest
+
+from fleet.testing import ScriptedAgent, Turn
+from tests.support.changes import TOKEN
+from tests.support.renaming import BASE, BASE_TEST, RENAME, RENAMED, dispute_all
+from tests.support.repos import commit_files, git, make_repo
+from tests.support.stages import Stages
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return make_repo(tmp_path / "kit.git", BASE)
+
+
+@pytest.fixture
+def start(tmp_path, repo):
+    def make(settings=None, brief=None, **script):
+        agent = ScriptedAgent(tmp_path / "agent", **script)
+        line = Stages(tmp_path / "home", agent, merge="auto", **settings or {})
+        line.add("one", repo, RENAMED, **brief or {})
+        return line, agent
+
+    return make
+
+
+def roles(item):
+    return [attempt.role for attempt in item.attempts]
+
+
+def test_a_disputed_rename_is_held_with_its_lines_and_approval_lands_it_on_a_moved_base(
+    start, repo
+):
+    line, _ = start(coder=[Turn(write=RENAME)], fixer=[dispute_all("The brief renames it.")])
+    before = git(repo, "rev-parse", "main")
+    item = line.drive("one")
+    assert (item.state, item.reason, roles(item)) == (
+        "final_review",
+        "concerns",
+        ["coder", "fixer"],
+    )
+    assert git(repo, "rev-parse", "main") == before
+    [concern] = item.concerns
+    assert (concern.code, concern.subject) == ("test_weakened", BASE_TEST)
+    assert "The fixer argues: The brief renames it." in concern.detail
+    assert "-   1 from versions import newer\n+   1 from versions import is_newer" in concern.detail
+
+    commit_files(repo, {"NEWS": "Something else.\n"})
+    line.fleet.approve("one")
+    item = line.drive("one")
+    assert (item.state, roles(item), len(item.concerns)) == ("merged", ["coder", "fixer"], 1)
+    assert "is_newer" in git(repo, "show", "main:versions.py")
+
+
+def test_a_persons_answer_ends_a_loop_over_policy(start):
+    line, _ = start(coder=[Turn(write=RENAME)], fixer=[Turn()])
+    assert line.drive("one").reason == "forever_loop"
+    line.fleet.answer("one", "yes, update the test")
+    item = line.drive("one")
+    assert (item.state, item.reason) == ("final_review", "concerns")
+    assert "a person answered: yes, update the test" in item.concerns[0].detail
+
+
+def test_a_failing_check_and_a_secret_cannot_be_argued_away(start):
+    wrong = {"key.txt": TOKEN, "tests/test_more.py": "def test_more():\n    assert 1 + 1 == 2\n"}
+    line, _ = start(coder=[Turn(write=wrong)], fixer=[dispute_all("Trust me.")])
+    item = line.drive("one")
+    assert item.state == "human_required"
+    assert "secret_in_diff" in item.attempts[-1].signature
+
+
+def test_a_fixture_that_follows_a_rename_is_no_rigged_runner(tmp_path):
+    fixture = (
+        "import pytest\nimport versions\n\n\n@pytest.fixture\ndef it():\n    return versions.{}\n"
+    )
+    base = BASE | {
+        "tests/conftest.py": fixture.format("newer"),
+        BASE_TEST: "def test_it(it):\n    assert it(2, 1) is True\n",
+    }
+    edits = {"versions.py": RENAME["versions.py"], "tests/conftest.py": fixture.format("is_newer")}
+    agent = ScriptedAgent(tmp_path / "agent", coder=[Turn(write=edits)])
+    line = Stages(tmp_path / "home", agent, gates={"levels": {"test_weakened": "review"}})
+    line.add("one", make_repo(tmp_path / "kit.git", base), RENAMED)
+    item = line.drive("one")
+    assert (item.reason, [each.code for each in item.concerns]) == ("concerns", ["test_weakened"])
