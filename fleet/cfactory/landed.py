@@ -10,6 +10,7 @@ from fleet.domain.lifecycle import Stage, State
 from fleet.engine.job import Job, StageResult
 from fleet.forge.client import Pull
 from fleet.git.checkout import Checkout
+from fleet.git.pushing import delete_branch
 from fleet.ledger import items
 
 
@@ -45,7 +46,7 @@ def _confirm(job: Job, checkout: Checkout, pull: Pull, landed: str, base_head: s
     start = _start_of(checkout, landed, str(job.item.base_commit))
     job.lease.update(commit=landed, base_commit=start, **items.UNVERIFIED, **NO_INTENT)
     job.documents.keep(Proposal())
-    checkout.delete_branch(branch_of(job.item))
+    _delete_proposed(job, checkout)
     detail = f"{pull.url} was merged with a tree other than that of {work}, so that is verified."
     job.bench.say(detail)
     return StageResult(
@@ -56,8 +57,14 @@ def _confirm(job: Job, checkout: Checkout, pull: Pull, landed: str, base_head: s
 def _merged_as(job: Job, checkout: Checkout, landed: str) -> StageResult:
     """The ledger is told first: without its branches, a squashed commit cannot be cloned."""
     job.lease.update(commit=landed)
-    checkout.delete_branch(branch_of(job.item))
+    _delete_proposed(job, checkout)
     return merged(job, checkout)
+
+
+def _delete_proposed(job: Job, checkout: Checkout) -> None:
+    branch = branch_of(job.item)
+    if tip := checkout.repository.last_seen(branch):
+        delete_branch(checkout.repository, branch, tip)
 
 
 def _start_of(checkout: Checkout, landed: str, old_start: str) -> str:

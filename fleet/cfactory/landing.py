@@ -7,7 +7,8 @@ from fleet.domain.lifecycle import Stage, State
 from fleet.engine.deadlines import landing_s
 from fleet.engine.handback import reject
 from fleet.engine.job import Job, StageResult
-from fleet.git.checkout import Checkout, fast_forward
+from fleet.git import pushing
+from fleet.git.checkout import Checkout
 from fleet.git.remote import checked_out_at, remote_head
 from fleet.ledger import items, slots
 
@@ -43,9 +44,9 @@ def land(job: Job, checkout: Checkout) -> StageResult:
         if job.item.cancel_requested:
             return StageResult(State.QUEUED, writes=lambda db: items.amend(db, item, **NO_INTENT))
         if users_tree:
-            push = fast_forward(job.bench, users_tree, checkout, head, commit)
+            push = pushing.fast_forward(checkout.repository, users_tree, head, commit)
         else:
-            push = checkout.land(base, head, commit)
+            push = pushing.land(checkout.repository, base, head, commit)
         if push.outcome == "pushed":
             return merged(job, checkout)
         if landed := settle(job, checkout):
@@ -70,7 +71,7 @@ def base_head(job: Job, checkout: Checkout) -> str:
     head = remote_head(job.bench, job.item.repo, str(job.item.base))
     if head is None:
         raise EnvironmentBlocked("base_missing", f"{job.item.repo} has no branch {job.item.base}.")
-    checkout.fetch()
+    checkout.repository.fetch()
     return head
 
 
@@ -102,7 +103,7 @@ def reverify(job: Job) -> StageResult:
 def merged(job: Job, checkout: Checkout) -> StageResult:
     item = job.item
     if item.branch:
-        checkout.delete_branch(item.branch)
+        pushing.delete_branch(checkout.repository, item.branch, checkout.head)
     return StageResult(
         State.MERGED,
         changes={"branch": item.base, **NO_INTENT},

@@ -2,6 +2,7 @@
 
 from fleet.domain.brief import Brief
 from fleet.domain.document import Stored, content_hash
+from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import Stage, State
 from fleet.domain.verification import Verdict
@@ -10,6 +11,7 @@ from fleet.forge import wording
 from fleet.forge.api import ForgeRefused
 from fleet.forge.client import Forge, Pull
 from fleet.git.checkout import Checkout
+from fleet.git.pushing import push
 from fleet.ledger import clock
 
 
@@ -101,7 +103,9 @@ def propose(
         return pull
     is_new = pull is None or not before.digest or before.commit != commit
     if tip != commit:
-        checkout.push(branch)
+        pushed = push(checkout.repository, branch, tip, commit)
+        if pushed.outcome != "pushed":
+            raise EnvironmentBlocked("push_failed", pushed.detail)
     if pull := pull or forge.open_pull_from(branch):
         retarget = {} if pull.base == base else {"base": base}
         pull = forge.edit_pull(pull, title=title, body=body, **retarget)

@@ -15,6 +15,7 @@ from fleet.client.supervisor import Supervisor, fleet_processes
 from fleet.domain.attempt import ProviderHealth
 from fleet.domain.health import SweepMemory
 from fleet.git.checkout import Checkout
+from fleet.git.pushing import land
 from fleet.git.remote import create_repository
 from fleet.ledger import facts
 from fleet.sandbox.bench import Bench
@@ -67,7 +68,7 @@ class Site:
             for path, text in files.items():
                 (checkout.path / path).write_text(text, encoding="utf-8")
             checkout.commit_all("Add the first files")
-            checkout.land("main", empty, checkout.head)
+            land(checkout.repository, "main", empty, checkout.head)
         return url
 
     def on_main(self, repo: str, paths: list[str]) -> dict[str, str | None]:

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from fleet.domain.failure import EnvironmentBlocked
 from fleet.engine.lease import Lease
 from fleet.git.checkout import Checkout
+from fleet.git.pushing import delete_branch, push
 from fleet.ledger import items
 from fleet.sandbox.bench import Bench
 
@@ -26,7 +28,10 @@ class Work:
         if head == (item.commit or item.base_commit):
             return
         branch = f"fleet/{item.key}-{self._lease.name}"
-        checkout.push(branch)
+        expected = item.commit if before == branch else None
+        pushed = push(checkout.repository, branch, expected, head)
+        if pushed.outcome != "pushed":
+            raise EnvironmentBlocked("push_failed", pushed.detail)
         self._lease.update(branch=branch, commit=head, **items.UNVERIFIED, **changes)
         if before and before != branch:
-            checkout.delete_branch(before)
+            delete_branch(checkout.repository, before, str(item.commit))

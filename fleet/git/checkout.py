@@ -1,6 +1,5 @@
 """Checkouts. The fleet's own git folder lies apart from the work tree, out of any agent's reach."""
 
-import contextlib
 import os
 import re
 import tempfile
@@ -9,67 +8,47 @@ from pathlib import Path
 from typing import Self
 
 from fleet.domain.failure import EnvironmentBlocked
-from fleet.git.history import Entry, FileChange, History, fields
-from fleet.git.remote import (
-    Push,
-    checked_out_at,
-    create_repository,
-    default_branch,
-    refusal,
-    remote_head,
-    send,
-)
-from fleet.git.runner import Git, branch_ref, safe_url, unreachable
+from fleet.git.clone import HASH, Clone
+from fleet.git.history import Entry, FileChange, fields
+from fleet.git.mirror import Mirror
+from fleet.git.runner import Git
 from fleet.git.worktree import exclusions, make_safe, show_history
 from fleet.sandbox.bench import Bench
-
-__all__ = [
-    "Checkout",
-    "Push",
-    "checked_out_at",
-    "create_repository",
-    "default_branch",
-    "fast_forward",
-    "remote_head",
-]
-
-# Outranks any .gitattributes, which could otherwise hide a file from the diff or recode it.
-_ATTRIBUTES = "* !diff !filter !ident !working-tree-encoding !conflict-marker-size\n"
-_HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 class Checkout:
     """A work tree at `path`. Only cloning and fetching can be interrupted: work is always saved."""
 
-    def __init__(
-        self, bench: Bench, url: str, store: Path, ref: str, history: History | None = None
-    ) -> None:
-        self.url, self.store = url, store
-        self.bench, self._objects = bench, Git(bench, store, GIT_DIR=store)
-        self.history = history or History(bench, self._objects)
+    def __init__(self, repository: Clone, commit: str) -> None:
+        self.repository, self.bench, self.history = repository, repository.bench, repository.history
+        self._objects = repository.git
         self._merging: str | None = None
-        self._head = self._find(ref)
-        self.path = bench.folder("checkout")
-        self._control = Path(tempfile.mkdtemp(prefix="checkout-", dir=store))
+        self._head = commit
+        self.path = self.bench.folder("checkout")
+        self._control = Path(tempfile.mkdtemp(prefix="checkout-", dir=repository.path))
         (self._control / "commondir").write_text("..\n")
         (self._control / "HEAD").write_text(f"{self._head}\n")
-        self._git = Git(bench, self.path, GIT_DIR=self._control, GIT_WORK_TREE=self.path)
+        self._git = Git(self.bench, self.path, GIT_DIR=self._control, GIT_WORK_TREE=self.path)
         self._git("read-tree", "--reset", "-u", self._head)
         self._show()
 
     @classmethod
     def clone(cls, bench: Bench, url: str, ref: str) -> Self:
-        """`ref` is a branch, a tag, or a commit that some branch reaches."""
-        source, store = safe_url(bench, url), bench.folder("git") / "store"
-        options = ("--bare", "--no-local", "--progress", "--template=")
-        answer = Git(bench, store.parent).remote(
-            source, "clone", *options, "--", source, str(store), interruptible=True
-        )
-        if answer.code != 0:
-            raise unreachable(bench, url, answer)
-        (store / "info").mkdir(exist_ok=True)
-        (store / "info/attributes").write_text(_ATTRIBUTES)
-        return cls(bench, url, store, ref)
+        """`ref` is a branch, a tag or a commit. If git cannot read the mirror, it is made anew."""
+        try:
+            return cls._from_mirror(bench, url, ref)
+        except EnvironmentBlocked as fault:
+            if fault.reason != "git_failed":
+                raise
+        Mirror(bench, url).rebuild()
+        return cls._from_mirror(bench, url, ref)
+
+    @classmethod
+    def _from_mirror(cls, bench: Bench, url: str, ref: str) -> Self:
+        repository = Clone(bench, url, ref)
+        commit = repository.resolve(ref)
+        repository.mirror.share_old_history(commit, repository.path)
+        return cls(repository, commit)
 
     @property
     def head(self) -> str:
@@ -77,19 +56,10 @@ class Checkout:
 
     def copy(self, ref: str | None = None) -> Self:
         """Another fresh work tree, made without the network."""
-        return type(self)(
-            self.bench, self.url, self.store, self._commit(ref or "HEAD"), self.history
-        )
-
-    def fetch(self) -> None:
-        url, every = self._source, "+refs/heads/*:refs/heads/*"
-        options = ("--progress", "--prune", "--update-head-ok", "--no-recurse-submodules")
-        answer = self._objects.remote(url, "fetch", *options, "--", url, every, interruptible=True)
-        if answer.code != 0:
-            raise unreachable(self.bench, self.url, answer)
+        return type(self)(self.repository, self.repository.resolve(self._commit(ref or "HEAD")))
 
     def tree(self, ref: str = "HEAD") -> str:
-        return self._objects("rev-parse", "--verify", f"{self._commit(ref)}^{{tree}}").strip()
+        return self.repository.tree(self._commit(ref))
 
     def commit_all(self, message: str) -> str:
         """Commit the work tree as it is, less environments, caches and stray databases."""
@@ -110,48 +80,20 @@ class Checkout:
         self._record(self.tree(), message, self._commit(base))
         self._show()
 
+    def point_at(self, commit: str) -> None:
+        """Make `commit` the head. It must have the same tree, since no file is touched."""
+        self._set_head(commit)
+        self._show()
+
     def _record(self, tree: str, message: str, *parents: str) -> None:
         options = [word for parent in parents for word in ("-p", parent)]
         text = self.bench.scrub(message).replace("\0", "").strip() + "\n"
-        self._head = self._objects("commit-tree", *options, tree, stdin=text).strip()
-        (self._control / "HEAD").write_text(f"{self._head}\n")
+        self._set_head(self._objects("commit-tree", *options, tree, stdin=text).strip())
+
+    def _set_head(self, commit: str) -> None:
+        self._head, self._merging = commit, None
+        (self._control / "HEAD").write_text(f"{commit}\n")
         (self._control / "MERGE_HEAD").unlink(missing_ok=True)
-        self._merging = None
-
-    def push(self, branch: str) -> None:
-        """Force the head onto a work branch, and confirm that the remote has it."""
-        answer = send(self._objects, self._source, f"+{self._head}:{branch_ref(branch)}")
-        if remote_head(self.bench, self.url, branch) != self._head:
-            raise EnvironmentBlocked(
-                "push_failed",
-                f"{self.bench.scrub(self.url)} did not take the branch {branch}. Check that the "
-                f"worker may push to it. git says: {refusal(self.bench, answer)}",
-            )
-
-    def land(self, base: str, expected: str, commit: str) -> Push:
-        """Move the remote's `base` to `commit`, provided that it is still at `expected`."""
-        ref, commit, expected = branch_ref(base), self._commit(commit), self._commit(expected)
-        if tree := checked_out_at(self.bench, self.url, base):
-            why = f"{base} is checked out in {tree}."
-        elif not self.is_ancestor(expected, commit):
-            why = f"{commit} does not contain {expected}."
-        else:
-            lease = f"--force-with-lease={ref}:{expected}"
-            answer = send(self._objects, self._source, f"{commit}:{ref}", lease)
-            if answer.code == 0:
-                return Push("pushed")
-            why = refusal(self.bench, answer)
-        now = remote_head(self.bench, self.url, base)
-        if now == commit:
-            return Push("pushed")
-        return (
-            Push("refused", why) if now == expected else Push("stale", f"{base} is now at {now}.")
-        )
-
-    def delete_branch(self, branch: str) -> None:
-        """Delete it on the remote, if the remote allows that."""
-        with contextlib.suppress(EnvironmentBlocked):
-            send(self._objects, self._source, f":{branch_ref(branch)}")
 
     def merge(self, commit: str, message: str) -> list[str]:
         """Commit the merge, or leave markers and name the paths for `commit_all` to conclude."""
@@ -169,12 +111,10 @@ class Checkout:
         return sorted({entry.partition("\t")[2] for entry in unmerged})
 
     def is_ancestor(self, ancestor: str, descendant: str) -> bool:
-        pair = self._commit(ancestor), self._commit(descendant)
-        return self._objects.attempt("merge-base", "--is-ancestor", *pair).code == 0
+        return self.repository.is_ancestor(self._commit(ancestor), self._commit(descendant))
 
     def merge_base(self, a: str, b: str) -> str | None:
-        answer = self._objects.attempt("merge-base", self._commit(a), self._commit(b))
-        return answer.out.strip() or None
+        return self.repository.merge_base(self._commit(a), self._commit(b))
 
     def changes(self, base: str) -> list[FileChange]:
         """How the head differs from `base`."""
@@ -208,10 +148,6 @@ class Checkout:
             self._git("restore", f"--source={commit}", *listed, stdin="\0".join(wanted))
             self._show()
 
-    @property
-    def _source(self) -> str:
-        return safe_url(self.bench, self.url)
-
     def _show(self) -> None:
         form = "--format=%(objectname) %(refname)"
         tags = self._objects("for-each-ref", form, f"--merged={self._head}", "refs/tags")
@@ -223,36 +159,4 @@ class Checkout:
 
     def _commit(self, ref: str) -> str:
         ref = re.sub(r"^HEAD(?=$|[~^])", self._head, ref)
-        return ref if _HASH.fullmatch(ref) else self._find(ref)
-
-    def _find(self, ref: str) -> str:
-        names = [ref] if _HASH.fullmatch(ref) else [f"refs/heads/{ref}", ref]
-        for name in names if ref.isprintable() else ():
-            found = self._objects.attempt(
-                "rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}"
-            )
-            if found.code == 0 and _HASH.fullmatch(found.out.strip()):
-                return found.out.strip()
-        detail = f"The repository {self.url} has no branch, tag or commit {ref!r}."
-        raise EnvironmentBlocked("ref_missing", self.bench.scrub(detail))
-
-
-def fast_forward(bench: Bench, tree: Path, source: Checkout, expected: str, commit: str) -> Push:
-    """Move the user's own working tree from `expected` to `commit`, unless a change is at risk."""
-    git = Git(bench, tree, as_user=True)
-    now = git("rev-parse", "HEAD").strip()
-    if now == commit:
-        return Push("pushed")
-    if now != expected:
-        return Push("stale", f"{tree} is now at {now}.")
-    if not (_HASH.fullmatch(commit) and source.is_ancestor(expected, commit)):
-        return Push("refused", f"{commit} does not contain {expected}.")
-    quietly = ("--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
-    git("-c", "protocol.version=2", "fetch", *quietly, "--", str(source.store), commit)
-    # git guards every uncommitted change but a deletion, which it would undo without a word.
-    deleted = set(fields(git("ls-files", "-z", "--deleted")))
-    changed = fields(git("diff", "-z", "--name-only", "--diff-filter=d", expected, commit))
-    if undone := deleted.intersection(changed):
-        return Push("refused", f"{min(undone)} is deleted in {tree}: commit or restore it first.")
-    answer = git.attempt("merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit)
-    return Push("pushed") if answer.code == 0 else Push("refused", answer.complaint)
+        return ref if HASH.fullmatch(ref) else self.repository.resolve(ref)

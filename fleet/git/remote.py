@@ -1,28 +1,25 @@
 """A repository seen from outside: its branches, its creation, and pushes to it."""
 
 import contextlib
+import re
 import tempfile
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.git.runner import Answer, Git, branch_ref, local_path, safe_url, unreachable
 from fleet.sandbox.bench import Bench
 
-
-class Push(NamedTuple):
-    outcome: Literal["pushed", "stale", "refused"]
-    detail: str = ""
+_BRANCH_OR_TAG = re.compile(r"refs/(heads|tags)/[^^]+")
 
 
 def remote_head(bench: Bench, url: str, branch: str) -> str | None:
     ref = branch_ref(branch)
-    return _listed(bench, url, ref).get(ref)
+    return list_refs(bench, url, ref).get(ref)
 
 
 def default_branch(bench: Bench, url: str) -> str:
     """The branch that HEAD names. Where that has no commit: main, master, or the first there is."""
-    refs = _listed(bench, url, "HEAD", "refs/heads/*")
+    refs = list_refs(bench, url, "HEAD", "refs/heads/*")
     branches = [ref.removeprefix("refs/heads/") for ref in refs if ref != "HEAD"]
     liked = (refs.get("HEAD", "").removeprefix("ref: refs/heads/"), "main", "master", *branches)
     return next((branch for branch in liked if branch in branches), None) or _unborn(bench, url)
@@ -47,7 +44,7 @@ def create_repository(bench: Bench, url: str, base: str) -> None:
     store = bench.folder("git")
     git = Git(bench, store)
     git("init", "--bare", "--template=")
-    commit = git("commit-tree", "-m", "Start the repository", git("mktree").strip()).strip()
+    commit = git("commit-tree", "-m", "chore: start the repository", git("mktree").strip()).strip()
     pushed = send(git, url, f"{commit}:{ref}")
     if pushed.code != 0 and remote_head(bench, url, base) is None:
         raise unreachable(bench, url, pushed)
@@ -80,8 +77,8 @@ def refusal(bench: Bench, answer: Answer) -> str:
     return bench.scrub(" ".join([*reasons, answer.complaint]))
 
 
-def _listed(bench: Bench, url: str, *patterns: str) -> dict[str, str]:
-    """What each ref points at: a commit, or for HEAD `ref: ` and its branch."""
+def list_refs(bench: Bench, url: str, *patterns: str) -> dict[str, str]:
+    """What each ref points at: an object, or for HEAD `ref: ` and its branch."""
     url = safe_url(bench, url)
     answer = Git(bench, bench.root).remote(url, "ls-remote", "--symref", "--", url, *patterns)
     if answer.code != 0:
@@ -89,7 +86,7 @@ def _listed(bench: Bench, url: str, *patterns: str) -> dict[str, str]:
     refs: dict[str, str] = {}
     for line in answer.out.splitlines():
         target, _, name = line.partition("\t")
-        if name == "HEAD" or (name.startswith("refs/heads/") and not target.startswith("ref: ")):
+        if name == "HEAD" or (_BRANCH_OR_TAG.fullmatch(name) and not target.startswith("ref: ")):
             refs.setdefault(name, target)
     return refs
 

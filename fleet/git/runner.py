@@ -67,7 +67,7 @@ class Git:
     """git in `folder`. The user's own configuration counts only with `as_user`, or for a remote."""
 
     def __init__(
-        self, bench: Bench, folder: Path, *, as_user: bool = False, **variables: Path
+        self, bench: Bench, folder: Path, *, as_user: bool = False, **variables: Path | str
     ) -> None:
         self._bench, self._folder, self._as_user = bench, folder, as_user
         self._variables = {name: str(path) for name, path in variables.items()}
@@ -100,14 +100,16 @@ class Git:
             ):
                 return answer
             if delay is not None:
-                self._bench.say(
-                    f"git {arguments[0]} failed and will be retried: {answer.complaint}"
-                )
+                self._bench.say(f"git failed and will be retried: {answer.complaint}")
                 resume = time.monotonic() + delay
                 while time.monotonic() < resume:
                     overseer.check()
                     time.sleep(min(delay, 0.1))
         raise NetworkUnavailable(self._bench.scrub(f"git cannot reach {url}: {answer.complaint}"))
+
+    def remote_once(self, url: str, *arguments: str) -> Answer:
+        """Like `remote`, for a request that may well be refused: it is never repeated."""
+        return self._run(arguments, self._environment(True, self._authorization(url)), None, True)
 
     def _run(
         self,

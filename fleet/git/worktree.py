@@ -7,6 +7,7 @@ import stat
 from collections.abc import Sequence
 from pathlib import Path
 
+from fleet.git import old_history
 from fleet.git.runner import Git
 from fleet.sandbox.folders import remove_tree
 
@@ -87,5 +88,7 @@ def show_history(git: Git, control: Path, tree: Path, commits: Sequence[str], ta
         if source.exists():
             shutil.copy2(source, shown)
     wanted = [*commits, *(line.split()[0] for line in tags.splitlines())]
+    if packed := old_history.copy(git, control.parent, commits[0], shown / "objects/pack"):
+        wanted.append(f"^{packed}")
     pack = str(shown / "objects/pack/pack")
     git("pack-objects", "-q", "--revs", "--indexed-objects", pack, stdin="\n".join(wanted) + "\n")

@@ -94,7 +94,7 @@ def test_a_push_is_refused_for_what_a_later_commit_undid(tmp_path):
 def test_commits_that_the_remote_has_already_are_not_judged_again(tmp_path):
     change = change_of(tmp_path, {}, {WORKFLOW: "on: push\n", "a.txt": TOKEN}, {"b.txt": "work"})
     assert len(push_refusals(change)) == 2
-    assert push_refusals(change, [git(change.checkout.url, "rev-parse", "main~")]) == []
+    assert push_refusals(change, [git(change.checkout.repository.url, "rev-parse", "main~")]) == []
 
 
 @pytest.mark.parametrize(("strategy", "refused"), [("ort", False), ("ours", True)])

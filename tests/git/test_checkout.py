@@ -5,15 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fleet.domain.failure import EnvironmentBlocked, Interrupted
-from fleet.git.checkout import (
-    Checkout,
-    checked_out_at,
-    create_repository,
-    default_branch,
-    fast_forward,
-    remote_head,
-)
+from fleet.git.checkout import Checkout
 from fleet.git.history import FileChange
+from fleet.git.pushing import delete_branch, fast_forward, land, push
+from fleet.git.remote import checked_out_at, create_repository, default_branch, remote_head
 from fleet.sandbox.process import Command
 from tests.support.repos import commit_files, git, make_bench, make_repo, write_files
 
@@ -137,7 +132,7 @@ def test_planted_hooks_and_settings_never_run(bench, repo, checkout, tmp_path):
     """
     agent(bench, checkout, script)
     checkout.commit_all("Work")
-    checkout.push("fleet/x")
+    push(checkout.repository, "fleet/x", None, checkout.head)
     assert "+visible" in checkout.diff(base)
     assert checkout.read("inner/f") == "x\n"
     assert not mark.exists()
@@ -148,34 +143,36 @@ def test_work_is_saved_after_a_cancel(bench, repo, checkout):
     with pytest.raises(Interrupted):
         bench.run(Command("true", checkout.path))
     commit = changed(checkout, {"c": "3"})
-    checkout.push("fleet/x/1")
+    push(checkout.repository, "fleet/x/1", None, checkout.head)
     assert remote_head(bench, repo, "fleet/x/1") == commit
-    checkout.delete_branch("fleet/x/1")
+    delete_branch(checkout.repository, "fleet/x/1", checkout.copy("HEAD~1").head)
+    assert remote_head(bench, repo, "fleet/x/1") == commit
+    delete_branch(checkout.repository, "fleet/x/1", commit)
     assert remote_head(bench, repo, "fleet/x/1") is None
 
 
 def test_landing_is_a_compare_and_swap(bench, repo, checkout):
     base, rival = checkout.head, checkout.copy()
     ours, theirs = changed(checkout, {"c": "3"}), changed(rival, {"d": "4"})
-    assert checkout.land("main", base, ours).outcome == "pushed"
-    assert checkout.land("main", base, ours).outcome == "pushed"
-    assert rival.land("main", base, theirs).outcome == "stale"
-    assert rival.land("main", ours, theirs).outcome == "refused"
+    assert land(checkout.repository, "main", base, ours).outcome == "pushed"
+    assert land(checkout.repository, "main", base, ours).outcome == "pushed"
+    assert land(rival.repository, "main", base, theirs).outcome == "stale"
+    assert land(rival.repository, "main", ours, theirs).outcome == "refused"
     assert remote_head(bench, repo, "main") == ours
 
 
 def test_a_refusal_is_given_in_the_remotes_words(repo, checkout):
     write_files(repo, {"hooks/pre-receive": "#!/bin/sh\necho reviews only >&2; exit 1\n"})
     base, commit = checkout.head, changed(checkout, {"c": "3"})
-    outcome, detail = checkout.land("main", base, commit)
+    outcome, detail = land(checkout.repository, "main", base, commit)
     assert (outcome, "reviews only" in detail) == ("refused", True)
-    with pytest.raises(EnvironmentBlocked, match="reviews only"):
-        checkout.push("fleet/x")
+    outcome, detail = push(checkout.repository, "fleet/x", None, commit)
+    assert (outcome, "reviews only" in detail) == ("refused", True)
 
 
 def test_a_clean_merge_is_committed(repo, checkout):
     ours, theirs = changed(checkout, {"c": "3"}), commit_files(repo, {"d": "4"})
-    checkout.fetch()
+    checkout.repository.fetch()
     assert checkout.merge(theirs, "Merge") == []
     assert checkout.is_ancestor(ours, "HEAD") and checkout.is_ancestor("main", "HEAD")
     assert (checkout.path / "d").read_text() == "4"
@@ -184,13 +181,13 @@ def test_a_clean_merge_is_committed(repo, checkout):
 def test_a_conflict_is_left_for_the_next_commit(bench, repo, checkout):
     changed(checkout, {"a.txt": "ours\n"})
     theirs = commit_files(repo, {"a.txt": "theirs\n"})
-    checkout.fetch()
+    checkout.repository.fetch()
     assert checkout.merge(theirs, "Merge") == ["a.txt"]
     assert "UU a.txt" in agent(bench, checkout, "grep -q '<<<<<<<' a.txt; git status -s")
     changed(checkout, {"a.txt": "ours\n"})
     assert checkout.is_ancestor(theirs, "HEAD")
     later = commit_files(repo, {"d": "4"})
-    checkout.fetch()
+    checkout.repository.fetch()
     assert checkout.merge(later, "Merge") == []
 
 
@@ -211,18 +208,18 @@ def test_the_users_tree_moves_only_by_fast_forward(bench, repo, own_tree):
     git(own_tree, "config", "receive.denyCurrentBranch", "updateInstead")
     checkout = Checkout.clone(bench, str(own_tree), "main")
     base, commit = checkout.head, changed(checkout, {"a.txt": "new"})
-    checkout.push("fleet/x")
+    push(checkout.repository, "fleet/x", None, checkout.head)
     assert checked_out_at(bench, str(own_tree), "main") == own_tree
     assert checked_out_at(bench, str(own_tree), "fleet/x") is None
     assert checked_out_at(bench, repo, "main") is None
-    assert checkout.land("main", base, commit).outcome == "refused"
+    assert land(checkout.repository, "main", base, commit).outcome == "refused"
     assert (own_tree / "a.txt").read_text() == "one\n"
 
-    assert fast_forward(bench, own_tree, checkout, base, commit).outcome == "pushed"
+    assert fast_forward(checkout.repository, own_tree, base, commit).outcome == "pushed"
     assert (own_tree / "a.txt").read_text() == "new"
     assert git(own_tree, "status", "-s") == "M docs/b.txt"
     later = changed(checkout, {"c": "3"})
-    assert fast_forward(bench, own_tree, checkout, base, later).outcome == "stale"
+    assert fast_forward(checkout.repository, own_tree, base, later).outcome == "stale"
 
 
 @pytest.mark.parametrize(
@@ -233,7 +230,7 @@ def test_a_fast_forward_loses_no_uncommitted_change(bench, own_tree, draft):
     base, commit = checkout.head, changed(checkout, {"a.txt": "new", "c": "new"})
     git(own_tree, "config", "merge.autoStash", "true")
     write_files(own_tree, draft)
-    assert fast_forward(bench, own_tree, checkout, base, commit).outcome == "refused"
+    assert fast_forward(checkout.repository, own_tree, base, commit).outcome == "refused"
     for name, text in draft.items():
         assert ((own_tree / name).read_text() if (own_tree / name).exists() else None) == text
 
@@ -258,7 +255,7 @@ def test_bad_places_are_refused_by_name(bench, repo, url, ref, reason):
 @pytest.mark.parametrize("branch", ["-f", "a:b", "a b", "*", "", "a..b"])
 def test_a_branch_name_is_never_a_refspec(checkout, branch):
     with pytest.raises(EnvironmentBlocked, match="not a valid branch name"):
-        checkout.push(branch)
+        push(checkout.repository, branch, None, checkout.head)
 
 
 @pytest.mark.parametrize("name", ["master", "trunk"])

@@ -6,7 +6,7 @@ import pytest
 
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.git import runner as git_runner
-from fleet.git.checkout import remote_head
+from fleet.git.remote import remote_head
 from tests.support.repos import make_bench
 
 

@@ -3,7 +3,8 @@ import pytest
 
 from fleet.domain.brief import Commands
 from fleet.domain.contract import Contract
-from fleet.git.checkout import Checkout, create_repository
+from fleet.git.checkout import Checkout
+from fleet.git.remote import create_repository
 from fleet.project.dockerfile import deploy_findings
 from fleet.project.entrypoint import start_command
 from fleet.project.project import Project

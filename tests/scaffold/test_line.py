@@ -4,6 +4,7 @@ import pytest
 
 from fleet.artifacts.store import Artifacts
 from fleet.git.checkout import Checkout
+from fleet.git.pushing import push
 from fleet.project.baseline import measure_baseline
 from fleet.tfactory.verifier import verify
 from tests.scaffold.building import EXAMPLE, OWN, plan, scaffold
@@ -19,7 +20,7 @@ def assert_verified(bench, brief, folder, files=None):
     baseline = measure_baseline(bench, checkout.copy(), contract.commands)
     assert scaffold(bench, contract, checkout.path).outcome == "done"
     commit = checkout.commit_all("Build")
-    checkout.push("fleet/work")
+    push(checkout.repository, "fleet/work", None, commit)
     artifacts = Artifacts(bench.settings, "scaffold")
     verdict = verify(
         bench, contract, repo, commit, artifacts=artifacts, base_commit=base, baseline=baseline

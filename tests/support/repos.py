@@ -3,6 +3,7 @@
 import os
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 from fleet.domain.failure import Interrupted
@@ -67,6 +68,18 @@ def commit_files(repo, files, message="Change", *, branch="main", start=None):
         git(folder, "commit", "-q", "--allow-empty", "-m", message)
         git(folder, "push", "-q", "origin", f"HEAD:refs/heads/{branch}")
         return git(folder, "rev-parse", "HEAD")
+
+
+def lengthen_history(repo, commits):
+    """Add that many commits to main, each of which changes one of a hundred small files."""
+    parent, now = "from refs/heads/main^0\n", int(time.time())
+    stream = "".join(
+        f"commit refs/heads/main\ncommitter Test <test@example.invalid> {now} +0000\n"
+        f"data <<END\nChange {n}\nEND\n{'' if n else parent}"
+        f"M 100644 inline notes/{n % 10}/{n % 100}.txt\ndata <<END\nNote {n}\nEND\n"
+        for n in range(commits)
+    )
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=repo, input=stream.encode(), check=True)
 
 
 class RecordingWatch:

@@ -1,0 +1,90 @@
+"""A stage's own bare clone of a repository: its commits, with no work tree."""
+
+import re
+
+from fleet.domain.failure import EnvironmentBlocked
+from fleet.domain.work import SAVED_BRANCHES
+from fleet.git.history import History
+from fleet.git.mirror import Mirror
+from fleet.git.runner import Git, branch_ref, safe_url
+from fleet.sandbox.bench import Bench
+
+HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+# Outranks any .gitattributes, which could otherwise hide a file from the diff or recode it.
+_ATTRIBUTES = "* !diff !filter !ident !working-tree-encoding !conflict-marker-size\n"
+
+
+class Clone:
+    """Made from this machine's mirror. The remote is not asked if `ref` is a commit found there."""
+
+    def __init__(self, bench: Bench, url: str, ref: str) -> None:
+        self.bench, self.url, self.source = bench, url, safe_url(bench, url)
+        self.path = bench.folder("git") / "store"
+        self.git = Git(bench, self.path, GIT_DIR=self.path)
+        self.history = History(bench, self.git)
+        self.mirror = Mirror(bench, url)
+        self._is_current = not (HASH.fullmatch(ref) and self.mirror.has(ref))
+        if self._is_current:
+            self.mirror.update()
+        self.mirror.clone_to(self.path)
+        (self.path / "info").mkdir(exist_ok=True)
+        (self.path / "info/attributes").write_text(_ATTRIBUTES)
+
+    def fetch(self) -> None:
+        """Bring the branches and tags up to date with the remote."""
+        self.mirror.update()
+        self.mirror.refresh(self.git)
+        self._is_current = True
+
+    def obtain(self, commit: str) -> bool:
+        """Whether the commit is here, or can be fetched. A remote may have it on no branch."""
+        if not self.has(commit) and not self._is_current:
+            self.fetch()
+        if self.has(commit):
+            return True
+        options = ("--progress", "--no-tags", "--no-recurse-submodules")
+        self.git.remote_once(self.source, "fetch", *options, "--", self.source, commit)
+        return self.has(commit)
+
+    def has(self, commit: str) -> bool:
+        return self._parse(commit) is not None
+
+    def resolve(self, ref: str) -> str:
+        """The commit that a branch, a tag or a hash names."""
+        found = None
+        if HASH.fullmatch(ref):
+            found = self._parse(ref) or (self._parse(ref) if self.obtain(ref) else None)
+        elif ref.isprintable():
+            if not self._is_current:
+                self.fetch()
+            found = self._parse(f"refs/heads/{ref}") or self._parse(ref)
+        if found is None:
+            detail = f"The repository {self.url} has no branch, tag or commit {ref!r}."
+            raise EnvironmentBlocked("ref_missing", self.bench.scrub(detail))
+        return found
+
+    def last_seen(self, branch: str) -> str | None:
+        """Where the remote's branch was when this machine last looked."""
+        return self._parse(branch_ref(branch))
+
+    def is_on_remote(self, commit: str) -> bool:
+        """Whether one of the remote's branches or tags reached the commit, at the last look."""
+        theirs = (f"--exclude={SAVED_BRANCHES}*", "--branches", "--tags")
+        return not self.git("rev-list", "-1", commit, "--not", *theirs, "--")
+
+    def is_ancestor(self, ancestor: str, descendant: str) -> bool:
+        return self.git.attempt("merge-base", "--is-ancestor", ancestor, descendant).code == 0
+
+    def merge_base(self, a: str, b: str) -> str | None:
+        return self.git.attempt("merge-base", a, b).out.strip() or None
+
+    def tree(self, commit: str) -> str:
+        return self.git("rev-parse", "--verify", f"{commit}^{{tree}}").strip()
+
+    def _parse(self, name: str) -> str | None:
+        options = ("--quiet", "--verify", "--end-of-options")
+        found = self.git.attempt("rev-parse", *options, f"{name}^{{commit}}")
+        if found.code not in (0, 1):
+            raise EnvironmentBlocked("git_failed", f"git rev-parse: {found.complaint}")
+        commit = found.out.strip()
+        return commit if found.code == 0 and HASH.fullmatch(commit) else None

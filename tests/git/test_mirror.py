@@ -1,0 +1,104 @@
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from fleet.domain.failure import EnvironmentBlocked
+from fleet.git.checkout import Checkout
+from fleet.git.mirror import Mirror, remove_mirrors, unused_mirrors
+from fleet.sandbox.process import Command
+from tests.support.repos import commit_files, git, lengthen_history, make_bench, make_repo
+
+
+@pytest.fixture
+def bench(tmp_path):
+    with make_bench(tmp_path) as bench:
+        yield bench
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return make_repo(tmp_path / "repo.git", {"a.txt": "one\n"})
+
+
+def test_racing_workers_share_one_mirror(bench, repo):
+    with ThreadPoolExecutor(4) as pool:
+        clones = list(pool.map(lambda _: Checkout.clone(bench, repo, "main"), range(4)))
+    assert [clone.read("a.txt") for clone in clones] == ["one\n"] * 4
+    assert list(bench.settings.home.glob("mirrors/*.git")) == [Mirror(bench, f"{repo}/").path]
+
+
+def test_a_known_commit_needs_no_remote_but_a_name_is_never_stale(bench, repo):
+    first = Checkout.clone(bench, repo, "main").head
+    second = commit_files(repo, {"b": "2"})
+    Path(repo).rename(f"{repo}.away")
+    checkout = Checkout.clone(bench, repo, first)
+    with pytest.raises(EnvironmentBlocked, match="cannot be used"):
+        checkout.copy("main")
+    Path(f"{repo}.away").rename(repo)
+    assert checkout.copy("main").head == second
+
+
+def test_the_mirror_follows_deleted_branches_moved_tags_and_head(bench, repo):
+    commit_files(repo, {"b": "2"}, branch="side")
+    git(repo, "tag", "v1", "main")
+    Checkout.clone(bench, repo, "main")
+    git(repo, "branch", "-m", "side", "side/new")
+    git(repo, "tag", "-f", "v1", "side/new")
+    git(repo, "symbolic-ref", "HEAD", "refs/heads/side/new")
+    assert {Checkout.clone(bench, repo, ref).read("b") for ref in ("HEAD", "v1")} == {"2"}
+    with pytest.raises(EnvironmentBlocked, match="no branch, tag or commit"):
+        Checkout.clone(bench, repo, "side")
+
+
+def spoil(mirror, pattern, how):
+    for file in mirror.glob(pattern):
+        file.chmod(0o644)
+        file.write_bytes(how(file.read_bytes()))
+
+
+DAMAGE = {
+    "gone": shutil.rmtree,
+    "no objects": lambda mirror: shutil.rmtree(mirror / "objects"),
+    "cut short": lambda mirror: spoil(mirror, "**/*.pack", lambda data: data[:40]),
+    "overwritten": lambda mirror: spoil(
+        mirror, "**/*.pack", lambda data: data[:12] + bytes(len(data) - 32) + data[-20:]
+    ),
+    "refs": lambda mirror: spoil(mirror, "packed-refs", lambda _: b"garbage"),
+    "stale lock": lambda mirror: (mirror / "refs/heads/main.lock").touch(),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_mirror_heals(bench, repo, damage):
+    first = Checkout.clone(bench, repo, "main").head
+    DAMAGE[damage](Mirror(bench, repo).path)
+    assert Checkout.clone(bench, repo, first).read("a.txt") == "one\n"
+    second = commit_files(repo, {"b": "2"})
+    assert Checkout.clone(bench, repo, "main").head == second
+
+
+def test_a_long_history_is_whole_and_writing_to_it_spoils_no_other_checkout(bench, repo):
+    git(repo, "tag", "v1", "main")
+    lengthen_history(repo, 150)
+    script = "git fsck && git status -s && git describe --tags | cut -d- -f1,2"
+
+    def look(then):
+        checkout = Checkout.clone(bench, repo, "main")
+        return bench.run(Command(f"{script}; {then}", checkout.path)).output.strip()
+
+    assert look("chmod -R u+w .git; truncate -s 9 .git/objects/pack/*") == "v1-150"
+    [shared] = Mirror(bench, repo).path.glob("old-history/*")
+    assert look("true") == "v1-150"
+    spoil(shared, "*.pack", lambda data: data[:40])
+    assert look(f"! test -e {shared.parent.parent}/HEAD || echo visible") == "v1-150"
+
+
+def test_an_unused_mirror_is_removed_and_its_clones_go_on(bench, repo):
+    checkout, mirror = Checkout.clone(bench, repo, "main"), Mirror(bench, repo).path
+    assert unused_mirrors(bench.settings) == []
+    os.utime(mirror.with_suffix(".lock"), (0, 0))
+    remove_mirrors(unused_mirrors(bench.settings))
+    assert not mirror.exists() and checkout.copy().read("a.txt") == "one\n"
