@@ -1,0 +1,26 @@
+"""Reads Python, JavaScript, TypeScript and Go source with tree-sitter, without running it."""
+
+from fleet.project.source.file import SourceFile
+from fleet.project.source.go import Go
+from fleet.project.source.javascript import JavaScript
+from fleet.project.source.language import Language
+from fleet.project.source.python import Python
+
+__all__ = ["SourceFile", "language_of", "parse"]
+
+MAX_SOURCE_BYTES = 1_000_000
+
+_LANGUAGES = (Python(), JavaScript(), Go())
+
+
+def language_of(path: str) -> Language | None:
+    return next((each for each in _LANGUAGES if path.endswith(each.suffixes)), None)
+
+
+def parse(path: str, source: str | bytes | None) -> SourceFile | None:
+    """None for a file that is missing, too large, or in a language that has no grammar here."""
+    language = language_of(path)
+    data = source.encode(errors="replace") if isinstance(source, str) else source
+    if language is None or data is None or len(data) > MAX_SOURCE_BYTES:
+        return None
+    return SourceFile(path, data, language)

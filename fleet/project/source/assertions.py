@@ -1,0 +1,83 @@
+"""The tests that a file defines: what each one names, and whether it checks anything."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from fleet.project.source.file import SourceFile
+from fleet.project.source.nodes import ancestors, callee, identifiers, lines, text, walk
+
+# Generous on purpose: a test is accused of asserting nothing only if no call even looks like it.
+_ASSERTING = re.compile(
+    r"assert|expect|should|must|verif|check|raise|throw|reject|fail|warn|deprecated_call|snapshot"
+    r"|fnmatch|regression|simplefilter|equal|(get|find)(All)?By[A-Z]",
+    re.IGNORECASE,
+)
+_STATEMENTS = ("expression_statement", "assert_statement")
+_CATCHING = ("with_statement", "try_statement")
+
+
+@dataclass(frozen=True)
+class DefinedTest:
+    file: SourceFile
+    name: str
+    node: Node
+
+    @property
+    def lines(self) -> range:
+        return lines(self.node)
+
+    @property
+    def names(self) -> frozenset[str]:
+        """The identifiers in it, and in the helpers and fixtures of its file that it uses."""
+        return frozenset().union(*map(identifiers, self._with_helpers()))
+
+    @property
+    def vacuous(self) -> list[Node]:
+        """Its statements that look like assertions and can never fail."""
+        return [node for node in walk(self.node) if _is_vacuous(self.file, node)]
+
+    def asserts(self, subjects: Collection[str]) -> bool:
+        """`subjects` are the functions under test, whose names may look like assertions."""
+        return any(_asserts(self.file, node, subjects) for node in self._with_helpers())
+
+    def _with_helpers(self) -> list[Node]:
+        helpers = {function.name: function.node for function in self.file.functions}
+        reached = [self.node]
+        for node in reached:
+            reached += [helpers.pop(name) for name in sorted(identifiers(node) & helpers.keys())]
+        return reached
+
+
+def defined_tests(file: SourceFile) -> Iterator[DefinedTest]:
+    """Tests that are nested in another count as part of it."""
+    end = 0
+    for node in walk(file.root):
+        if node.start_byte >= end and (name := file.language.test_name(node)):
+            end = node.end_byte
+            yield DefinedTest(file, name, node)
+
+
+def asserting_helpers(file: SourceFile) -> set[str]:
+    """The functions of a file of tests or test helpers that can fail the test that calls them."""
+    helpers = (DefinedTest(file, each.name, each.node) for each in file.functions)
+    others = (each for each in helpers if not file.language.test_name(each.node))
+    return {each.name for each in others if each.asserts(())}
+
+
+def _asserts(file: SourceFile, root: Node, subjects: Collection[str]) -> bool:
+    for node in walk(root, lambda each: _is_vacuous(file, each)):
+        called = [word for word in re.findall(r"\w+", callee(node)) if word not in subjects]
+        if file.language.can_fail_test(node) or any(map(_ASSERTING.search, called)):
+            return True
+    return False
+
+
+def _is_vacuous(file: SourceFile, node: Node) -> bool:
+    if node.type not in _STATEMENTS:
+        return False
+    if node.children[0].type == "comparison_operator":  # It may be there to raise an error.
+        return not any(each.type in _CATCHING for each in ancestors(node))
+    return file.language.vacuous.fullmatch("".join(text(node).split())) is not None

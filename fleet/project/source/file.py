@@ -1,0 +1,90 @@
+"""One parsed source file, and the functions that it defines."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import tree_sitter
+from tree_sitter import Node
+
+from fleet.project.source.language import Language, Use
+from fleet.project.source.nodes import ancestors, field, lines, text, walk
+
+_CLASSES = ("class_definition", "class_declaration", "class")
+_TYPE_HINTS = ("type", "type_annotation")
+_CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor")
+
+
+@dataclass(frozen=True)
+class Function:
+    """A function or method that is inside no other. `owner` is its class or receiver, if any."""
+
+    name: str
+    owner: str
+    node: Node
+
+    @property
+    def label(self) -> str:
+        return ".".join(filter(None, (self.owner, self.name))) or "an anonymous function"
+
+    @property
+    def called_as(self) -> str:
+        """The word by which other code calls it."""
+        return self.owner if self.name in _CONSTRUCTORS else self.name
+
+    @property
+    def body_lines(self) -> range:
+        """The lines that run only when it is called, and not when it is defined."""
+        body, whole = lines(field(self.node, "body") or self.node), lines(self.node)
+        return range(max(body.start, whole.start + 1), body.stop)
+
+    @property
+    def code(self) -> tuple[str, ...]:
+        """Its syntax, without comments, docstrings, annotations and layout."""
+        nodes = walk(self.node, lambda node: is_remark(node) or node.type in _TYPE_HINTS)
+        return tuple(
+            text(node) if not node.child_count or "string" in node.type else node.type
+            for node in nodes
+            if node.type not in (",", ";", ":", "->") and not node.type.endswith("_parameter")
+        )
+
+
+class SourceFile:
+    def __init__(self, path: str, data: bytes, language: Language) -> None:
+        self.path, self.data, self.language = path, data, language
+        parser = tree_sitter.Parser(tree_sitter.Language(language.grammar(path)))
+        self.root = parser.parse(data).root_node
+
+    @cached_property
+    def functions(self) -> list[Function]:
+        kinds = self.language.functions
+        outermost = walk(self.root, lambda node: bool(node.parent and node.parent.type in kinds))
+        return [Function(_name(n), _owner(n), n) for n in outermost if n.type in kinds]
+
+    @cached_property
+    def classes(self) -> set[str]:
+        return {function.owner for function in self.functions} - {""}
+
+    @cached_property
+    def uses(self) -> list[Use]:
+        return list(self.language.uses(self.path, self.root))
+
+    def provides(self, name: str) -> bool:
+        return self.root.has_error or self.language.provides(self.root, name)
+
+
+def is_remark(node: Node) -> bool:
+    """A comment, or a string that stands alone as a docstring does."""
+    is_docstring = node.type == "expression_statement" and node.children[0].type == "string"
+    return is_docstring or node.type == "comment"
+
+
+def _name(function: Node) -> str:
+    """Its own name, or that of the variable or property that it is assigned to."""
+    holder = function.parent and field(function.parent, "name", "key", "left", "property")
+    return text(field(function, "name") or holder).rpartition(".")[2]
+
+
+def _owner(function: Node) -> str:
+    if receiver := field(function, "receiver"):
+        return next((text(n) for n in walk(receiver) if n.type == "type_identifier"), "")
+    return next((text(field(n, "name")) for n in ancestors(function) if n.type in _CLASSES), "")

@@ -1,0 +1,71 @@
+"""What the readers of source need to know about one language."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from typing import ClassVar, NamedTuple
+
+from tree_sitter import Node
+
+_OPPOSITES = (("==", "!="), ("<", ">="), (">", "<="), ("&&", "||"), ("+", "-"), ("+=", "-="))
+OPERATORS = {old: new for pair in _OPPOSITES for old, new in (pair, pair[::-1])}
+OPERATORS |= {"*": "+", "/": "*", "%": "*", "*=": "+=", "/=": "*=", "++": "--", "--": "++"}
+"""The operators that the languages share, each with its replacement in a mutant."""
+
+
+class Use(NamedTuple):
+    """A file's use of a name from another module. `module` is a path without its suffix."""
+
+    module: str
+    name: str
+    line: int
+
+
+class Language(ABC):
+    suffixes: ClassVar[tuple[str, ...]]
+    functions: ClassVar[frozenset[str]]
+    """The types of the nodes that define a function."""
+
+    # Mutants
+    operators: ClassVar[Mapping[str, str]]
+    """What each operator is replaced with."""
+    negation: ClassVar[str] = "!({})"
+    empty_statement: ClassVar[str]
+    no_value: ClassVar[str | None]
+    """What a function can return in place of any value, if the language has such a thing."""
+    never_mutated: ClassVar[frozenset[str]]
+    """The types of the nodes that do not run, or whose changes no test should have to notice."""
+    compile_error: ClassVar[re.Pattern[str]]
+    """What a test run prints when the code did not compile."""
+
+    # Tests
+    vacuous: ClassVar[re.Pattern[str]]
+    """A statement, without its white space, that looks like an assertion and cannot fail."""
+
+    @abstractmethod
+    def grammar(self, path: str) -> object:
+        """The compiled tree-sitter grammar for this file."""
+
+    @abstractmethod
+    def test_name(self, node: Node) -> str | None:
+        """The name of the test that this node defines, if it defines one."""
+
+    @abstractmethod
+    def can_fail_test(self, node: Node) -> bool:
+        """Whether the node asserts in a way that is particular to this language."""
+
+    def module_of(self, path: str) -> str:
+        """The path by which other files import this one."""
+        return path.rpartition(".")[0]
+
+    def is_module(self, imported: str, module: str) -> bool:
+        """Whether a `Use` of `imported` means `module`."""
+        return imported == module
+
+    def uses(self, path: str, root: Node) -> Iterator[Use]:
+        """What the file takes from other modules. Nothing, where a compiler checks that."""
+        return iter(())
+
+    def provides(self, root: Node, name: str) -> bool:
+        """Whether other files may be able to import `name` from this one."""
+        return True

@@ -1,0 +1,154 @@
+"""Reading source with tree-sitter: functions, imports, tests and mutants."""
+
+import pytest
+
+from fleet.project.source import parse
+from fleet.project.source.assertions import asserting_helpers, defined_tests
+from fleet.project.source.mutants import mutants_of
+
+
+def mutated(path, source, lines=None):
+    """Each mutant's changed line."""
+    file = parse(path, source)
+    mutants = mutants_of(file, lines or range(1, 99))
+    results = [mutant.applied_to(file.data) for mutant in mutants]
+    assert not any(parse(path, result).root.has_error for result in results)
+    pairs = zip(mutants, results, strict=True)
+    return [result.decode().split("\n")[mutant.line - 1].strip() for mutant, result in pairs]
+
+
+def test_python_mutants_change_logic_first_and_only_on_the_given_lines():
+    source = "def fee(é, rush):\n    if é not in FREE and rush:\n        return é * 2\n    go(é)\n"
+    assert mutated("a.py", source, {2, 3}) == [
+        "if é in FREE and rush:",
+        "if é not in FREE or rush:",
+        "return é + 2",
+        "return é * 3",
+        "return None",
+    ]
+    assert mutated("a.py", source, {4}) == ["pass"]
+
+
+def test_typescript_mutants_leave_types_alone():
+    source = "type N = 1 | 2;\nconst f = (n: 1 | 2) => {\n  if (n) n++;\n  return `a${n}`;\n};\n"
+    assert mutated("a.ts", source) == [
+        "if (!(n)) n++;",
+        "if (n) n--;",
+        "return `a${n}XX`;",
+        "return undefined;",
+    ]
+
+
+def test_go_mutants():
+    source = 'package a\nfunc f(n int) error {\nif n < 0 {\nreturn errors.New("no")\n}\n}\n'
+    assert mutated("a.go", source) == ["if n >= 0 {", "if n < 1 {"]
+
+
+@pytest.mark.parametrize(
+    ("path", "source"),
+    [
+        ("a.py", 'def f(n: Literal[1]):\n    """Doc."""\n    log.info("%d", n + 1)\n'),
+        ("a.py", "def f(n):\n    if n > 1:\n        print(n - 1)\n    assert n > 0\n"),
+        ("a.py", 'def f(n):\n    message = "too big"\n    time.sleep(2)\n'),
+        ("a.py", 'if __name__ == "__main__":\n    run(port=80)\n__version__ = 1\n'),
+        ("a.js", 'const x = require("x");\nfunction f(n) { console.log(n + 1, "a"); }\n'),
+    ],
+)
+def test_logging_messages_and_start_up_code_are_not_mutated(path, source):
+    assert mutated(path, source) == []
+
+
+def test_an_error_can_be_removed_but_its_message_is_not_changed():
+    assert mutated("a.py", 'def f(n):\n    raise Refused("over " + str(n + 1))\n') == ["pass"]
+
+
+def test_functions_are_named_as_callers_know_them():
+    source = "const a = () => 1; exports.b = function () {}; class C { constructor() {} d() {} }"
+    found = [(each.label, each.called_as) for each in parse("a.js", source).functions]
+    assert found == [("a", "a"), ("b", "b"), ("C.constructor", "C"), ("C.d", "d")]
+
+
+def test_comments_docstrings_and_types_are_not_a_functions_code():
+    plain, typed, other = (
+        parse("a.py", source).functions[0].code
+        for source in (
+            "def f(n):\n    return n\n",
+            'def f(n: int) -> int:\n    """Doc."""\n    return n  # same\n',
+            "def f(n):\n    return -n\n",
+        )
+    )
+    assert plain == typed != other
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "use"),
+    [
+        ("p/a.py", "from p.kit import old as f", ("p/kit", "old")),
+        ("p/q/a.py", "from ..kit import old", ("p/kit", "old")),
+        ("p/a.py", "from . import kit\nkit.old()", ("p/kit", "old")),
+        ("a.py", "import p.kit\np.kit.old()", ("p/kit", "old")),
+        ("a.py", "from kit import *\nold()", ("kit", "old")),
+        ("p/a.ts", "import { old as f } from './kit.js';", ("p/kit", "old")),
+        ("p/a.ts", "import * as k from '../kit/index';\nk.old();", ("kit", "old")),
+        ("a.js", "const { old } = require('./kit');", ("kit", "old")),
+        ("p/a.js", "const k = require('..');\nk.old();", ("", "old")),
+        ("a.js", "export { old } from './kit';", ("kit", "old")),
+    ],
+)
+def test_a_use_of_another_modules_name_is_found(path, source, use):
+    assert use in [(each.module, each.name) for each in parse(path, source).uses]
+
+
+def only_test(path, body):
+    frame = {
+        "py": "def helper(x):\n    assert x\n\n\ndef test_it():\n    {}\n",
+        "js": "test('it', (t) => {{ {} }});",
+        "go": "package a\nfunc TestIt(t *testing.T) {{\n{}\n}}\n",
+    }[path]
+    [test] = defined_tests(parse(f"a.{path}", frame.format(body)))
+    return test
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("py", "assert fee(1) == 2"),
+        ("py", "with pytest.raises(TypeError):\n        fee(1) < 2"),
+        ("py", "helper(fee(1))"),
+        ("py", "spy.assert_called_once()"),
+        ("js", "expect(fee(1)).toBe(2);"),
+        ("js", "t.is(fee(1), 2);"),
+        ("js", "fee(1).should.be.ok;"),
+        ("go", 'if Fee(1) != 2 { t.Errorf("no") }'),
+        ("go", "same(t, Fee(1), 2)"),
+    ],
+)
+def test_a_test_that_asserts(path, body):
+    test = only_test(path, body)
+    assert test.asserts({"fee"})
+    assert test.vacuous == []
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "vacuous"),
+    [
+        ("py", "expected = fee(1)", 0),
+        ("py", "check_fee(1)", 0),
+        ("py", "fee(1) == 2", 1),
+        ("py", "fee(1)\n    assert True", 1),
+        ("py", "assert fee(1) == 2 or True", 1),
+        ("js", "fee(1);", 0),
+        ("js", "expect(fee(1));", 1),
+        ("js", "fee(1); assert.ok(true); expect(true).toBe(true); assert.equal(1, 1);", 3),
+        ("go", "t.Log(Fee(1))", 0),
+    ],
+)
+def test_a_test_that_does_not(path, body, vacuous):
+    test = only_test(path, body)
+    assert not test.asserts({"fee", "check_fee"})
+    assert len(test.vacuous) == vacuous
+
+
+def test_helpers_that_assert_are_told_from_tests_and_other_helpers():
+    source = "def same(a):\n    assert a\ndef make():\n    pass\ndef test_a():\n    assert make()\n"
+    assert asserting_helpers(parse("conftest.py", source)) == {"same"}
