@@ -11,6 +11,7 @@ from fleet.domain.attempt import Role
 from fleet.domain.brief import Step
 from fleet.domain.contract import Contract, Criterion
 from fleet.domain.evidence import Handback
+from fleet.domain.policy import is_policy
 from fleet.standards.rules import standards_summary
 
 TEMPLATES = Path(__file__).with_name("prompts")
@@ -42,6 +43,8 @@ def render_prompt(
         service=contract.service,
         commands=contract.commands.as_json(),
         changes_tests=contract.changes_tests,
+        foresight=contract.foresight,
+        is_policy=is_policy,
         openapi=openapi,
         openapi_file=openapi_file,
         standards=standards_summary(contract),

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from fleet.domain.brief import Commands, Step
 from fleet.domain.contract_sections import (
+    ASSUMED,
     BuildCommands,
     EpicContext,
     Phase,
@@ -125,6 +126,10 @@ class Contract(Stored, stored_as="Contract"):
     @property
     def standards(self) -> HouseStandards:
         return self.epic_context.house_standards or HouseStandards()
+
+    @property
+    def assumptions(self) -> list[str]:
+        return [check.detail for check in self.readiness if check.check == ASSUMED]
 
     def api(self) -> Api | None:
         return Api(json.loads(self.openapi_json)) if self.openapi_json else None

@@ -9,6 +9,9 @@ from fleet.domain.house_standards import HouseStandards
 
 TestLane = Literal["unit", "api", "browser", "integration"]
 
+ASSUMED = "assumed_from_wording"
+"""The readiness check that says what a word list decided."""
+
 
 class ReadinessCheck(Document):
     """One point of the review that a plan must pass before it is signed."""

@@ -17,10 +17,9 @@ def numbered(criteria: Iterable[Criterion]) -> tuple[Criterion, ...]:
 
 
 def stated(criterion: BriefCriterion, source: str) -> Criterion:
-    if criterion.journey or wording.is_about_ui(criterion.text):
+    lane = Lane.CHECK if criterion.check else Lane.ACCEPTANCE
+    if criterion.journey:
         lane = Lane.BROWSER
-    else:
-        lane = Lane.CHECK if criterion.check else Lane.ACCEPTANCE
     return Criterion.model_validate(dict(criterion) | {"id": "", "source": source, "lane": lane})
 
 

@@ -1,54 +1,29 @@
 """The planner's turn: prose becomes further criteria, or questions. Its word is validated."""
 
-import json
 import re
-from typing import Annotated, Any, NamedTuple
+from typing import NamedTuple
 
-from pydantic import Field, StringConstraints, ValidationError, field_validator
-
+from fleet.agents.answers import find_answer, parse_answer
 from fleet.agents.crew import Crew
-from fleet.agents.outbox import read_outbox
 from fleet.agents.prompts import render_prompt
 from fleet.agents.provider import Assignment
 from fleet.artifacts.techdocs import place_pages
 from fleet.domain.contract import Contract
 from fleet.domain.contract_sections import ReadinessCheck
-from fleet.domain.document import Document
 from fleet.domain.failure import EnvironmentBlocked, IntentUnclear
 from fleet.git.checkout import Checkout
+from fleet.pfactory.plan import Plan
 from fleet.pfactory.readiness import passed, warned
 from fleet.sandbox.bench import Bench
 
 MAX_TRIES = 3
 PLAN_FILE = "plan.json"
 
-Sentence = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=3, max_length=1000, pattern=r"^[^\x00]*$"),
-]
-_PLAN_OPENING = re.compile(r'\{\s*"(criteria|questions)"\s*:')
-
-
-class Plan(Document):
-    """All that a planner may say. There is no place in it for a check, a journey or a waiver."""
-
-    criteria: tuple[Sentence, ...] = Field((), max_length=30)
-    questions: tuple[Sentence, ...] = Field((), max_length=10)
-
-    @field_validator("criteria", "questions", mode="before")
-    @classmethod
-    def _texts(cls, written: Any) -> Any:
-        if not isinstance(written, list):
-            return () if written is None else written
-        if any(isinstance(each, dict) and each.keys() - {"id", "text"} for each in written):
-            raise ValueError("each is only a sentence: a planner gives no check, journey or waiver")
-        return [each.get("text") if isinstance(each, dict) else each for each in written]
-
 
 class Reading(NamedTuple):
-    """`criteria` is None unless a planner read the prose. `record` is for the readiness review."""
+    """`plan` is None unless a planner read the prose. `record` is for the readiness review."""
 
-    criteria: list[str] | None
+    plan: Plan | None
     record: ReadinessCheck
 
 
@@ -63,7 +38,14 @@ def consult_planner(
         assignment = Assignment(
             role="planner",
             key=draft.correlation_key,
-            prompt=render_prompt("planner", draft, outbox=outbox, pages=pages, rejection=rejection),
+            prompt=render_prompt(
+                "planner",
+                draft,
+                outbox=outbox,
+                pages=pages,
+                rejection=rejection,
+                protected=bench.settings.gates.protected_paths,
+            ),
             checkout=checkout.copy().path if checkout else bench.folder("planner"),
             outbox=outbox,
             readable=[pages] if pages else [],
@@ -74,7 +56,7 @@ def consult_planner(
             if blocked.reason != "no_provider":
                 raise
             return _unread(bench, "Every planner declined.")
-        written = (read_outbox(outbox, PLAN_FILE) or "").strip() or _printed(turn.reply.detail)
+        written = find_answer(outbox, PLAN_FILE, turn.reply.detail, ["criteria", "questions"])
         if not written:
             return _unread(bench, f"The planner {turn.provider!r} gave no plan.")
         try:
@@ -85,9 +67,10 @@ def consult_planner(
             continue
         if plan.questions:
             raise IntentUnclear(*plan.questions)
-        added = _new(plan, draft)
-        detail = f"The planner {turn.provider!r} read the prose. Criteria added: {len(added)}."
-        return Reading(added, passed("planner", detail))
+        plan = _without_repeats(plan, draft)
+        added = len(plan.criteria)
+        detail = f"The planner {turn.provider!r} read the prose. Criteria added: {added}."
+        return Reading(plan, passed("planner", detail))
     return _unread(bench, f"The planner's plan was rejected {MAX_TRIES} times: {rejection}")
 
 
@@ -97,35 +80,28 @@ def _unread(bench: Bench, why: str) -> Reading:
     return Reading(None, warned("planner", why, remediation))
 
 
-def _printed(output: str) -> str:
-    """The plan that ends an agent's output, with or without a code fence."""
-    openings = list(_PLAN_OPENING.finditer(output))
-    if not openings:
-        return ""
-    text = output[openings[-1].start() :].rstrip().removesuffix("```").rstrip()
-    return text if text.endswith("}") else ""
-
-
 def _validated(written: str, draft: Contract) -> Plan:
-    unfenced = written.removeprefix("```json").removeprefix("```").removesuffix("```")
-    try:
-        plan = Plan.model_validate_json(unfenced)
-    except ValidationError as error:
-        problems = (
-            f"{json.dumps('.'.join(map(str, found['loc']))[:80] or PLAN_FILE)}: {found['msg']}"
-            for found in error.errors()[:5]
-        )
-        raise ValueError("; ".join(problems)) from None
+    plan = parse_answer(Plan, PLAN_FILE, written)
     is_empty = not (plan.criteria or plan.questions)
     if not plan.model_fields_set or (is_empty and not draft.criteria):
         raise ValueError("the plan has neither criteria nor questions")
+    known = {each.text for each in draft.criteria} | {each.text for each in plan.criteria}
+    if unknown := set(plan.browser or ()) - known - {each.id for each in draft.criteria}:
+        raise ValueError(f"`browser` names {min(unknown)!r}, which is no listed criterion's id")
     return plan
 
 
-def _new(plan: Plan, draft: Contract) -> list[str]:
+def _without_repeats(plan: Plan, draft: Contract) -> Plan:
     """A criterion that is only repeated would lose its check, and then could not be proven."""
-    known = {_gist(criterion.text) for criterion in draft.criteria}
-    return list({_gist(text): text for text in plan.criteria if _gist(text) not in known}.values())
+    ids = {_gist(each.text): each.id for each in draft.criteria}
+    planned = {_gist(each.text): each for each in plan.criteria}
+    marked = [ids[gist] for gist, each in planned.items() if gist in ids and each.browser]
+    return plan.model_copy(
+        update={
+            "criteria": tuple(each for gist, each in planned.items() if gist not in ids),
+            "browser": (*(plan.browser or ()), *marked) if plan.declares_browser else None,
+        }
+    )
 
 
 def _gist(text: str) -> str:

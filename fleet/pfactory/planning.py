@@ -17,9 +17,10 @@ from fleet.git.checkout import Checkout
 from fleet.pfactory import manifest, readiness
 from fleet.pfactory.catalog_entities import main_entity, section
 from fleet.pfactory.planner import consult_planner
-from fleet.pfactory.scope import find_scope, stated_criteria
+from fleet.pfactory.scope import Setting, find_scope, stated_criteria
 from fleet.pfactory.stack import DEFAULT_LANGUAGE, find_stack
 from fleet.pfactory.standards.retrieval import retrieve_house_standards
+from fleet.project.entrypoint import start_command
 from fleet.project.toolchains import Toolchain, detect_toolchain
 from fleet.sandbox.bench import Bench
 from fleet.standards.conformance import standards_conformance
@@ -84,12 +85,13 @@ def make_contract(
     # What the planner reads. It is checked first, so that a lapsed waiver costs no agent's turn.
     draft = contract_with(criteria=stated)
     _require_conformance(draft)
-    planned, checks = None, []
+    plan, checks = None, []
     if prose and crew and crew.has("planner"):
-        planned, record = consult_planner(bench, crew, draft, checkout)
+        plan, record = consult_planner(bench, crew, draft, checkout)
         checks.append(record)
     has_tester = crew is not None and crew.has("tester")
-    scope = find_scope(brief, prose, planned, stack, is_new=not has_code, has_tester=has_tester)
+    can_start = checkout is not None and start_command(checkout, commands) is not None
+    scope = find_scope(brief, prose, plan, Setting(stack, not has_code, can_start, has_tester))
     checks += readiness.review(scope, has_tester=has_tester)
     if remedies := [check.remediation or "" for check in checks if check.status == "fail"]:
         raise IntentUnclear(*"\n".join(remedies).split("\n"))
@@ -98,6 +100,7 @@ def make_contract(
         criteria=scope.criteria,
         service=scope.service,
         prose_verified=scope.prose_verified,
+        foresight=plan.foresight if plan else None,
         readiness=tuple(checks),
         phases=manifest.phases(feature, scope.criteria),
         final_acceptance=tuple(each.text for each in scope.criteria),

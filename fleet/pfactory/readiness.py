@@ -1,8 +1,7 @@
 """The review that a plan must pass before it is signed."""
 
 from fleet.domain.contract import Lane, Probe
-from fleet.domain.contract_sections import ReadinessCheck
-from fleet.pfactory import wording
+from fleet.domain.contract_sections import ASSUMED, ReadinessCheck
 from fleet.pfactory.scope import Scope
 
 QUESTIONS = (
@@ -30,6 +29,7 @@ def review(scope: Scope, *, has_tester: bool) -> list[ReadinessCheck]:
         _ui_lane(scope),
         _provable(scope, has_tester),
         _prose(scope),
+        *([_assumed(scope)] if scope.assumed else []),
     ]
 
 
@@ -50,14 +50,13 @@ def _ui_lane(scope: Scope) -> ReadinessCheck:
     astray = [
         each.id
         for each in scope.criteria
-        if each.lane is not Lane.BROWSER
-        and not each.probe
-        and (each.journey or wording.is_about_ui(each.text))
+        if (each.lane is Lane.BROWSER and not scope.service)
+        or (each.journey and each.lane is not Lane.BROWSER)
     ]
     if not astray:
-        return passed("ui_in_browser", "No UI criterion is outside the browser lane.")
-    detail = f"UI criteria outside the browser lane: {', '.join(astray)}."
-    return _failed("ui_in_browser", detail, "Move them to the browser lane.")
+        return passed("ui_in_browser", "Every UI criterion has the browser lane and a service.")
+    detail = f"UI criteria that no browser could reach: {', '.join(astray)}."
+    return _failed("ui_in_browser", detail, "Give them the browser lane, and a service.")
 
 
 def _provable(scope: Scope, has_tester: bool) -> ReadinessCheck:
@@ -78,4 +77,12 @@ def _prose(scope: Scope) -> ReadinessCheck:
         "prose_covered",
         "No planner read the prose: only the criteria will be verified.",
         "State what matters as criteria, or add a provider with the role planner.",
+    )
+
+
+def _assumed(scope: Scope) -> ReadinessCheck:
+    return warned(
+        ASSUMED,
+        f"Assumed from the wording, since nobody declared it: {'; '.join(scope.assumed)}.",
+        "A planner declares this. So do a `journey`, `commands.serve` and a catalog entry's type.",
     )

@@ -7,7 +7,8 @@ from fleet.domain.brief import Brief, BriefCriterion
 from fleet.domain.contract import Criterion, Lane, Service
 from fleet.domain.openapi import Api
 from fleet.pfactory import criteria, wording
-from fleet.pfactory.service import describes_service, must_start, service_for
+from fleet.pfactory.plan import Plan
+from fleet.pfactory.service import declared_service, must_start, service_for
 from fleet.pfactory.stack import Stack
 
 
@@ -15,6 +16,18 @@ class Scope(NamedTuple):
     criteria: tuple[Criterion, ...]
     service: Service | None = None
     prose_verified: bool = True
+    assumed: tuple[str, ...] = ()
+    """What was read from the wording, because nobody declared it."""
+
+
+class Setting(NamedTuple):
+    """What the repository and the fleet bring to a brief."""
+
+    stack: Stack
+    is_new: bool
+    can_start: bool
+    """Whether the repository already has a way to start a service."""
+    has_tester: bool
 
 
 def stated_criteria(brief: Brief) -> tuple[Criterion, ...]:
@@ -22,38 +35,72 @@ def stated_criteria(brief: Brief) -> tuple[Criterion, ...]:
     return criteria.numbered([*own, *criteria.for_operations(Api(brief.openapi or {}))])
 
 
-def find_scope(
-    brief: Brief,
-    prose: str,
-    planned: Sequence[str] | None,
-    stack: Stack,
-    *,
-    is_new: bool,
-    has_tester: bool,
-) -> Scope:
-    """`planned` holds the planner's criteria, and is None if no planner read the prose."""
+def find_scope(brief: Brief, prose: str, plan: Plan | None, setting: Setting) -> Scope:
+    """`plan` is None if no planner read the prose."""
     stated = stated_criteria(brief)
-    asked = [*stated, *_for_prose(prose, planned, has_criteria=bool(stated))]
-    prose_verified = not (prose and stated and planned is None)
+    asked = criteria.numbered([*stated, *_for_prose(prose, plan, has_criteria=bool(stated))])
+    prose_verified = not (prose and stated and plan is None)
     said = "\n".join([prose, brief.title, *(each.text for each in brief.criteria)])
-    described = describes_service(brief, said, is_new=is_new)
-    has_ui = any(each.lane is Lane.BROWSER and not each.check for each in asked)
-    if not (described or must_start(brief) or (is_new and has_ui)):
-        return Scope(criteria.numbered(asked), None, prose_verified)
-    service = service_for(brief, said, stack, is_new=is_new)
-    api = Api(brief.openapi) if brief.openapi else None
-    implicit = list(criteria.for_service(service, api)) if described else [criteria.starts()]
-    # What the fleet adds must never be the only reason why work waits for a tester.
-    tester_works = has_tester and any(each.needs_tester for each in asked)
-    if described and is_new and api is None and tester_works:
-        implicit += criteria.for_tester(service, said)
-    return Scope(criteria.numbered([*asked, *implicit]), service, prose_verified)
+    declared = declared_service(brief)
+    # In a repository with code, nobody but the author makes a change owe a Dockerfile.
+    owes_all = bool(declared)
+    if declared is None and plan:
+        declared = plan.service
+    if setting.is_new:
+        owes_all = wording.asks_for_service(said) if declared is None else declared
+
+    about_ui = _about_ui(asked, plan)
+    could_serve = setting.can_start or (setting.is_new and not wording.asks_for_no_service(said))
+    if declared is not None or (plan and plan.declares_browser):
+        could_serve = declared is not False
+    needs_page = any(each.id in about_ui and not each.check for each in asked)
+    serves = owes_all or must_start(brief) or (needs_page and could_serve)
+    if serves:
+        asked = tuple(_in_browser(each) if each.id in about_ui else each for each in asked)
+
+    assumed = []
+    if declared is None and setting.is_new and not must_start(brief):
+        assumed.append(f"the brief {'asks' if serves else 'does not ask'} for a service")
+    if about_ui and not (plan and plan.declares_browser):
+        how = "a browser is needed for" if serves else "with no service, no browser is needed for"
+        assumed.append(f"{how} {', '.join(about_ui)}")
+    if not serves:
+        return Scope(asked, None, prose_verified, tuple(assumed))
+    stores = plan.stores_data if plan else None
+    service = service_for(brief, said, setting.stack, is_new=setting.is_new, stores_data=stores)
+    implicit = _owed(brief, said, service, asked, setting) if owes_all else [criteria.starts()]
+    return Scope(criteria.numbered([*asked, *implicit]), service, prose_verified, tuple(assumed))
 
 
-def _for_prose(prose: str, planned: Sequence[str] | None, *, has_criteria: bool) -> list[Criterion]:
+def _for_prose(prose: str, plan: Plan | None, *, has_criteria: bool) -> list[Criterion]:
     """Without a planner, prose that stands alone is its own criterion."""
-    if planned is not None:
-        return [criteria.stated(BriefCriterion(text=text), "planner") for text in planned]
+    if plan is not None:
+        return [criteria.stated(BriefCriterion(text=c.text), "planner") for c in plan.criteria]
     if not has_criteria and wording.says_something(prose):
         return [criteria.stated(BriefCriterion(text=prose), "prose")]
     return []
+
+
+def _about_ui(asked: Sequence[Criterion], plan: Plan | None) -> list[str]:
+    """The ids of the criteria that have no journey or probe, and would need a browser."""
+    undecided = [each for each in asked if not (each.journey or each.probe)]
+    if not (plan and plan.declares_browser):
+        return [each.id for each in undecided if wording.is_about_ui(each.text)]
+    named = {*(plan.browser or ()), *(each.text for each in plan.criteria if each.browser)}
+    return [each.id for each in undecided if {each.id, each.text} & named]
+
+
+def _in_browser(criterion: Criterion) -> Criterion:
+    return criterion.model_copy(update={"lane": Lane.BROWSER})
+
+
+def _owed(
+    brief: Brief, said: str, service: Service, asked: Sequence[Criterion], setting: Setting
+) -> list[Criterion]:
+    api = Api(brief.openapi) if brief.openapi else None
+    implicit = list(criteria.for_service(service, api))
+    # What the fleet adds must never be the only reason why work waits for a tester.
+    tester_works = setting.has_tester and any(each.needs_tester for each in asked)
+    if setting.is_new and api is None and tester_works:
+        implicit += criteria.for_tester(service, said)
+    return implicit

@@ -11,12 +11,12 @@ from fleet.pfactory.stack import DEFAULT_FRAMEWORKS, Stack
 _SERVED_TYPES = ("service", "website")
 
 
-def describes_service(brief: Brief, said: str, *, is_new: bool) -> bool:
-    """In a repository with code, prose alone never makes a change owe a Dockerfile."""
+def declared_service(brief: Brief) -> bool | None:
+    """What the author has said, with an OpenAPI document or a catalog entry's type."""
     kind = str(section(main_entity(brief.catalog), "spec").get("type")).lower()
     if brief.openapi is not None or kind in _SERVED_TYPES:
         return True
-    return is_new and kind != "library" and wording.asks_for_service(said)
+    return False if kind == "library" else None
 
 
 def must_start(brief: Brief) -> bool:
@@ -26,15 +26,20 @@ def must_start(brief: Brief) -> bool:
     )
 
 
-def service_for(brief: Brief, said: str, stack: Stack, *, is_new: bool) -> Service:
+def service_for(
+    brief: Brief, said: str, stack: Stack, *, is_new: bool, stores_data: bool | None
+) -> Service:
+    """`stores_data` is the planner's word, if it gave one. An OpenAPI document outranks it."""
     api = Api(brief.openapi) if brief.openapi else None
     language = stack.language or "unknown"
     name = section(main_entity(brief.catalog), "metadata").get("name")
     writes = criteria.reads_back(api) if api else wording.speaks_of_storing(said)
+    if stores_data is None or api:
+        stores_data = writes and not wording.lets_data_go(said)
     return Service(
         name=slug(str(name or brief.title or "service")),
         language=language,
         framework=stack.framework or (DEFAULT_FRAMEWORKS.get(language) if is_new else None),
         health_path=(api and criteria.documented_health_path(api)) or wording.health_path(said),
-        stores_data=writes and not wording.lets_data_go(said),
+        stores_data=stores_data,
     )

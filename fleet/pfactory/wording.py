@@ -1,4 +1,7 @@
-"""What a brief's own words clearly say. Where they leave doubt, each answer is no."""
+"""What a brief's own words clearly say. It is the fallback where nobody has declared it.
+
+Where the words leave doubt, each answer is no.
+"""
 
 import re
 
@@ -10,7 +13,8 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 _UI = _words(
-    r"buttons?|click(s|ed|ing)|check ?box(es)?|drop-?downs?|browser|web ?pages?|home ?page|ui"
+    r"buttons?|click(s|ed|ing)|check ?box(es)?|drop-?downs?|web ?pages?|home ?page|ui"
+    r"|in (a|the) browser(?! (name|version|field|column|string))"
     r"|(users?|i|can|to|when|you|a|one|on) click|click (on|the|a|an)"
     r"|(?<!man )(?<!next )(?<!last )(?<!first )(?<!second )(?<!each )(?<!pdf )"
     r"page (shows?|displays?|says|lists|renders|loads|reloads|refresh|reload)"
@@ -21,6 +25,7 @@ _SERVICE = _words(
     r"(rest(ful)?|https?|web|json|crud|graphql)[ -](api|service|server|backend|app|application|ui)"
     r"|micro-?service|web ?site|web ?app|web ?page|endpoints?|back-?end"
     r"|an? (\w+ ){0,3}(api|service|server)"
+    r"|(with|and|has|serves?) an? (\w+ )?page (\w+ing|that|which|where|to|for)"
 )
 _NOT_SERVICE = _words(
     r"library|package|sdk|cli|command[ -]line|client|wrapper|script|plugin"
@@ -54,6 +59,10 @@ def asks_for_service(text: str) -> bool:
     return bool(
         service and (not other or service.end() + 1 < other.start() or _within(other, service))
     )
+
+
+def asks_for_no_service(text: str) -> bool:
+    return bool(_NOT_SERVICE.search(text)) and not asks_for_service(text)
 
 
 def _within(word: re.Match[str], phrase: re.Match[str]) -> bool:

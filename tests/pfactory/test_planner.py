@@ -8,7 +8,7 @@ import pytest
 
 from fleet.agents.accounting import MemoryAccounts
 from fleet.agents.crew import Crew
-from fleet.domain.contract import Lane
+from fleet.domain.contract import Lane, Probe
 from fleet.domain.failure import IntentUnclear
 from fleet.git.checkout import Checkout
 from fleet.intake.brief import Brief
@@ -63,7 +63,7 @@ def test_it_adds_to_the_users_criteria_from_a_copy_of_the_base(plan):
     assert [(c.text, c.source, c.lane, c.check) for c in contract.criteria] == [
         ("Old slugs stay", "brief", Lane.CHECK, "secret-check"),
         ("é becomes e", "planner", Lane.ACCEPTANCE, None),
-        ("The page shows the slug", "planner", Lane.BROWSER, None),
+        ("The page shows the slug", "planner", Lane.ACCEPTANCE, None),
     ]
     assert (contract.prose_verified, turns) == (True, 1)
 
@@ -119,3 +119,42 @@ def test_it_is_not_asked_when_there_is_no_prose(plan):
 def test_criteria_with_no_probe_are_added_only_for_a_tester(plan, roles, added):
     contract, _ = plan("true", roles=roles, text="A REST API that stores notes with a title.")
     assert sum(c.source == "implicit" and c.needs_tester for c in contract.criteria) == added
+
+
+def test_it_declares_a_service_and_the_criteria_that_need_a_browser(plan):
+    declared = {
+        "criteria": ["The button count is in /stats", {"text": "Links appear", "browser": True}],
+        "service": True,
+        "stores_data": True,
+        "browser": ["AC-1"],
+    }
+    contract, _ = plan(
+        writes(declared), roles=["planner", "tester"], text="A shortener.", criteria=["It is tidy"]
+    )
+    asked, owed = contract.criteria[:3], contract.criteria[3:]
+    assert [each.lane for each in asked] == [Lane.BROWSER, Lane.ACCEPTANCE, Lane.BROWSER]
+    assert {Probe.STARTS, Probe.HEALTH, Probe.DEPLOYABLE} <= {each.probe for each in owed}
+    assert "Stored data is still there after a restart" in [each.text for each in owed]
+    assert contract.assumptions == []
+
+
+def test_what_it_declares_no_service_has_no_ui_criteria(plan):
+    declared = {"criteria": [{"text": "The button is named", "browser": True}], "service": False}
+    contract, _ = plan(writes(declared), text="A REST API description, as a web page.")
+    assert (contract.service, [each.lane for each in contract.criteria]) == (
+        None,
+        [Lane.ACCEPTANCE],
+    )
+
+
+def test_it_cannot_talk_away_a_service_that_the_author_declared(plan):
+    catalog = [{"kind": "Component", "metadata": {"name": "a"}, "spec": {"type": "service"}}]
+    contract, _ = plan(writes({"criteria": ["It counts"], "service": False}), catalog=catalog)
+    assert Probe.HEALTH in [each.probe for each in contract.criteria]
+
+
+def test_its_foresight_waives_nothing(plan):
+    foreseen = {"refactor": True, "changes_tests": ["test_a"], "changes_protected": [".ci/run"]}
+    contract, _ = plan(writes({"criteria": ["It still counts"], "reason": "Moved.", **foreseen}))
+    assert contract.foresight.as_json() == foreseen | {"reason": "Moved."}
+    assert (contract.workflow_type, contract.changes_tests) == ("feature", ())

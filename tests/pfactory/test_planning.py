@@ -131,6 +131,30 @@ def test_a_new_repository_is_a_service_only_if_the_prose_asks(plan):
     assert plan(criteria=[{"text": "It names the browser", "check": "true"}]).service is None
 
 
+def test_the_wording_is_a_fallback_that_the_contract_names(plan):
+    contract = plan(text="A link shortener with a page listing links.")
+    assert probes(contract) == OWED
+    assert "the brief asks for a service" in contract.assumptions[0]
+    contract = plan(criteria=["parse_user_agent returns the browser name"])
+    assert ([each.lane for each in contract.criteria], contract.service) == (
+        [Lane.ACCEPTANCE],
+        None,
+    )
+
+
+@pytest.mark.parametrize(
+    ("files", "lane", "assumed"),
+    [
+        (FLASK, Lane.ACCEPTANCE, "with no service, no browser is needed for AC-1"),
+        (FLASK | {"Procfile": "web: flask run"}, Lane.BROWSER, "it: a browser is needed for AC-1"),
+    ],
+)
+def test_only_a_service_has_ui_criteria(plan, files, lane, assumed):
+    contract = plan(criteria=["render() gives a button"], files=files)
+    assert (contract.criteria[0].lane, bool(contract.service)) == (lane, lane is Lane.BROWSER)
+    assert assumed in contract.assumptions[0]
+
+
 def test_lanes(plan):
     criteria = [
         "Slugs are lower case",
@@ -195,7 +219,9 @@ def test_a_lapsed_waiver_is_a_question(plan):
 
 
 def test_the_review_refuses_a_service_that_need_not_start_and_ui_outside_the_browser():
-    criterion = Criterion(id="AC-1", text="The button works", source="brief", lane=Lane.UNIT)
+    criterion = Criterion(
+        id="AC-1", text="It opens", source="brief", lane=Lane.UNIT, journey=["goto /"]
+    )
     service = Service(name="a", language="python")
     scope = Scope((criterion,), service)
     failed = [c for c in readiness.review(scope, has_tester=True) if c.status == "fail"]

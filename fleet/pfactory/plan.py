@@ -1,0 +1,76 @@
+"""All that a planner may say. There is no place in it for a check, a journey or a waiver."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, StringConstraints, field_validator, model_validator
+
+from fleet.domain.contract import Foresight
+from fleet.domain.document import Document
+
+Sentence = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=3, max_length=1000, pattern=r"^[^\x00]*$"),
+]
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=300, pattern=r"^[^\x00\n]*$"),
+]
+
+
+class PlannedCriterion(Document):
+    text: Sentence
+    browser: bool | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, written: Any) -> Any:
+        if not isinstance(written, dict):
+            return {"text": written}
+        if written.keys() - {"id", "text", "browser"}:
+            raise ValueError("each is only a sentence: a planner gives no check, journey or waiver")
+        return {name: value for name, value in written.items() if name != "id"}
+
+
+class Plan(Document):
+    """What a planner leaves as None, it has not declared."""
+
+    criteria: tuple[PlannedCriterion, ...] = Field((), max_length=30)
+    questions: tuple[Sentence, ...] = Field((), max_length=10)
+    service: bool | None = None
+    stores_data: bool | None = None
+    browser: tuple[Name, ...] | None = Field(None, description="Ids of the brief's own criteria.")
+    refactor: bool = False
+    changes_tests: tuple[Name, ...] = Field((), max_length=200)
+    changes_protected: tuple[Name, ...] = Field((), max_length=50)
+    reason: Annotated[str, StringConstraints(max_length=2000, pattern=r"^[^\x00]*$")] = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, written: Any) -> Any:
+        if not isinstance(written, dict):
+            return written
+        return {name: value for name, value in written.items() if value is not None}
+
+    @field_validator("questions", mode="before")
+    @classmethod
+    def _texts(cls, written: Any) -> Any:
+        if not isinstance(written, list):
+            return written
+        return [each.get("text") if isinstance(each, dict) else each for each in written]
+
+    @property
+    def declares_browser(self) -> bool:
+        """Whether the planner has said which criteria need a browser, be it none."""
+        marked = any(each.browser is not None for each in self.criteria)
+        return marked or self.browser is not None or self.service is False
+
+    @property
+    def foresight(self) -> Foresight | None:
+        if not (self.refactor or self.changes_tests or self.changes_protected):
+            return None
+        return Foresight(
+            reason=self.reason.strip() or "the brief needs it.",
+            refactor=self.refactor,
+            changes_tests=self.changes_tests,
+            changes_protected=self.changes_protected,
+        )
