@@ -1,19 +1,21 @@
 """The steps of a browser journey, and the short forms in which people and testers write them."""
 
 import re
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from fleet.domain.document import Document, Json
 
-Action = Literal["goto", "fill", "click", "reload", "expect_text", "expect_no_text"]
+Action = Literal["goto", "fill", "click", "reload", "expect_text", "expect_no_text", "expect_match"]
 ACTIONS: tuple[str, ...] = get_args(Action)
 
-_TARGET_WORDS = ("target", "label", "name", "field", "path", "url")
+_TARGET_WORDS = ("target", "label", "name", "field", "path", "url", "pattern")
 _VALUE_WORDS = ("value", "text", "with")
 _ROLES = ("button", "link", "checkbox", "radio", "tab", "menuitem", "option", "switch")
 _SERVICE_PATH = re.compile(r"/(?!/)[^\\\x00-\x1f\x7f]*")
+_CAPTURED = re.compile(r"\$\{(\w+)\}")
 
 
 class Step(Document):
@@ -22,7 +24,7 @@ class Step(Document):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     action: Action
-    target: str = Field("", description="A path, a label or accessible name, or the text.")
+    target: str = Field("", description="A path, a label or accessible name, a text or a pattern.")
     role: str | None = None
     value: str | None = Field(None, description="What `fill` types or selects.")
 
@@ -38,7 +40,8 @@ class Step(Document):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if self.action == "goto" and not _SERVICE_PATH.fullmatch(self.target):
+        is_path = is_service_path(self.target) or _CAPTURED.match(self.target)
+        if self.action == "goto" and not is_path:
             raise ValueError(f"`goto` takes a path on the service, such as /, not {self.target!r}")
         if self.action == "fill" and (self.value is None or not self.target.strip()):
             raise ValueError("`fill` needs a label and a value: fill: {label: Title, value: Milk}")
@@ -46,7 +49,33 @@ class Step(Document):
             raise ValueError("`click` needs the name of what to click")
         if self.action.startswith("expect") and not self.target.strip():
             raise ValueError(f"`{self.action}` needs a text (in quotes if it starts with #)")
+        if self.action == "expect_match" and self.pattern().search(""):
+            raise ValueError("the pattern also matches an empty page, so it proves nothing")
         return self
+
+    def pattern(self) -> re.Pattern[str]:
+        """What `expect_match` looks for. A group may be named as in Python or in JavaScript."""
+        source = re.sub(r"\(\?<(?=\w+>)", "(?P<", self.target)
+        try:
+            return re.compile(source)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise ValueError(f"`expect_match` takes a regular expression: {error}") from None
+
+    def with_captured(self, captured: Mapping[str, str]) -> "Step":
+        """With each `${name}` that an earlier step captured filled in, as plain text."""
+
+        def filled(text: str, quote: Callable[[str], str] = str) -> str:
+            return _CAPTURED.sub(
+                lambda n: quote(captured[n[1]]) if n[1] in captured else n[0], text
+            )
+
+        target = filled(self.target, re.escape if self.action == "expect_match" else str)
+        value = self.value and filled(self.value)
+        return self.model_copy(update={"target": target, "value": value})
+
+
+def is_service_path(target: str) -> bool:
+    return _SERVICE_PATH.fullmatch(target) is not None
 
 
 def _spelled_out(written: str | Json) -> list[Json]:

@@ -21,6 +21,7 @@ from fleet.tfactory.proving import traces_on_base
 from fleet.tfactory.vetting import rejection
 
 ROUNDS = 3
+SHOWN_ANSWER_CHARS = 40_000
 ANSWER = "acceptance.json"
 NOTHING_NEW = (
     "every test passes without the change, so none shows that the change was made; "
@@ -136,9 +137,10 @@ class _Tester:
         """Valid tests, and the last objection to each of the others, by criterion id."""
         valid: Tests = {}
         objections: Objections = {}
+        answer = ""
         for _ in range(ROUNDS):
             pending = [criterion for criterion in criteria if criterion.id not in valid]
-            answer = self._ask(pending, objections) if pending else None
+            answer = self._ask(pending, objections, answer) if pending else ""
             if not answer:
                 break
             offered, objections = _parsed(answer, [criterion.id for criterion in pending])
@@ -156,7 +158,8 @@ class _Tester:
 
     def must_show_novelty(self) -> bool:
         """Unless this is a refactoring, or one of the contract's own proofs fails on the base."""
-        if self._contract.workflow_type == "refactor":
+        foresight = self._contract.foresight
+        if self._contract.workflow_type == "refactor" or (foresight and foresight.refactor):
             return False
         stated = [c.id for c in self._contract.criteria if c.check or c.journey or c.operation]
         if not stated:
@@ -164,7 +167,7 @@ class _Tester:
         traces = traces_on_base(self._base, self._contract, Acceptance(base_commit=""))
         return not any(traces[name].status == "failed" for name in stated)
 
-    def _ask(self, criteria: Sequence[Criterion], objections: Objections) -> str:
+    def _ask(self, criteria: Sequence[Criterion], objections: Objections, last_answer: str) -> str:
         bench, outbox = self._bench, self._bench.folder("outbox")
         pages = place_pages(bench, self._contract)
         prompt = render_prompt(
@@ -173,6 +176,7 @@ class _Tester:
             outbox=outbox,
             pages=pages,
             rejection="\n".join(f"- {name}: {why}" for name, why in objections.items()),
+            last_answer=last_answer[:SHOWN_ANSWER_CHARS],
             disputes=[self._disputes[each.id] for each in criteria if each.id in self._disputes],
         )
         assignment = Assignment(

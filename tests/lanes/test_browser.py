@@ -109,3 +109,37 @@ def test_a_configured_browser_is_the_only_one_tried_and_a_snap_is_none(tmp_path)
     assert find_chromium(Settings(chromium=program)) is None
     program.write_text("#!/bin/sh\n")
     assert find_chromium(Settings(chromium=program)) == program
+
+
+LINKS = """<!doctype html><title>Links</title><p id=made></p>
+<label>Code <input id=typed></label>
+<button onclick="said.textContent = typed.value == code ? 'Found ' + code : 'No'">Look up</button>
+<p id=said></p><script>
+const code = "a+" + Math.random().toString(36).slice(2);
+made.textContent = `Made ${code} at ${location.origin}/, not http://example.invalid/x`;
+</script>"""
+
+
+def test_a_journey_matches_a_pattern_and_reuses_what_it_captured(tmp_path):
+    capture = {"expect_match": r"Made (?P<code>\S+) at (?<own>\S+), not (?P<other>\S+)"}
+    look_up = [{"fill": {"Code": "${code}"}}, "click Look up", "expect_match Found ${code}$"]
+    journeys = {
+        "reuses": [capture, *look_up, "goto ${own}"],
+        "absent": [r"expect_match Made \d+ links"],
+        "leaves": [capture, "goto ${other}"],
+    }
+    files = reference_files() | {"index.html": LINKS}
+    result, _ = travel(tmp_path, files, criteria_for(journeys), patience_s=1)
+    assert signatures(result) == [
+        "browser:text_missing:absent step 1",
+        "browser:page_not_served:leaves step 2",
+    ]
+    assert result.proofs[0].status == "passed"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "why"), [("(", "regular expression"), (".*", "proves nothing")]
+)
+def test_a_useless_pattern_is_refused(pattern, why):
+    with pytest.raises(ValueError, match=why):
+        criteria_for({"a": [{"expect_match": pattern}]})

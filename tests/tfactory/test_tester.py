@@ -279,3 +279,12 @@ def test_a_replay_that_ends_otherwise_than_promised_is_not_ok(change, test, tmp_
     desk = Desk(tmp_path, [], change)
     receipt = desk.replay(contract(criterion(1)), desk.accepted(test))
     assert (receipt.ok, receipt.rows[0].shows) == (False, "broken")
+
+
+def test_the_tester_is_told_the_rules_and_sees_its_last_answer(tmp_path):
+    desk = Desk(tmp_path, [[KEPT | {"behaviour": "new"}], [NEW]])
+    with desk.bench:
+        assert len(desk.write(contract(criterion(1))).tests) == 1
+    first, second = (turn["prompt"] for turn in desk.turns)
+    assert "rejected if" in first and "empty folder" in first and "It was:" not in first
+    assert "it passes without the change" in second and "assert slug('A') == 'a'" in second

@@ -1,6 +1,7 @@
 """One page, on which steps are taken. It waits for conditions, never for a fixed time."""
 
 import asyncio
+import re
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -8,13 +9,14 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import ConsoleMessage, Dialog, Error, Page, Request, Response
 
-from fleet.domain.journey import Step
+from fleet.domain.journey import Step, is_service_path
 from fleet.tfactory.lanes.browser import elements
 
 POLL_S = 0.05
 TIMER_GRACE_S = 3
 LOAD_PATIENCES = 3
 MAX_PROBLEMS = 8
+_READS = ("expect_text", "expect_match")
 
 
 class StepFailed(Exception):
@@ -39,6 +41,7 @@ class Visit:
         self._broken: list[str] = []
         self._alerts: list[str] = []
         self._mentions: list[str] = []
+        self._captured: dict[str, str] = {}
         self._restless = False
         page.set_default_timeout(patience_s * LOAD_PATIENCES * 1000)
         page.on("request", self._on_request)
@@ -50,8 +53,11 @@ class Visit:
         page.on("dialog", self._on_dialog)
 
     async def take(self, step: Step, following: Step | None) -> None:
+        step = step.with_captured(self._captured)
         if step.action == "expect_text":
             await self._expect_text(step)
+        elif step.action == "expect_match":
+            await self._expect_match(step)
         elif step.action == "expect_no_text":
             await self._expect_no_text(step)
         else:
@@ -72,13 +78,21 @@ class Visit:
         self._broken.clear()
         self._requests.clear()
         if step.action == "goto":
-            response = await self.page.goto(self.origin + step.target)
+            response = await self.page.goto(self.origin + self._path(step.target))
         else:
             response = await self.page.reload()
         status = response.status if response else 200
-        reads_error_page = following is not None and following.action == "expect_text"
+        reads_error_page = following is not None and following.action in _READS
         if status >= 500 or (status >= 400 and not reads_error_page):
             raise StepFailed("page_not_served", f"a page, not status {status}")
+
+    def _path(self, target: str) -> str:
+        """A captured link may be a whole address, as long as it is the service's own."""
+        own = rf"(http://)?(127\.0\.0\.1|localhost):{urlsplit(self.origin).port}(?=/)"
+        path = re.sub(f"^{own}", "", target)
+        if not is_service_path(path):
+            raise StepFailed("page_not_served", f"a page of the service, not {target[:200]}")
+        return path
 
     async def _operate(self, step: Step) -> None:
         expected = f'a visible {step.role or "element"} named "{step.target}"'
@@ -104,6 +118,15 @@ class Visit:
                 self._mention(step.target)
                 return
         raise StepFailed("text_missing", f'the page to show "{step.target}"')
+
+    async def _expect_match(self, step: Step) -> None:
+        async for _ in self._tries(self.patience_s):
+            with suppress(Error):
+                if found := step.pattern().search(await self.text(step.role)):
+                    self._captured |= found.groupdict("")
+                    self._mention(found[0])
+                    return
+        raise StepFailed("text_missing", f'the page to show text that matches "{step.target}"')
 
     async def _expect_no_text(self, step: Step) -> None:
         async for _ in self._tries(self.patience_s + TIMER_GRACE_S):
