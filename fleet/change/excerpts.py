@@ -30,7 +30,8 @@ class Excerpts:
             rows = list(islice(_rows(self._edits[path], finding), SHOWN_LINES + 1))
             more = ["..."] * (len(rows) > SHOWN_LINES)
             shown += [f"{path}:", *rows[:SHOWN_LINES], *more] if rows else []
-        return "\n".join(line[:LINE_CHARS] for line in redact("\n".join(shown)).split("\n"))
+        text = redact("\n".join(shown)).replace("\0", "")
+        return "\n".join(line[:LINE_CHARS] for line in text.split("\n"))
 
     @cached_property
     def _edits(self) -> dict[str, Edit]:

@@ -5,6 +5,7 @@ from fleet.domain.attempt import ROLES
 from fleet.domain.lifecycle import Stage
 from fleet.settings import Settings
 
+_REVIEW_TRIES = 2
 _ROUNDS = 3
 """How many times a stage may repeat planning, test writing, or the smoke-boot."""
 
@@ -15,11 +16,15 @@ def deadline_s(stage: Stage, settings: Settings) -> float:
     agent = max(longest_turn_s(settings, role) for role in ROLES)
     install_and_test = command.install + command.build + 2 * command.test
     boot = limits.boot_s + command.default
+    review = _REVIEW_TRIES * longest_turn_s(settings, "reviewer")
     steps = {
         Stage.PLAN: install_and_test + _ROUNDS * agent,
         Stage.BUILD: agent + _ROUNDS * (install_and_test + boot),
         Stage.REPAIR: agent + _ROUNDS * (install_and_test + boot),
-        Stage.VERIFY: _ROUNDS * (agent + install_and_test) + 2 * install_and_test + 4 * boot,
+        Stage.VERIFY: _ROUNDS * (agent + install_and_test)
+        + 2 * install_and_test
+        + 4 * boot
+        + review,
         Stage.MERGE: command.default,
     }
     return git + steps[stage]

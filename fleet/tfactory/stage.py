@@ -1,5 +1,7 @@
 """The verify stage: a verdict on a fresh clone, and a handback if it fails."""
 
+from functools import partial
+
 from sqlalchemy import Connection
 
 from fleet.artifacts.store import Artifacts
@@ -13,6 +15,7 @@ from fleet.domain.verification import Verdict
 from fleet.engine.handback import reject
 from fleet.engine.job import Job, StageResult
 from fleet.ledger import attempts, documents, items
+from fleet.tfactory.lanes.review import review_lane
 from fleet.tfactory.tester import reexamine, write_acceptance
 from fleet.tfactory.triage import Repairs
 from fleet.tfactory.verifier import verify
@@ -30,6 +33,7 @@ def run(job: Job) -> StageResult:
         baseline=job.baselines.get(contract.commands),
         acceptance=_acceptance(job, contract),
         repairs=_repairs(job),
+        reviewer=partial(review_lane, job, contract),
     )
     # An approval covers the concerns that the person was shown.
     unseen = {"approved": False} if item.approved and _has_new_concerns(job, verdict) else {}

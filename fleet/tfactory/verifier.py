@@ -1,6 +1,7 @@
 """Judges one commit in a fresh clone, by every lane that can run."""
 
 import json
+from collections.abc import Callable
 
 from fleet.artifacts.store import Artifacts
 from fleet.change.model import Change, Policy
@@ -38,6 +39,7 @@ def verify(
     baseline: Baseline | None = None,
     acceptance: Acceptance | None = None,
     repairs: Repairs | None = None,
+    reviewer: Callable[[Change], LaneResult] | None = None,
 ) -> Verdict:
     """Without `base_commit` nothing is compared with a base: it is anybody's code as it stands."""
     acceptance = acceptance or Acceptance(base_commit=base_commit or "")
@@ -49,9 +51,23 @@ def verify(
             review.blocked = blocked
             review.stop(bench.scrub(f"Blocked ({blocked.reason}): {blocked.detail}"))
     verdict = review.verdict()
+    if reviewer and review.change and verdict.verdict == "pass":
+        verdict = _with_opinion(verdict, lane_log.triage.sort(reviewer(review.change)))
     artifacts.put_text("verdict.json", json.dumps(verdict.as_json(), indent=2) + "\n")
     bench.say(f"verdict: {verdict.verdict}. {verdict.verification.claim}")
     return verdict.model_copy(update={"artifacts": tuple(artifacts.stored)})
+
+
+def _with_opinion(verdict: Verdict, opinion: LaneResult) -> Verdict:
+    """A reviewer's word can hold the work. It never touches the block that says what was proven."""
+    return verdict.model_copy(
+        update={
+            "verdict": "fail" if opinion.findings else "pass",
+            "findings": opinion.findings,
+            "concerns": verdict.concerns + opinion.concerns,
+            "notes": verdict.notes + opinion.notes,
+        }
+    )
 
 
 class _Review:
@@ -68,6 +84,7 @@ class _Review:
         self.target: ValLevel = "VAL-2" if needs_service(contract, acceptance) else "VAL-1"
         self.level: ValLevel = "VAL-0"
         self.head: Installation | None = None
+        self.change: Change | None = None
         self.blocked: EnvironmentBlocked | None = None
 
     def run(
@@ -84,7 +101,9 @@ class _Review:
         base = Installation(bench, clone, base_commit, contract.commands) if base_commit else None
 
         policy = Policy.of(contract, gates)
-        change = Change(clone, base_commit, clone.head, policy) if base_commit else None
+        change = self.change = (
+            Change(clone, base_commit, clone.head, policy) if base_commit else None
+        )
         self.lane_log.triage = Triage(gates.levels, contract.foresight, repairs, change)
         if change:
             self.record("diff gates", diff_gates(change))
@@ -142,6 +161,7 @@ class _Review:
             *(head.notes if head else ()),
             *self.acceptance.notes,
             *standards_notes(contract),
+            *contract.assumptions,
         ]
         serves = head is not None and self.target == "VAL-2"
         return Verdict(

@@ -42,6 +42,7 @@ def test_a_disputed_rename_is_held_with_its_lines_and_approval_lands_it_on_a_mov
     )
     assert git(repo, "rev-parse", "main") == before
     [concern] = item.concerns
+    assert 'The change was not reviewed: no provider has the role "reviewer".' in item.notes
     assert (concern.code, concern.subject) == ("test_weakened", BASE_TEST)
     assert "The fixer argues: The brief renames it." in concern.detail
     assert "-   1 from versions import newer\n+   1 from versions import is_newer" in concern.detail
@@ -53,6 +54,19 @@ def test_a_disputed_rename_is_held_with_its_lines_and_approval_lands_it_on_a_mov
     assert "is_newer" in git(repo, "show", "main:versions.py")
 
 
+def test_a_rename_that_the_planner_foresaw_needs_no_repair(start):
+    plan = {"criteria": [], "changes_tests": [BASE_TEST], "reason": "It calls newer()."}
+    line, agent = start(
+        brief={"text": "Rename newer() to is_newer()."},
+        planner=[Turn(outbox={"plan.json": plan})],
+        coder=[Turn(write=RENAME)],
+    )
+    item = line.drive("one")
+    assert (item.reason, roles(item)) == ("concerns", ["planner", "coder"])
+    assert "The planner foresaw this: It calls newer()." in item.concerns[0].detail
+    assert f"for a person to review: {BASE_TEST}" in agent.calls("coder")[0].prompt
+
+
 def test_a_persons_answer_ends_a_loop_over_policy(start):
     line, _ = start(coder=[Turn(write=RENAME)], fixer=[Turn()])
     assert line.drive("one").reason == "forever_loop"
@@ -62,7 +76,7 @@ def test_a_persons_answer_ends_a_loop_over_policy(start):
     assert "a person answered: yes, update the test" in item.concerns[0].detail
 
 
-def test_a_failing_check_and_a_secret_cannot_be_argued_away(start):
+def test_a_secret_cannot_be_argued_away(start):
     wrong = {"key.txt": TOKEN, "tests/test_more.py": "def test_more():\n    assert 1 + 1 == 2\n"}
     line, _ = start(coder=[Turn(write=wrong)], fixer=[dispute_all("Trust me.")])
     item = line.drive("one")

@@ -1,0 +1,126 @@
+"""Has a reviewer read a change that passed every lane. It can hold work, and never proves any."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, BaseModel, Field, StringConstraints, model_validator
+
+from fleet.agents.answers import find_answer, parse_answer
+from fleet.agents.crew import Crew
+from fleet.agents.outbox import write_outbox
+from fleet.agents.prompts import render_prompt
+from fleet.agents.provider import Assignment
+from fleet.artifacts.techdocs import place_pages
+from fleet.change.model import Change
+from fleet.domain.contract import Contract
+from fleet.domain.failure import EnvironmentBlocked, IntentUnclear, MustWait
+from fleet.domain.review import Objection, Review
+from fleet.sandbox.bench import Bench
+
+REVIEW_FILE, DIFF_FILE = "review.json", "change.diff"
+TRIES = 2
+MAX_OBJECTIONS = 20
+INLINE_DIFF_CHARS = 40_000
+
+
+class NotReviewed(Exception):
+    """No reviewer gave an answer. The message says why."""
+
+
+class _Written(BaseModel):
+    file: str = Field(validation_alias=AliasChoices("file", "path"))
+    line: int = Field(ge=1, lt=10**9)
+    problem: Annotated[str, StringConstraints(strip_whitespace=True, min_length=3)]
+
+
+class _Answer(BaseModel):
+    """All that counts of a reviewer's answer. Praise or approval beside it is ignored."""
+
+    objections: list[_Written]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_list(cls, written: Any) -> Any:
+        return {"objections": written} if isinstance(written, list) else written
+
+
+def review_digest(contract: Contract, change: Change) -> str:
+    """The same for the same brief and the same edits, wherever a moved base has put them."""
+    digest = hashlib.sha256(ascii([contract.intent, *(c.text for c in contract.criteria)]).encode())
+    for edit in change.edits:
+        own: list[object] = [edit.old_path, edit.path, edit.blobs]
+        if edit.old and edit.new and change.hunks.get((edit.old.id, edit.new.id)):
+            before, after = edit.before.split("\n"), edit.after.split("\n")
+            hunks = change.hunks[edit.old.id, edit.new.id]
+            removed = [before[h.removed.start - 1 : h.removed.stop - 1] for h in hunks]
+            own[2:] = [removed, [after[h.added.start - 1 : h.added.stop - 1] for h in hunks]]
+        digest.update(ascii(own).encode())
+    return digest.hexdigest()
+
+
+def ask_reviewer(
+    bench: Bench,
+    crew: Crew,
+    contract: Contract,
+    change: Change,
+    *,
+    avoid: str | None,
+    earlier: Sequence[Objection] = (),
+) -> Review:
+    """Raises NotReviewed. A spent budget stops the item, as it does for any other role."""
+    if not crew.has("reviewer"):
+        raise NotReviewed('no provider has the role "reviewer"')
+    diff, pages, rejection = change.checkout.diff(change.base), place_pages(bench, contract), ""
+    for _ in range(TRIES):
+        outbox = bench.folder("outbox")
+        write_outbox(outbox, DIFF_FILE, diff)
+        prompt = render_prompt(
+            "reviewer",
+            contract,
+            outbox=outbox,
+            pages=pages,
+            rejection=rejection,
+            diff=diff if len(diff) <= INLINE_DIFF_CHARS else None,
+            earlier=earlier,
+        )
+        assignment = Assignment(
+            role="reviewer",
+            key=contract.correlation_key,
+            prompt=prompt,
+            checkout=change.checkout.copy(change.head).path,
+            outbox=outbox,
+            readable=[pages] if pages else [],
+        )
+        try:
+            turn = crew.run(assignment, avoid=avoid)
+        except (EnvironmentBlocked, IntentUnclear, MustWait) as failure:
+            raise NotReviewed(" ".join(failure.detail.split())[:500]) from None
+        written = find_answer(outbox, REVIEW_FILE, turn.reply.detail, ["objections"])
+        if not written:
+            raise NotReviewed(f"the reviewer {turn.provider!r} wrote no {REVIEW_FILE}")
+        try:
+            objections = _objections(bench.scrub(written), change)
+        except ValueError as fault:
+            rejection = str(fault)
+            bench.say(f"The review was rejected: {rejection}")
+            continue
+        digest = review_digest(contract, change)
+        return Review(digest=digest, provider=turn.provider, objections=objections)
+    raise NotReviewed(f"the reviewer's answer was rejected {TRIES} times: {rejection}")
+
+
+def _objections(written: str, change: Change) -> tuple[Objection, ...]:
+    checkout = change.checkout
+    known = {*checkout.files(change.head), *(edit.old_path for edit in change.edits)}
+    objections = []
+    for each in parse_answer(_Answer, REVIEW_FILE, written).objections[:MAX_OBJECTIONS]:
+        spellings = (each.file, each.file.partition("/")[2])  # As in ./x, or a diff's b/x.
+        file = next((name for name in spellings if name in known), None)
+        if file is None:
+            raise ValueError(f"{each.file[:200]!r} is no file of the repository")
+        lines = (checkout.read(file, change.head) or "").split("\n")
+        quoted = "".join(lines[each.line - 1 : each.line])[:500].replace("\0", " ")
+        problem = each.problem[:2000].replace("\0", " ")
+        objections.append(Objection(file=file, line=each.line, problem=problem, quoted=quoted))
+    return tuple(objections)

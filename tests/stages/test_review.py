@@ -1,0 +1,106 @@
+"""The reviewer is a scripted `command` agent; no model is involved."""
+
+import json
+
+import pytest
+
+from fleet.domain.lifecycle import Stage
+from fleet.settings import ProviderSettings
+from fleet.testing import ScriptedAgent, Turn
+from tests.support.counter import BASE, criterion, feature
+from tests.support.repos import commit_files, make_repo
+from tests.support.stages import Stages
+
+CLEAN = Turn(outbox={"review.json": {"objections": []}})
+
+
+def objects(file="one.py", **more):
+    objection = {"file": file, "line": 1, "problem": "The answer is hard-coded."}
+    return Turn(outbox={"review.json": {"objections": [objection]}}, **more)
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return make_repo(tmp_path / "kit.git", BASE)
+
+
+@pytest.fixture
+def start(tmp_path, repo):
+    def make(*reviews, fixer=None, **settings):
+        builder = ScriptedAgent(
+            tmp_path / "builder",
+            name="builder",
+            coder=[Turn(write=feature())],
+            fixer=[fixer or Turn()],
+            reviewer=reviews,
+        )
+        other = ScriptedAgent(tmp_path / "other", name="other", reviewer=reviews)
+        line = Stages(tmp_path / "home", builder, other, merge="auto", **settings)
+        line.add("one", repo, criterion("one"))
+        return line, builder, other
+
+    return make
+
+
+def roles(item):
+    return [attempt.role for attempt in item.attempts]
+
+
+def test_an_objection_that_the_fixer_leaves_is_a_concern_and_is_paid_for_once(start, repo):
+    line, builder, other = start(objects("nowhere.py"), objects("b/one.py"))
+    item = line.drive("one")
+    assert (item.state, item.reason) == ("final_review", "concerns")
+    assert [(each.code, each.subject) for each in item.concerns] == [
+        ("review_objection", "one.py:1")
+    ]
+    assert "hard-coded" in item.concerns[0].detail and "ANSWER = 42" in item.concerns[0].detail
+    first, second = (call.prompt for call in other.calls())
+    assert "+ANSWER = 42" in first and "from one import" not in first
+    assert "'nowhere.py' is no file of the repository" in second
+    assert "hard-coded" in builder.calls("fixer")[0].prompt
+    assert "review" not in json.dumps(item.verification)
+
+    commit_files(repo, {"NEWS": "The base moves.\n"})
+    line.fleet.approve("one")
+    item = line.drive("one")
+    assert (item.state, roles(item)) == ("merged", ["coder", "reviewer", "reviewer", "fixer"])
+
+
+@pytest.mark.parametrize(
+    ("again", "state"),
+    [(CLEAN, "merged"), pytest.param(Turn(), "final_review", marks=pytest.mark.peer)],
+)
+def test_a_repair_clears_an_objection_only_if_a_reviewer_reads_it(start, again, state):
+    line, _, other = start(objects(), again, fixer=Turn(write=feature("6 * 7")))
+    item = line.drive("one")
+    assert (item.state, roles(item)) == (state, ["coder", "reviewer", "fixer", "reviewer"])
+    assert "one.py:1: The answer is hard-coded." in other.calls()[1].prompt
+
+
+def test_a_reviewer_spends_the_budget_and_one_that_fails_stops_nothing(start):
+    costly = Turn(say='FLEET_USAGE {"cost_usd": 2}', outbox=CLEAN.outbox)
+    line, builder, other = start(costly, limits={"budget_usd": 1})
+    item = line.drive("one")
+    assert (item.reason, item.stage, item.usage.cost_usd) == ("budget_exhausted", Stage.VERIFY, 2)
+
+    for agent in (builder, other):
+        agent.rescript(reviewer=[Turn(say="Bad key.", exit=77)])
+    richer = Stages(line.fleet.settings.home, builder, other, merge="auto")
+    richer.fleet.retry("one")
+    item = richer.drive("one")
+    assert item.state == "merged"
+    assert [note for note in item.notes if "not reviewed" in note and "Bad key" in note]
+
+
+@pytest.mark.parametrize(
+    ("stated", "reviews"),
+    [
+        ({"kind": "command", "command": ["x"]}, False),
+        ({"kind": "Command", "command": ["x"], "roles": ["Reviewer"]}, True),
+        ({"kind": "claude"}, True),
+        ({"kind": "claude", "roles": ["planner", "coder", "fixer", "tester"]}, False),
+        ({"kind": "scaffold"}, False),
+    ],
+)
+def test_who_is_a_reviewer(stated, reviews):
+    assert ProviderSettings(name="a", **stated).plays("reviewer") == reviews
