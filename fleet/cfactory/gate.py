@@ -30,7 +30,7 @@ def evidence(job: Job, checkout: Checkout) -> tuple[Contract, Verdict]:
 
 def held(job: Job, contract: Contract, verdict: Verdict) -> StageResult | None:
     follows = job.lease.read(lambda db: items.prerequisites(db, job.item))
-    why = hold(job.item, contract, verdict, follows, job.settings.merge)
+    why = hold(job.item, contract, verdict, follows, job.settings.merge_policy(job.item.repo))
     return StageResult(State.FINAL_REVIEW, *why) if why else None
 
 

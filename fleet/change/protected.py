@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
 from fleet.change.model import Change, Policy, refusal
+from fleet.domain.environment import PROJECT_FILE
 from fleet.domain.evidence import Finding
 
 
@@ -14,7 +15,8 @@ def protected_paths(change: Change) -> Iterator[Finding]:
 
 def refuse_protected(paths: Iterable[str], policy: Policy) -> Iterator[Finding]:
     """A pattern that names a folder covers what is in it, and a link put in the folder's place."""
-    patterns = [each.lower().removeprefix("./").strip("/") for each in policy.gates.protected_paths]
+    protected = (PROJECT_FILE, *policy.gates.protected_paths)
+    patterns = [each.lower().removeprefix("./").strip("/") for each in protected]
     for path in dict.fromkeys(paths):
         name = path.lower()
         for pattern in patterns:

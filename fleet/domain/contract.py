@@ -19,6 +19,7 @@ from fleet.domain.contract_sections import (
     VerificationProfile,
 )
 from fleet.domain.document import Document, Json, Stored
+from fleet.domain.environment import Environment
 from fleet.domain.failure import Halt
 from fleet.domain.house_standards import HouseStandards
 from fleet.domain.openapi import Api
@@ -112,6 +113,7 @@ class Contract(Stored, stored_as="Contract"):
         json_schema_extra={"contentMediaType": "application/json"},
     )
     commands: Commands = Commands()
+    project: Environment = Field(Environment(), description="How the repository runs.")
     changes_tests: tuple[str, ...] = ()
     foresight: Foresight | None = None
     readiness: tuple[ReadinessCheck, ...] = ()
@@ -130,6 +132,11 @@ class Contract(Stored, stored_as="Contract"):
     @property
     def assumptions(self) -> list[str]:
         return [check.detail for check in self.readiness if check.check == ASSUMED]
+
+    @property
+    def project_environment(self) -> Environment:
+        """`project`, with the brief's commands."""
+        return self.project.with_commands(self.commands)
 
     def api(self) -> Api | None:
         return Api(json.loads(self.openapi_json)) if self.openapi_json else None

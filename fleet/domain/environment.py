@@ -130,6 +130,7 @@ class Environment(ProjectFile):
     """
 
     commands: Commands = Field(Commands(), description="The brief's. They win over all else.")
+    operators_file: str | None = Field(None, description="What stood in for its own file.")
     install_env: tuple[str, ...] = Field((), description="Names of secrets that installs see.")
     left_out: tuple[str, ...] = Field(
         (), description="Detected folders that the project file's `components` do not list."
