@@ -2,7 +2,7 @@ FROM python:3.12-slim-bookworm
 
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
-        bubblewrap chromium ffmpeg fonts-dejavu-core git nodejs npm \
+        bubblewrap chromium ffmpeg fonts-dejavu-core git git-lfs nodejs npm openssh-client \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 10001 fleet \
     && install -d -o fleet -g fleet /secrets /repos /artifacts /state

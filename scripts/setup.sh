@@ -8,6 +8,8 @@ need=${1:-demo}
 has() { command -v "$1" >/dev/null; }
 missing=()
 has git || missing+=(git)
+has git-lfs || missing+=(git-lfs)
+has ssh-keygen || missing+=(openssh-client)
 has chromium || has chromium-browser || has google-chrome || missing+=(chromium)
 has ffmpeg || missing+=(ffmpeg)
 [ "$(uname)" != Linux ] || has bwrap || missing+=(bubblewrap)
@@ -29,6 +31,7 @@ fi
 
 if [ ${#missing[@]} -gt 0 ]; then
   others=${missing[*]/redis-server/redis}
+  others=${others/openssh-client/openssh}
   if has apt-get; then
     install="apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends ${missing[*]} fonts-dejavu-core"
   elif has dnf; then install="dnf install -y ${others/ffmpeg/ffmpeg-free}"

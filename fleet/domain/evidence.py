@@ -97,6 +97,7 @@ class Handback(Stored, stored_as="Handback"):
     source: str = Field(description="The factory that rejected the commit.")
     findings: tuple[Finding, ...]
     merge_commit: str | None = Field(None, description="A moved base that the work conflicts with.")
+    notes: tuple[str, ...] = Field((), description="What the commit lacks of the builder's work.")
 
 
 class Dispute(Document):

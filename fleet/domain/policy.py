@@ -48,6 +48,7 @@ _FIRM = frozenset(
         "install_failed",
         "install_hung",
         "missing_dependency",
+        "file_left_out",
         "python_unavailable",
         "declared_but_not_executed",
         "test_failed",

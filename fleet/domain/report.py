@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from fleet.domain.attempt import Attempt, Usage
+from fleet.domain.build import ChangedFile
 from fleet.domain.document import Document, Json
 from fleet.domain.evidence import Concern
 from fleet.domain.lifecycle import ACTIVE, DELIVERED, Stage, State
@@ -39,6 +40,8 @@ class ItemResult(Document):
     sandbox: str | None
     start_command: str | None
     concerns: tuple[Concern, ...] = Field((), description="What a person must weigh.")
+    summary: str | None = Field(None, description="The builder's closing words, unverified.")
+    changes: tuple[ChangedFile, ...] = ()
 
     @property
     def delivered(self) -> bool:

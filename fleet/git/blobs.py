@@ -32,6 +32,10 @@ class Blobs:
                 self._places[blob] = path, batch.tell(), int(size)
                 batch.seek(int(size) + 1, os.SEEK_CUR)
 
+    def substitute(self, blob: str, file: Path) -> None:
+        """From now on, read `file` for this blob, which only points to it."""
+        self._places[blob] = file, 0, file.stat().st_size
+
     def size(self, blob: str) -> int:
         self.load([blob])
         return self._places[blob][2]

@@ -14,7 +14,8 @@ from fleet.sandbox.bench import Bench
 
 Status = Literal["A", "M", "D", "R"]
 
-_SUBMODULE_MODE = "160000"
+EXECUTABLE_MODE, LINK_MODE, SUBMODULE_MODE = "100755", "120000", "160000"
+_LARGE_IS_BINARY = ("-c", f"core.bigFileThreshold={MAX_TEXT_BYTES}")
 _BLOB_PAIR = re.compile(rb"index (\w+)\.\.(\w+)")
 _HUNK = re.compile(rb"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 
@@ -28,7 +29,7 @@ class Entry(NamedTuple):
     @property
     def blob(self) -> str | None:
         """None for a submodule, whose id is a commit of another repository."""
-        return None if self.mode == _SUBMODULE_MODE else self.id
+        return None if self.mode == SUBMODULE_MODE else self.id
 
 
 @dataclass(frozen=True)
@@ -77,13 +78,30 @@ class History:
         with self._output("log", *options, head, "--not", *known, "--") as raw:
             return list(_file_changes(raw.read()))
 
+    def messages(self, head: str, known: Sequence[str]) -> str:
+        """The authors and messages of the commits that `head` has and `known` lack."""
+        return self._git("log", "--format=%an %ae%n%B", head, "--not", *known, "--")
+
+    def subjects(self, commit: str, count: int) -> list[str]:
+        """Of the latest commits, newest first, less merges."""
+        return fields(
+            self._git("log", "-z", "--format=%s", "--no-merges", f"-{count}", commit, "--")
+        )
+
+    def line_counts(self, base: str, head: str) -> Iterator[tuple[str, int, int]]:
+        """Each changed path with its added and removed lines. A binary file has none of either."""
+        options = ("-r", "-z", "--numstat", "--find-renames", base, head)
+        records = iter(fields(self._git(*_LARGE_IS_BINARY, "diff-tree", *options)))
+        for added, removed, path in (record.split("\t", 2) for record in records):
+            moved = [] if path else [next(records), next(records)]
+            yield path or moved[1], int(added.replace("-", "0")), int(removed.replace("-", "0"))
+
     def hunks(self, base: str, head: str) -> dict[tuple[str, str], list[Hunk]]:
         """By old and new blob, ignoring white space. Binary and very large files have none."""
-        large = f"core.bigFileThreshold={MAX_TEXT_BYTES}"
         options = ("-r", "--find-renames", "--diff-filter=MR", "--full-index", "-U0", "-w")
         found: dict[tuple[str, str], list[Hunk]] = {}
         hunks: list[Hunk] = []
-        with self._output("-c", large, "diff-tree", *options, base, head) as patch:
+        with self._output(*_LARGE_IS_BINARY, "diff-tree", *options, base, head) as patch:
             for line in patch:
                 if pair := _BLOB_PAIR.match(line):
                     hunks = found[pair[1].decode(), pair[2].decode()] = []

@@ -32,6 +32,12 @@ def find(db: Connection, item_id: int, kind: type[D]) -> D | None:
     return None if body is None else kind.model_validate(body)
 
 
+def of_items(db: Connection, item_ids: Collection[int], kind: type[D]) -> dict[int, D]:
+    query = select(documents.c.item_id, documents.c.body).filter_by(kind=kind.stored_as)
+    rows = db.execute(query.where(documents.c.item_id.in_(item_ids)))
+    return {item_id: kind.model_validate(body) for item_id, body in rows}
+
+
 def drop(db: Connection, item_id: int, *kinds: type[Stored]) -> None:
     named = documents.c.kind.in_([kind.stored_as for kind in kinds])
     db.execute(documents.delete().where(documents.c.item_id == item_id, named))

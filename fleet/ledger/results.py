@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection
 
 from fleet.domain.attempt import Attempt, Usage
+from fleet.domain.build import Build, Changes
 from fleet.domain.document import Json
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import State
@@ -25,13 +26,29 @@ def item_results(db: Connection, items: Sequence[Item], stall_s: float) -> tuple
     ids = [item.id for item in items]
     turns, verdicts = attempts.of_items(db, ids), documents.last_verdicts(db, ids)
     now = clock.now(db)
+    builds, changes = documents.of_items(db, ids, Build), documents.of_items(db, ids, Changes)
     return tuple(
-        _result(item, turns[item.id], verdicts.get(item.id, {}), now, stall_s) for item in items
+        _result(
+            item,
+            turns[item.id],
+            verdicts.get(item.id, {}),
+            builds.get(item.id, Build()),
+            changes.get(item.id, Changes()),
+            now,
+            stall_s,
+        )
+        for item in items
     )
 
 
 def _result(
-    item: Item, turns: list[Attempt], verdict: Json, now: float, stall_s: float
+    item: Item,
+    turns: list[Attempt],
+    verdict: Json,
+    build: Build,
+    changes: Changes,
+    now: float,
+    stall_s: float,
 ) -> ItemResult:
     if verdict.get("tree") != item.tree:
         verdict = {}  # It was about code that has changed since.
@@ -46,7 +63,9 @@ def _result(
         usage=sum((turn.usage for turn in turns), Usage()),
         artifacts=verdict.get("artifacts", ()),
         attempts=tuple(turns),
-        notes=verdict.get("notes", ()),
+        notes=(*verdict.get("notes", ()), *build.notes),
+        summary=build.summary,
+        changes=changes.files,
         concerns=verdict.get("concerns", ()),
         sandbox=verdict.get("sandbox"),
         start_command=verdict.get("start_command"),

@@ -17,6 +17,7 @@ class Scrubber:
     """Knows the secrets in the settings and the environment, and well-known token shapes."""
 
     def __init__(self, settings: Settings) -> None:
+        self.secrets: frozenset[str] = frozenset()
         self._forms: list[str] = []
         self._public: set[str] = set()
         named = [forge.token_env for forge in settings.forges]
@@ -31,13 +32,9 @@ class Scrubber:
         self.add_variables(os.environ)
 
     def add(self, *secrets: str) -> None:
-        forms = {
-            form
-            for secret in map(str.strip, secrets)
-            if len(secret) >= _SHORTEST
-            for form in (secret, json.dumps(secret)[1:-1], quote(os.fsencode(secret), safe=""))
-        }
-        self._forms = sorted(forms.union(self._forms), key=len, reverse=True)
+        self.secrets |= {each for each in map(str.strip, secrets) if len(each) >= _SHORTEST}
+        forms = {form for secret in self.secrets for form in spellings(secret)}
+        self._forms = sorted(forms, key=len, reverse=True)
 
     def publish(self, *values: str) -> None:
         """Values that a project states openly, such as its test database's password."""
@@ -57,3 +54,8 @@ class Scrubber:
         for form in self._forms:
             text = text.replace(form, REDACTED)
         return redact(text)
+
+
+def spellings(secret: str) -> set[str]:
+    """As it is, inside a JSON string, and inside a URL."""
+    return {secret, json.dumps(secret)[1:-1], quote(os.fsencode(secret), safe="")}
