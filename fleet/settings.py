@@ -7,6 +7,7 @@ import tempfile
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
+from urllib.parse import quote
 
 from pydantic import (
     AfterValidator,
@@ -21,7 +22,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
 from fleet.domain.attempt import ROLES, Role
-from fleet.domain.failure import BadInput
+from fleet.domain.failure import BadInput, EnvironmentBlocked
 from fleet.domain.policy import GateLevel, check_levels
 from fleet.domain.repository_url import repository_name
 
@@ -56,6 +57,7 @@ class Limits(Section):
     forge_checks_s: Seconds = 3600
     forge_grace_s: Seconds = 30
     rate_limit_wait_s: Seconds = 86400
+    disk_wait_s: Seconds = 86400
     max_attempts: int = Field(20, ge=1)
     budget_usd: float = Field(10, gt=0)
     budget_tokens: int = Field(20_000_000, gt=0)
@@ -215,7 +217,7 @@ class Settings(Section):
 
     @property
     def ledger_url(self) -> str:
-        return self.database_url or f"sqlite:///{self.home / 'ledger.db'}"
+        return self.database_url or f"sqlite:///{quote(str(self.home / 'ledger.db'))}"
 
     @property
     def repos(self) -> str:
@@ -230,7 +232,17 @@ class Settings(Section):
         return self.signing_key_file or self.home / "signing.key"
 
     def signing_key(self) -> bytes:
-        return kept_secret(self.key_file).encode()
+        try:
+            if key := kept_secret(self.key_file):
+                return key.encode()
+            fault = "it is empty"
+        except (OSError, UnicodeDecodeError) as error:
+            fault = str(error)
+        raise EnvironmentBlocked(
+            "signing_key_unusable",
+            f"The signing key {self.key_file} cannot be used: {fault}. Restore the file, or delete "
+            "it to have a new key made.",
+        )
 
 
 def kept_secret(path: Path) -> str:

@@ -10,9 +10,10 @@ from fleet.agents.launch import probe_seconds
 from fleet.agents.outbox import QUESTION, read_outbox
 from fleet.agents.provider import Assignment, Reply
 from fleet.agents.roster import RETRY_PAUSES_S, Roster
-from fleet.domain.attempt import Outcome, Role
+from fleet.domain.attempt import Outcome, Role, Usage
 from fleet.domain.failure import BudgetExhausted, IntentUnclear, Interrupted
 from fleet.sandbox.bench import Bench
+from fleet.sandbox.room import when_there_is_room
 from fleet.settings import ProviderSettings, Settings
 
 MAX_DETAIL = 4000
@@ -80,11 +81,7 @@ class Crew:
         assignment = replace(assignment, usd_left=self.accounts.usd_left())
         spend = partial(self.accounts.spend, attempt)
         try:
-            try:
-                reply = make_provider(provider).work(self.bench, assignment, spend)
-            finally:
-                if save:
-                    save()
+            reply = self._work(provider, assignment, spend, save or (lambda: None))
         except Interrupted as interruption:
             self.accounts.finish(attempt, Outcome.INTERRUPTED, str(interruption))
             raise
@@ -99,6 +96,22 @@ class Crew:
         detail = self.bench.scrub(reply.detail).replace("\0", "")
         self.accounts.finish(attempt, reply.outcome, detail[-MAX_DETAIL:])
         return Turn(attempt, provider.name, rung, replace(reply, detail=detail))
+
+    def _work(
+        self,
+        provider: ProviderSettings,
+        assignment: Assignment,
+        spend: Callable[[Usage], bool],
+        save: Callable[[], None],
+    ) -> Reply:
+        """Only a run that reached its end is worth holding a worker for, while the disk is full."""
+        try:
+            reply = make_provider(provider).work(self.bench, assignment, spend)
+        except BaseException:
+            save()
+            raise
+        when_there_is_room(self.bench, save)
+        return reply
 
     def _players(self, role: Role) -> list[ProviderSettings]:
         return [provider for provider in self.bench.settings.providers if provider.plays(role)]

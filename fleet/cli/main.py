@@ -1,5 +1,6 @@
 """`fleet`: gathers the commands, and turns errors into a message and an exit status."""
 
+import errno
 import json
 import signal
 import sys
@@ -11,7 +12,7 @@ from fleet.cli import drill, reporting, running, serving, setup, standalone, ste
 from fleet.cli.options import Config, Json, session
 from fleet.cli.terminal import errors, plain
 from fleet.client.run import FleetNotRunning
-from fleet.domain.failure import BadInput, Halt, MustWait
+from fleet.domain.failure import DISK_FULL, BadInput, DiskFull, Halt, MustWait
 from fleet.ledger.database import LedgerUnavailable
 
 app = typer.Typer(
@@ -55,7 +56,11 @@ def main() -> None:
     except FleetNotRunning as error:
         _fail(1, "fleet_not_running", str(error))
     except LedgerUnavailable as error:
-        _fail(1, "ledger_unavailable", str(error))
+        _fail(1, error.reason, str(error))
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        _fail(1, DISK_FULL, DiskFull(error.filename or "the fleet's files").detail)
 
 
 def _fail(status: int, reason: str, detail: str, **place: object) -> None:

@@ -10,8 +10,10 @@ from fleet.cli.display import state_text
 from fleet.cli.terminal import errors, plain
 from fleet.client.formatting import age
 from fleet.client.run import Run
+from fleet.domain.failure import DISK_FULL, DiskFull
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import ACTIVE, State
+from fleet.machine import disk
 
 _LIVE_ROWS = 15
 
@@ -19,8 +21,13 @@ _LIVE_ROWS = 15
 def show_progress(run: Run) -> None:
     began = time.monotonic()
     seen: dict[int, tuple[object, ...]] = {}
+    was_full = None
     with Live(console=errors, transient=True, auto_refresh=False, redirect_stdout=False) as live:
         for items in run.follow():
+            full = disk.full_folder(run.fleet.settings)
+            if full and full != was_full:
+                errors.print(plain(f"{DISK_FULL}: {DiskFull(full).detail} The fleet waits."))
+            was_full = full
             for item in items:
                 now = (item.state, item.stage, item.reason)
                 passing = item.state is State.QUEUED and not item.reason and item.id in seen

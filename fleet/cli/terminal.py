@@ -1,5 +1,6 @@
 """The two consoles. What users and agents wrote is printed as text, never as markup."""
 
+import contextlib
 import json
 from typing import Any
 
@@ -9,8 +10,17 @@ from rich.text import Text
 
 from fleet.client.formatting import printable
 
+
+class _Progress(Console):
+    """Holds back what cannot be written, so that a log on a full disk does not stop the fleet."""
+
+    def print(self, *objects: Any, **options: Any) -> None:
+        with contextlib.suppress(OSError):
+            super().print(*objects, **options)
+
+
 output = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-errors = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+errors = _Progress(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
 
 def plain(text: str, style: str = "") -> Text:

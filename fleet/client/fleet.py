@@ -19,6 +19,7 @@ from fleet.domain.lifecycle import ACTIVE, CLAIMABLE, QUEUES, State
 from fleet.domain.report import ItemResult, Results, RunReport
 from fleet.ledger import attempts, clock, facts, history, items, presence, results, waves
 from fleet.ledger.database import Ledger
+from fleet.machine import disk
 from fleet.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -136,6 +137,7 @@ class Fleet:
             last_sweep_age_s=sweep and round(now - sweep.at, 1),
             sweep_overdue=sweep is None or now - sweep.at > 3 * limits.sweep_s + 1,
             usage_last_day=spent,
+            full_disk=str(full) if (full := disk.full_folder(self.settings)) else None,
         )
 
     def cancel(self, key: str) -> Run:

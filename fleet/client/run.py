@@ -5,11 +5,15 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Protocol
 
+from fleet.domain.failure import DISK_FULL
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import ACTIVE
 from fleet.domain.report import ItemResult, Results, RunReport
 from fleet.ledger import clock, history, items, results, waves
 from fleet.ledger.database import Ledger, LedgerUnavailable
+from fleet.ledger.faults import DAMAGED
+from fleet.machine import disk
+from fleet.machine.clock import awake, frozen_s
 from fleet.settings import Settings
 
 if TYPE_CHECKING:
@@ -42,7 +46,7 @@ class Run:
 
     def __init__(self, fleet: Watched, wave_id: str, item_id: int | None = None) -> None:
         self.fleet, self.wave_id, self._item_id = fleet, wave_id, item_id
-        self._seen_at = time.monotonic()
+        self._seen_at = awake()
 
     def wait(self, timeout: float | None = None) -> ItemResult:
         """Block until nothing is under way. Returns the first item; `results` has them all."""
@@ -52,14 +56,19 @@ class Run:
 
     def follow(self, timeout: float | None = None) -> Iterator[list[Item]]:
         """The items, several times a second, until none is under way. Raises TimeoutError."""
-        began = self._seen_at = time.monotonic()
+        began, self._seen_at, frozen = time.monotonic(), awake(), frozen_s()
+        excused_until = 0.0
         while True:
             with self._outlasting_outages():
                 current = self._items()
                 yield current
                 if not any(item.state in ACTIVE for item in current):
                     return
-                if not self.fleet.is_running():
+                running = self.fleet.is_running()
+                # Workers cannot report that they are alive while frozen, or on a full disk.
+                if frozen_s() > frozen or disk.full_folder(self.fleet.settings):
+                    frozen, excused_until = frozen_s(), awake() + self.fleet.settings.limits.lease_s
+                if not running and awake() > excused_until:
                     raise FleetNotRunning(NOT_RUNNING)
             if self.fleet.supervisor and (fault := self.fleet.supervisor.fault):
                 raise FleetNotRunning(fault)
@@ -98,10 +107,12 @@ class Run:
 
     @contextlib.contextmanager
     def _outlasting_outages(self) -> Iterator[None]:
-        """Ride out a ledger that is away for no longer than `stall_s`."""
+        """Ride out a ledger that is away for up to `stall_s`, or full for up to `disk_wait_s`."""
         try:
             yield
-            self._seen_at = time.monotonic()
-        except LedgerUnavailable:
-            if time.monotonic() - self._seen_at > self.fleet.settings.limits.stall_s:
+            self._seen_at = awake()
+        except LedgerUnavailable as error:
+            limits = self.fleet.settings.limits
+            patience_s = limits.disk_wait_s if error.reason == DISK_FULL else limits.stall_s
+            if error.reason == DAMAGED or awake() - self._seen_at > patience_s:
                 raise

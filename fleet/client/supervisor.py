@@ -1,5 +1,6 @@
 """Runs the embedded fleet's processes, restarts those that die, and stops them all."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -18,6 +19,8 @@ from pydantic import SecretStr
 
 from fleet.client import ports
 from fleet.domain.lifecycle import QUEUES
+from fleet.machine import disk
+from fleet.machine.clock import awake
 from fleet.sandbox import subreaper
 from fleet.settings import SUPERVISOR_VARIABLE, Settings
 
@@ -100,9 +103,9 @@ class Supervisor:
 
     def listens(self, port: int) -> bool:
         """Wait until the loopback port is open. If it will not be, `fault` says why."""
-        deadline = time.monotonic() + _LISTENS_WITHIN_S
+        deadline = awake() + _LISTENS_WITHIN_S
         while not self.fault and not ports.is_open(port):
-            if time.monotonic() > deadline:
+            if awake() > deadline:
                 self.fault = f"{', '.join(self._children)} does not listen on port {port}."
             time.sleep(0.05)
         return not self.fault
@@ -122,9 +125,9 @@ class Supervisor:
         for process in running:
             process.terminate()
             process.send_signal(signal.SIGCONT)
-        deadline = time.monotonic() + _STOP_S
+        deadline = awake() + _STOP_S
         try:
-            while time.monotonic() < deadline and any(p.poll() is None for p in running):
+            while awake() < deadline and any(p.poll() is None for p in running):
                 time.sleep(0.02)
         finally:
             for end in self._lifeline:
@@ -145,17 +148,20 @@ class Supervisor:
                 start_new_session=True,
                 pass_fds=self._lifeline[:1],
             )
-        child.started_at = time.monotonic()
+        child.started_at = awake()
 
     def _watch(self) -> None:
         while not self._stopping.wait(0.25):
             for name, child in self._children.items():
-                _rotate(child.log)
-                if child.process and (code := child.process.poll()) is not None:
+                with contextlib.suppress(OSError):
+                    _rotate(child.log)
+                code = child.process.poll() if child.process else None
+                # On a full disk it could not start, so it is started once there is room.
+                if code is not None and not disk.is_full(self._home):
                     self._restart(name, child, code)
 
     def _restart(self, name: str, child: _Child, code: int) -> None:
-        failed_to_start = code > 0 and time.monotonic() - child.started_at < _STARTED_AFTER_S
+        failed_to_start = code > 0 and awake() - child.started_at < _STARTED_AFTER_S
         child.failed_starts = child.failed_starts + 1 if failed_to_start else 0
         if child.failed_starts < _FAILED_STARTS:
             self._start(child)

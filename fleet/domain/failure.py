@@ -2,6 +2,8 @@
 
 from fleet.domain.lifecycle import State
 
+DISK_FULL = "disk_full"
+
 
 class BadInput(Exception):
     """What the user gave cannot be used. Nothing was enqueued."""
@@ -56,6 +58,13 @@ class MustWait(Exception):
     def __init__(self, reason: str, detail: str, seconds: float) -> None:
         super().__init__(detail)
         self.reason, self.detail, self.seconds = reason, detail, seconds
+
+
+class DiskFull(MustWait):
+    """There is no room to write at `place`. The engine decides how long to wait."""
+
+    def __init__(self, place: object) -> None:
+        super().__init__(DISK_FULL, f"The disk that holds {place} is full. Make room on it.", 0)
 
 
 class Interrupted(Exception):

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from fleet.domain.attempt import ProviderHealth, Usage
 from fleet.domain.document import Document, Stored
+from fleet.domain.failure import DiskFull
 
 
 class Worker(Document):
@@ -38,6 +39,7 @@ class FleetHealth(Document):
     last_sweep_age_s: float | None
     sweep_overdue: bool
     usage_last_day: Usage
+    full_disk: str | None = Field(None, description="A folder on a full disk of this machine.")
 
     @property
     def running(self) -> bool:
@@ -45,6 +47,8 @@ class FleetHealth(Document):
 
     @property
     def problems(self) -> tuple[str, ...]:
+        if self.full_disk:
+            return (DiskFull(self.full_disk).detail,)
         if not self.running:
             return ("No worker is alive. Start the fleet with `fleet up` or `fleet run`.",)
         found = [f"No {f.name} worker is alive." for f in self.factories if not f.workers]

@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 from collections.abc import Iterable, Iterator
+from urllib.parse import quote
 
 from celery import Celery, chain
 from kombu import Connection, Queue
@@ -21,11 +22,12 @@ class BrokerUnavailable(Exception):
 
 
 class Broker:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, fleet_id: str | None = None) -> None:
+        """`fleet_id` keeps this fleet's queues and events apart from others' on one Redis."""
         self.settings = settings
         self.url = settings.broker_url or private_broker.address(settings.home)
         """None for the embedded broker."""
-        self.app = _celery(settings, self.url)
+        self.app = _celery(settings, self.url, fleet_id)
 
     def send(self, items: Iterable[Item]) -> None:
         """Start a chain of each item's remaining stages. Call it only after the commit."""
@@ -54,7 +56,8 @@ class Broker:
             self.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
             with (self.settings.home / "broker.lock").open("a") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
-                self.depths()
+                with contextlib.suppress(BrokerUnavailable):
+                    self.depths()
 
     @contextlib.contextmanager
     def _connection(self) -> Iterator[Connection]:
@@ -67,7 +70,7 @@ class Broker:
                 raise BrokerUnavailable(f"The broker at {connection.as_uri()}: {error}") from error
 
 
-def _celery(settings: Settings, url: str | None) -> Celery:
+def _celery(settings: Settings, url: str | None, fleet_id: str | None) -> Celery:
     app = Celery("fleet", set_as_current=False)
     app.conf.update(
         task_serializer="json",
@@ -95,7 +98,11 @@ def _celery(settings: Settings, url: str | None) -> Celery:
     if url:
         app.conf.update(
             broker_url=url,
-            broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 5},
+            broker_transport_options={
+                "socket_timeout": 10,
+                "socket_connect_timeout": 5,
+                "global_keyprefix": f"fleet-{fleet_id}:" if fleet_id else "",
+            },
             worker_disable_prefetch=True,
         )
     else:
@@ -103,7 +110,7 @@ def _celery(settings: Settings, url: str | None) -> Celery:
 
         embedded.register()
         app.conf.update(
-            broker_url=f"sqla+sqlite:///{settings.home / 'broker.db'}",
+            broker_url=f"sqla+sqlite:///{quote(str(embedded.file_of(settings)))}",
             worker_enable_remote_control=False,
         )
     # Celery would otherwise follow a CELERY_BROKER_URL that is meant for another program.

@@ -7,12 +7,14 @@ import structlog
 from celery.exceptions import SoftTimeLimitExceeded
 
 from fleet.domain.attempt import Outcome
-from fleet.domain.failure import Halt, Interrupted, MustWait
+from fleet.domain.failure import DISK_FULL, Halt, Interrupted, MustWait
 from fleet.domain.lifecycle import ACTIVE, Stage, State
+from fleet.engine import alerts
 from fleet.engine import lease as leases
 from fleet.engine.deadlines import deadline_s
 from fleet.engine.job import Job, StageResult
 from fleet.engine.logging import log
+from fleet.engine.machine_faults import MachineWatch
 from fleet.engine.moves import Moves
 from fleet.engine.runtime import Runtime
 from fleet.ledger import attempts, history, items
@@ -39,7 +41,8 @@ def execute(runtime: Runtime, stage: Stage, item_id: int, holder: str, work: Wor
         with leases.Lease(runtime, item, allowed_s) as lease:
             job = Job(lease, settings)
             lease.log(f"== {stage}")
-            ending = _run(job, work)
+            machine = MachineWatch(job)
+            ending = machine.corrected(_run(job, work, machine))
             if ending.detail:
                 ending = dataclasses.replace(ending, detail=Scrubber(settings)(ending.detail))
             lease.log(f"== {stage}: {ending.status or ending.state} {ending.reason or ''}".strip())
@@ -52,8 +55,9 @@ def execute(runtime: Runtime, stage: Stage, item_id: int, holder: str, work: Wor
         structlog.contextvars.clear_contextvars()
 
 
-def _run(job: Job, work: Work) -> StageResult:
+def _run(job: Job, work: Work, machine: MachineWatch) -> StageResult:
     try:
+        machine.require_room()
         with job.cleanup:
             return work(job)
     except Halt as halt:
@@ -96,6 +100,11 @@ def _finish(runtime: Runtime, job: Job, ending: StageResult) -> bool:
         history.add_log(db, item.id, text)
         if ending.writes:
             ending.writes(db)
+        if ending.reason == DISK_FULL:
+            attempts.abandon(db, item, Outcome.INTERRUPTED, DISK_FULL)
+        if ending.reason == DISK_FULL and ending.state is State.WAITING:
+            once = f"wave {item.wave_id} {item.retries} {DISK_FULL}"
+            alerts.notify(db, runtime.settings, item, DISK_FULL, str(ending.detail), once)
         cancelled = item.cancel_requested and not item.landing_commit
         if ending.state is State.RECOVERING:
             hung = ending.reason == leases.OVERDUE

@@ -18,6 +18,8 @@ from fleet.engine.routine import Routine
 from fleet.engine.runtime import Runtime
 from fleet.ledger import history, items
 from fleet.ledger.database import LedgerUnavailable
+from fleet.machine import disk
+from fleet.machine.clock import awake
 
 T = TypeVar("T")
 
@@ -57,7 +59,7 @@ class Lease:
         self.cause: str | None = CANCELLED if item.cancel_requested else None
         self.output = LogBuffer()
         self._runtime, self._limits = runtime, runtime.settings.limits
-        self._moved_at = time.monotonic()
+        self._moved_at = awake()
         self._deadline = self._moved_at + deadline_s
         self._warned = False
         self._beat_at = self._moved_at
@@ -73,12 +75,12 @@ class Lease:
         self.output.add(text)
 
     def moved(self) -> None:
-        self._moved_at = time.monotonic()
+        self._moved_at = awake()
 
     def check(self) -> None:
         if self.cause is None and shutting_down():
             self.cause = SHUTDOWN
-        if self.cause is None and time.monotonic() > self._deadline:
+        if self.cause is None and awake() > self._deadline:
             self.cause = OVERDUE
         # A landing that has begun is settled against the remote before a cancel takes effect.
         if self.cause and not (self.cause == CANCELLED and self.item.landing_commit):
@@ -111,7 +113,7 @@ class Lease:
             try:
                 return transaction()
             except LedgerUnavailable:
-                if shutting_down() or time.monotonic() > self._deadline:
+                if shutting_down() or awake() > self._deadline:
                     raise
                 time.sleep(0.5)
             finally:
@@ -119,21 +121,22 @@ class Lease:
 
     def beat(self) -> None:
         """Renew the lease if that is due. A stage that ignores its loss for too long is ended."""
-        limits, since_s = self._limits, time.monotonic() - self._beat_at
+        limits, since_s = self._limits, awake() - self._beat_at
         if self.cause == LOST:
             if since_s > limits.lease_s + limits.stall_s:
                 log.error("stage_unresponsive", correlation_key=self.item.key)
                 os._exit(1)  # The pool replaces this child, which frees its slot.
         elif since_s >= min(1.0, limits.lease_s / 4):
+            disk.full_folder(self._runtime.settings)  # Remembered, in case the stage then fails.
             try:
                 with contextlib.suppress(LedgerUnavailable):
                     self._renew(self.item)
             except items.LeaseLost:
                 self.cause = LOST
-            self._beat_at = time.monotonic()
+            self._beat_at = awake()
 
     def _renew(self, item: Item) -> None:
-        idle_s = time.monotonic() - self._moved_at
+        idle_s = awake() - self._moved_at
         quiet = idle_s >= self._limits.stall_s / 3
         if quiet and not self._warned:
             self.log(f"warning: no activity for {idle_s:.0f} s")

@@ -1,11 +1,23 @@
 """The workers' own log: one JSON object a line, on standard error."""
 
-import sys
+import contextlib
+import os
 
 import structlog
 
+
+class _StandardError:
+    """Drops a line that cannot be written, so that a full disk ends no thread that logs."""
+
+    def msg(self, line: str) -> None:
+        with contextlib.suppress(OSError):
+            os.write(2, f"{line}\n".encode())
+
+    debug = info = warning = error = exception = critical = msg
+
+
 log = structlog.wrap_logger(
-    structlog.WriteLogger(sys.__stderr__),
+    _StandardError(),
     processors=[
         structlog.contextvars.merge_contextvars,
         structlog.processors.add_log_level,

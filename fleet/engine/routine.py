@@ -34,6 +34,6 @@ class Routine(threading.Thread):
         try:
             self.duty()
         except LedgerUnavailable as error:
-            log.warning("ledger_unavailable", duty=self.name, cause=str(error))
+            log.warning(error.reason, duty=self.name, cause=str(error))
         except Exception:
             log.exception("duty_failed", duty=self.name)

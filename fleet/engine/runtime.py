@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from fleet.engine.moves import Moves
-from fleet.ledger.database import Ledger
+from fleet.ledger.database import Ledger, LedgerUnavailable
+from fleet.ledger.identity import fleet_id
 from fleet.settings import Settings
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ class Runtime:
     def broker(self) -> "Broker":
         from fleet.engine.broker import Broker
 
-        broker = Broker(self.settings)
+        broker = Broker(self.settings, fleet_id(self.ledger) if self.settings.broker_url else None)
         broker.prepare()
         return broker
 
@@ -40,5 +41,5 @@ class Runtime:
     def send(self, items: "list[Item]") -> None:
         from fleet.engine.broker import BrokerUnavailable
 
-        with contextlib.suppress(BrokerUnavailable):
+        with contextlib.suppress(BrokerUnavailable, LedgerUnavailable):
             self.broker.send(items)

@@ -3,7 +3,6 @@
 Every move is a compare-and-set, so any number of workers may sweep at once.
 """
 
-import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -15,16 +14,18 @@ from fleet.engine.broker import BrokerUnavailable
 from fleet.engine.moves import AWAITS_DEPENDENCY, Moves
 from fleet.engine.runtime import Runtime
 from fleet.ledger import attempts, clock, facts, history, items, presence, slots
+from fleet.machine import disk
+from fleet.machine.clock import awake
 from fleet.settings import Limits
 
 
 def sweep(runtime: Runtime) -> None:
-    began = time.monotonic()
+    began = awake()
     try:
         depths, broker_fault = runtime.broker.depths(), ""
     except BrokerUnavailable as error:
         depths, broker_fault = {}, str(error)
-    asked_s = time.monotonic() - began
+    asked_s = awake() - began
     with runtime.moves() as moves:
         _Sweep(moves, depths, broker_fault).run(asked_s)
 
@@ -69,8 +70,10 @@ class _Sweep:
         """
         before = facts.find(self.db, SweepMemory.NAME, SweepMemory)
         gap_s = max(self.limits.lease_s / 2, 2 * self.limits.sweep_s + 1)
-        if before is None or self.now - asked_s - before.at > gap_s:
-            items.excuse_running(self.db, grace_s=self.limits.lease_s / 4 + 1)
+        lost_s = self.now - asked_s - before.at if before else 0
+        if before is None or lost_s > gap_s or self._short_of_room():
+            items.excuse_running(self.db, grace_s=self.limits.lease_s / 4 + 1, lost_s=lost_s)
+            slots.extend_all(self.db, lost_s)
             before = SweepMemory(at=self.now)
         # A worker that idles beside a waiting message is alive, but does not serve the queue.
         busy = {item.holder for item in running}
@@ -86,6 +89,11 @@ class _Sweep:
         memory = SweepMemory(at=self.now, served_at=served_at)
         facts.keep(self.db, SweepMemory.NAME, memory)
         return memory
+
+    def _short_of_room(self) -> bool:
+        """Whether this machine's full disk may keep leases from being renewed, or messages sent."""
+        exposed = self.db.dialect.name == "sqlite" or self.broker_fault
+        return bool(exposed and disk.full_folder(self.moves.settings))
 
     def _watch_running(self, item: Item) -> None:
         if self._fault(item) and (

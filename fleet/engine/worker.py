@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -12,11 +13,26 @@ from fleet.engine import lease
 from fleet.engine.deadlines import deadline_s
 from fleet.engine.execution import execute
 from fleet.engine.housekeeping import Housekeeping, follow_supervisor
+from fleet.engine.logging import log
 from fleet.engine.runtime import Runtime
+from fleet.ledger.faults import DAMAGED, LedgerUnavailable
 from fleet.settings import load_settings
 
+
+def _application(runtime: Runtime) -> Any:
+    """On a shared Redis the ledger says which queues are this fleet's, so it is waited for."""
+    while True:
+        try:
+            return runtime.broker.app
+        except LedgerUnavailable as error:
+            if error.reason == DAMAGED:
+                raise SystemExit(f"fleet: {error.reason}: {error}") from None
+            log.warning(error.reason, cause=str(error))
+            time.sleep(2)
+
+
 runtime = Runtime(load_settings())
-app = runtime.broker.app
+app = _application(runtime)
 app.set_default()
 
 _GRACE_S = 60

@@ -44,6 +44,12 @@ def abandon(db: Connection, item: Item, outcome: Outcome, detail: str) -> None:
     db.execute(still_open.values(outcome=outcome, detail=detail))
 
 
+def cut_short(db: Connection, item: Item, cause: str) -> int:
+    """How many runs `cause` has interrupted since a person last retried the item."""
+    runs = select(func.count()).select_from(attempts).filter_by(item_id=item.id, retry=item.retries)
+    return db.execute(runs.filter_by(outcome=Outcome.INTERRUPTED, detail=cause)).scalar_one()
+
+
 def judge(db: Connection, item: Item, verdict: str, signature: str | None = None) -> None:
     """Record on the newest finished build whether it passed, or how its rejection was judged."""
     newest = select(func.max(attempts.c.id)).where(attempts.c.item_id == item.id, _BUILT)

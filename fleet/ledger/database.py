@@ -13,14 +13,11 @@ from sqlalchemy import Connection, Engine, Table, create_engine, event, exc, mak
 from sqlalchemy.dialects import postgresql, sqlite
 
 from fleet.domain.failure import BadInput
-from fleet.ledger import forks
+from fleet.ledger import faults, forks
+from fleet.ledger.faults import LedgerUnavailable
 from fleet.ledger.migration import is_current, upgrade
 
-_OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
-
-
-class LedgerUnavailable(Exception):
-    """The database cannot be reached. The transaction may be tried again."""
+__all__ = ["Ledger", "LedgerUnavailable", "replacing", "upsert"]
 
 
 class Ledger:
@@ -48,12 +45,17 @@ class Ledger:
                 with self.engine.connect() as db:
                     yield db
         except (exc.DBAPIError, exc.TimeoutError) as error:
-            # PostgreSQL reports the end of a frozen worker's session as an internal error.
-            cut_off = getattr(error, "connection_invalidated", False)
-            if not (cut_off or isinstance(error, _OUTAGES)):
-                raise
-            cause = str(getattr(error, "orig", error)).partition("\n")[0]
-            raise LedgerUnavailable(f"The ledger at {self.engine.url}: {cause}") from error
+            if fault := faults.explained(self.engine.url, error):
+                raise fault from error
+            raise
+
+    def check(self) -> None:
+        """Read all of a SQLite ledger, to find damage that no query has met yet."""
+        if self._file:
+            with self.read() as db:
+                found = db.exec_driver_sql("PRAGMA quick_check(1)").scalar_one()
+            if found != "ok":
+                raise faults.damaged(self.engine.url, found.rpartition("\n")[2])
 
     def close(self) -> None:
         self.engine.dispose()
@@ -67,7 +69,8 @@ class Ledger:
         if not self._file:
             yield
             return
-        lock = os.open(f"{self._file}.lock", os.O_WRONLY | os.O_CREAT, 0o666)
+        with self._naming_faults():
+            lock = os.open(f"{self._file}.lock", os.O_WRONLY | os.O_CREAT, 0o666)
         try:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
@@ -77,12 +80,34 @@ class Ledger:
     def _migrate(self) -> None:
         if self._migrated:
             return
-        if self._file:
-            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with self._turn(), self.engine.begin() as db:
-            if not is_current(db):
-                upgrade(db)
+        with self._naming_faults():
+            if self._file:
+                self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with self._turn(), self._refusing_emptied_file(), self.engine.begin() as db:
+                if not is_current(db):
+                    upgrade(db)
         self._migrated = True
+
+    @contextlib.contextmanager
+    def _refusing_emptied_file(self) -> Iterator[None]:
+        """SQLite takes an empty file for a new database. A marker says that it once held one."""
+        if not self._file:
+            yield
+            return
+        marker = Path(f"{self._file}.made")
+        if not self._file.exists():
+            marker.unlink(missing_ok=True)
+        elif marker.exists() and self._file.stat().st_size == 0:
+            raise faults.damaged(self.engine.url, "the file is empty")
+        yield
+        marker.touch()
+
+    @contextlib.contextmanager
+    def _naming_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise faults.explained(self.engine.url, error) or error from error
 
 
 def upsert(dialect: str, table: Table) -> postgresql.Insert | sqlite.Insert:
@@ -113,13 +138,17 @@ def _engine(url: str) -> Engine:
                 "options": "-c idle_in_transaction_session_timeout=10s",
             },
             json_serializer=_json,
+            json_deserializer=_parsed,
             pool_pre_ping=True,
         )
     if address.get_backend_name() != "sqlite" or not address.database:
         raise BadInput("`database_url` must be postgresql://... or sqlite:///FILE")
     # The driver begins at the first write. Reads before it are safe, as writers take turns.
     engine = create_engine(
-        address, connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"}, json_serializer=_json
+        address,
+        connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"},
+        json_serializer=_json,
+        json_deserializer=_parsed,
     )
     event.listen(engine, "connect", _configure_sqlite)
     return engine
@@ -131,6 +160,14 @@ def _json(value: Any) -> str:
     Bytes of a file name that are not UTF-8 become `?`, since no report could be written with them.
     """
     return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+
+
+def _parsed(text: str | bytes) -> Any:
+    """A damaged value fails as the one document that it is, and not as the whole query."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return {"not_json": True}
 
 
 def _configure_sqlite(connection: Any, _: object) -> None:

@@ -121,10 +121,10 @@ def move(
     return row and Item._make(row)
 
 
-def excuse_running(db: Connection, grace_s: float) -> None:
-    """Give each holder time to renew a lease that it could not renew during an outage."""
+def excuse_running(db: Connection, grace_s: float, lost_s: float) -> None:
+    """After an outage of `lost_s`, move each deadline back and allow `grace_s` for a renewal."""
     running = update(items).where(items.c.state == State.RUNNING)
-    db.execute(running.values(excused=True, active_at=NOW))
+    db.execute(running.values(excused=True, active_at=NOW, deadline=items.c.deadline + lost_s))
     db.execute(running.where(items.c.due_at < NOW + grace_s).values(due_at=NOW + grace_s))
 
 

@@ -28,6 +28,10 @@ def give_up(db: Connection, item: Item) -> bool:
     return db.execute(_GIVE_UP, {"item": item.id}).rowcount > 0
 
 
+def extend_all(db: Connection, seconds: float) -> None:
+    db.execute(landing_slots.update().values(due_at=landing_slots.c.due_at + seconds))
+
+
 def is_free(db: Connection, repo: str) -> bool:
     held = select(landing_slots).filter_by(repo=repo).where(landing_slots.c.due_at >= NOW)
     return db.execute(held).first() is None

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from fleet.domain.contract import Contract, Lane, Probe
 from fleet.domain.evidence import Finding
+from fleet.machine.clock import awake
 from fleet.project.entrypoint import start_command
 from fleet.project.missing import missing_dependency
 from fleet.project.project import Project
@@ -89,8 +90,8 @@ class RunningService:
     def _await_health(self) -> None:
         """Return once a health path answers, or once it is plain that none will."""
         boot_s = self._bench.settings.limits.boot_s
-        deadline, answered = time.monotonic() + boot_s, False
-        while self.alive() and time.monotonic() < deadline:
+        deadline, answered = awake() + boot_s, False
+        while self.alive() and awake() < deadline:
             self._bench.watch.check()
             self._bench.watch.moved()
             statuses = []
@@ -104,7 +105,7 @@ class RunningService:
             if len(statuses) == len(self.health_paths) and max(statuses) < 500:
                 return
             if statuses and not answered:
-                deadline, answered = min(deadline, time.monotonic() + _WARM_UP_S), True
+                deadline, answered = min(deadline, awake() + _WARM_UP_S), True
             time.sleep(0.03)
         if not (answered and self.alive()):
             ending = f"it exited with status {self._process.poll()}"

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import psutil
 
+from fleet.machine.clock import awake
+
 _BUSY_SHARE = 0.10
 _STARVED_SHARE = 0.01
 _MOST_ENTRIES = 100_000
@@ -23,7 +25,7 @@ def descendants(pid: int) -> list[psutil.Process]:
 class Activity:
     def __init__(self, pid: int, folders: Sequence[Path]) -> None:
         self._pid, self._folders = pid, folders
-        self._sampled, self._cpu = time.monotonic(), 0.0
+        self._sampled, self._cpu = awake(), 0.0
         self._runnable: set[int] = set()
         self._changed = time.time()
 
@@ -39,7 +41,7 @@ class Activity:
                 cpu += sum(process.cpu_times()[:4])
                 if process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP):
                     runnable.add(process.pid)
-        now = time.monotonic()
+        now = awake()
         share = (cpu - self._cpu) / (now - self._sampled)
         needed = _STARVED_SHARE if runnable & self._runnable else _BUSY_SHARE
         self._sampled, self._cpu, self._runnable = now, cpu, runnable

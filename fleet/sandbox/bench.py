@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -15,7 +16,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Self
 
-from fleet.domain.failure import EnvironmentBlocked
+from fleet.domain.failure import DiskFull, EnvironmentBlocked
+from fleet.machine import disk
 from fleet.sandbox import variables as clean
 from fleet.sandbox.bubblewrap import private_paths
 from fleet.sandbox.folders import remove_tree
@@ -146,7 +148,11 @@ class Bench:
         # A provider's mounts are shared, so changes there may be another item's work.
         own = [folder for folder in command.writable if within(folder, [self.root])]
         folders = [command.cwd, *own, *downloads]
+        began = time.monotonic()
         result = process.supervise(watch, timeout_s, stall_s, look_s, folders)
+        failed = result.hung or bool(result.code)
+        if folder := disk.folder_to_blame(self.settings, began, result.output, failed=failed):
+            raise DiskFull(folder)
         if not result.hung:
             watch.moved()
         return result

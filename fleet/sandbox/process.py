@@ -15,6 +15,7 @@ from typing import Literal, Protocol
 
 import psutil
 
+from fleet.machine.clock import awake
 from fleet.sandbox.activity import Activity, descendants
 from fleet.sandbox.network import Network
 from fleet.sandbox.output import Lines, Output
@@ -109,7 +110,7 @@ class Process:
     ) -> None:
         self._name, self._command, self._child = name, command, child
         self._tree, self._output = tree, output
-        self._began, self._began_at = time.monotonic(), time.time()
+        self._began, self._began_at = awake(), time.time()
         self._selector = selectors.DefaultSelector()
         for pipe in filter(None, (child.stdout, child.stderr)):
             self._selector.register(pipe, selectors.EVENT_READ, Lines())
@@ -174,11 +175,11 @@ class Process:
         active = looked = checked = told = self._began
         while True:
             heard = self._read(_TICK_S)
-            now = time.monotonic()
+            now = awake()
             if self._stopping or self._command.until():
                 return "stopped"
             if self._child.poll() is not None:
-                while self._read(0) and not self._stopping and time.monotonic() < now + 5:
+                while self._read(0) and not self._stopping and awake() < now + 5:
                     pass
                 return "stopped" if self._stopping else "exited"
             if heard or self._command.busy():
@@ -222,12 +223,12 @@ class Process:
         self._reader = None
         try:
             self._tree.end(self._child)
-            deadline = time.monotonic() + 1
-            while self._read(0) and time.monotonic() < deadline:
+            deadline = awake() + 1
+            while self._read(0) and awake() < deadline:
                 pass
             self._output.close()
         finally:
-            self._seconds = time.monotonic() - self._began
+            self._seconds = awake() - self._began
             self._selector.close()
             for pipe in filter(None, (self._child.stdout, self._child.stderr)):
                 pipe.close()

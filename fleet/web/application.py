@@ -74,6 +74,7 @@ def _complete_description(app: FastAPI) -> None:
 
 def _refuse(request: Request, error: Exception) -> Response:
     status, reason = next(_REFUSED[kind] for kind in type(error).__mro__ if kind in _REFUSED)
+    reason = error.reason if isinstance(error, LedgerUnavailable) else reason
     log.info("request_refused", path=request.scope["path"], reason=reason)
     return refusal(request, status, reason, str(error))
 

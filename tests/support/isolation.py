@@ -14,14 +14,14 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent.parent
 
 
-def isolated(function, *arguments, variables=None):
+def isolated(function, *arguments, variables=None, mounts=()):
     """`function(*arguments)`. All of it must pickle, so define `function` in tests/support."""
     with tempfile.TemporaryDirectory(prefix="isolated-") as folder:
         home, letter = Path(folder, "home"), Path(folder, "letter")
         home.mkdir()
         letter.write_bytes(pickle.dumps((function, arguments)))
         kept = {name: os.environ[name] for name in ("PATH", "FLEET_PEERS") if name in os.environ}
-        namespace = ["--unshare-net", "--die-with-parent", "--dev-bind", "/", "/"]
+        namespace = ["--unshare-net", "--die-with-parent", "--dev-bind", "/", "/", *mounts]
         subprocess.run(
             ["bwrap", *namespace, sys.executable, "-m", __name__, letter],
             cwd=ROOT,

@@ -1,7 +1,6 @@
 """One streamed request after another to a model, each ended if it falls silent."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Self
 
@@ -19,6 +18,7 @@ from pydantic_ai.tools import ToolDefinition
 from fleet.agents import credentials
 from fleet.agents.provider import Reply, outcome_of_status
 from fleet.domain.attempt import Outcome
+from fleet.machine.clock import awake
 from fleet.sandbox.bench import Bench
 from fleet.settings import ProviderSettings
 
@@ -31,7 +31,7 @@ class Endpoint:
         self._bench = bench
         self._model, self._close = _connect(settings)
         self._loop = asyncio.Runner()
-        self._heard = time.monotonic()
+        self._heard = awake()
         self._deadline = self._heard + seconds
 
     def __enter__(self) -> Self:
@@ -43,7 +43,7 @@ class Endpoint:
 
     @property
     def seconds_left(self) -> float:
-        return self._deadline - time.monotonic()
+        return self._deadline - awake()
 
     def ask(
         self, messages: Sequence[ModelMessage], tools: list[ToolDefinition]
@@ -64,7 +64,7 @@ class Endpoint:
         self, messages: Sequence[ModelMessage], tools: list[ToolDefinition]
     ) -> ModelResponse | Reply:
         stall_s = self._bench.settings.limits.stall_s
-        self._heard = told = time.monotonic()
+        self._heard = told = awake()
         request = asyncio.create_task(self._request(messages, tools))
         try:
             while not request.done():
@@ -74,7 +74,7 @@ class Endpoint:
                     self._bench.watch.moved()
                 if self.seconds_left <= 0:
                     return Reply(Outcome.HUNG, "ran out of time")
-                if time.monotonic() - self._heard >= stall_s:
+                if awake() - self._heard >= stall_s:
                     return Reply(Outcome.HUNG, f"the model was silent for {stall_s:g} s")
                 await asyncio.wait([request], timeout=TICK_S)
             return request.result()
@@ -90,7 +90,7 @@ class Endpoint:
             self._model, messages, model_request_parameters=parameters
         ) as stream:
             async for _ in stream:
-                self._heard = time.monotonic()
+                self._heard = awake()
             return stream.get()
 
 

@@ -1,7 +1,6 @@
 """HTTP to the service under test and nowhere else, bounded in time and size."""
 
 import json
-import time
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from typing import Any
 
 import httpx
 
+from fleet.machine.clock import awake
 from fleet.sandbox.bench import Watch
 
 MAX_BODY_BYTES = 8_000_000
@@ -97,12 +97,12 @@ class Client:
         """Send the request on another thread, so that a cancel or timeout can end the wait even
         when the response trickles in.
         """
-        deadline = time.monotonic() + self.patience_s
+        deadline = awake() + self.patience_s
         self._watch.check()
         future = self._thread.submit(self._exchange, request, follow)
         while not wait([future], timeout=0.5).done:
             self._watch.check()
-            if time.monotonic() > deadline:
+            if awake() > deadline:
                 raise AnswerOverdue
         self._watch.moved()
         try:
