@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import secrets
 import tempfile
 import tomllib
@@ -17,6 +18,7 @@ from pydantic import (
     Field,
     SecretStr,
     ValidationError,
+    field_validator,
     model_validator,
 )
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
@@ -83,6 +85,8 @@ class Gates(Section):
         "Jenkinsfile",
         "fleet.toml",
         ".fleet/*",
+        ".gitmodules",
+        ".lfsconfig",
     )
 
 
@@ -153,6 +157,27 @@ def _repository_key(url: str) -> str:
     return os.path.realpath(name if os.path.lexists(name) else f"{name.removesuffix('.git')}.git")
 
 
+class GitSettings(Section):
+    """Whose commits the fleet's are. `signing_key` is the file of a private SSH key."""
+
+    author: str = "Fleet <fleet@localhost>"
+    sign_off: bool = False
+    signing_key: Path | None = None
+
+    @field_validator("author")
+    @classmethod
+    def _name_and_address(cls, author: str) -> str:
+        found = re.fullmatch(r"\s*([^<>\n]*\w[^<>\n]*)<([^<>\s]+@[^<>\s]+)>\s*", author)
+        if found is None:
+            raise ValueError('must be a name and an address, as in "Shop Bot <bot@example.com>"')
+        return f"{found[1].strip()} <{found[2]}>"
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        name, _, address = self.author.removesuffix(">").partition(" <")
+        return name, address
+
+
 class Workers(Section):
     """Pool sizes of the workers that `fleet run` and `fleet up` start."""
 
@@ -184,6 +209,7 @@ class Settings(Section):
     webhook_url: str | None = None
     limits: Limits = Limits()
     gates: Gates = Gates()
+    git: GitSettings = GitSettings()
     workers: Workers = Workers()
     backstage: Backstage = Backstage()
     forges: tuple[ForgeSettings, ...] = ()
@@ -333,6 +359,8 @@ def _anchored(stated: dict[str, Any], folder: Path) -> dict[str, Any]:
         anchored["providers"] = [provider(entry) for entry in stated["providers"]]
     if isinstance(stated.get("repositories"), list):
         anchored["repositories"] = [repository(entry) for entry in stated["repositories"]]
+    if isinstance(git := stated.get("git"), dict) and "signing_key" in git:
+        anchored["git"] = git | {"signing_key": place(git["signing_key"])}
     return anchored
 
 

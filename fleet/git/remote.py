@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from fleet.domain.failure import EnvironmentBlocked
+from fleet.git.commits import write_commit
 from fleet.git.runner import Answer, Git, branch_ref, local_path, safe_url, unreachable
 from fleet.sandbox.bench import Bench
 
@@ -44,7 +45,7 @@ def create_repository(bench: Bench, url: str, base: str) -> None:
     store = bench.folder("git")
     git = Git(bench, store)
     git("init", "--bare", "--template=")
-    commit = git("commit-tree", "-m", "chore: start the repository", git("mktree").strip()).strip()
+    commit = write_commit(bench, store, git("mktree").strip(), (), "chore: start the repository")
     pushed = send(git, url, f"{commit}:{ref}")
     if pushed.code != 0 and remote_head(bench, url, base) is None:
         raise unreachable(bench, url, pushed)

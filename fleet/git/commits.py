@@ -1,0 +1,67 @@
+"""Writes commits under the name, sign-off and signature that `[git]` asks for."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from fleet.domain.commit_message import with_trailer
+from fleet.domain.failure import EnvironmentBlocked
+from fleet.git.runner import Git
+from fleet.sandbox.bench import Bench
+from fleet.settings import Settings
+
+
+class Author(NamedTuple):
+    name: str
+    email: str
+    date: str | None = None
+
+
+def write_commit(
+    bench: Bench,
+    store: Path,
+    tree: str,
+    parents: Sequence[str],
+    message: str,
+    author: Author | None = None,
+) -> str:
+    """A new commit in the repository `store`. Give `author` to make a commit again as it was."""
+    settings = bench.settings.git
+    own = Author(*settings.identity)
+    if author is None:
+        message = signed_off(bench.settings, message)
+    people = {
+        f"GIT_{role}_{part.upper()}": value
+        for role, person in (("AUTHOR", author or own), ("COMMITTER", own))
+        for part, value in person._asdict().items()
+        if value
+    }
+    command = ["commit-tree", *(word for parent in parents for word in ("-p", parent)), tree]
+    if key := settings.signing_key:
+        command = ["-c", "gpg.format=ssh", "-c", f"user.signingKey={key}", *command, "-S"]
+    git = Git(bench, store, as_user=False, GIT_DIR=store, **people)
+    answer = git.attempt(*command, stdin=message.replace("\0", "").strip() + "\n")
+    if answer.code == 0:
+        return answer.out.strip()
+    if key:
+        raise EnvironmentBlocked(
+            "signing_failed",
+            f"Commits cannot be signed with git.signing_key, {key}. It must be a private SSH key "
+            "with no passphrase that only the worker's user can read, and ssh-keygen must be "
+            f"installed. git says: {answer.complaint}",
+        )
+    raise EnvironmentBlocked("git_failed", f"git commit-tree: {answer.complaint}")
+
+
+def signed_off(settings: Settings, message: str) -> str:
+    git = settings.git
+    return with_trailer(message, "Signed-off-by", git.author) if git.sign_off else message
+
+
+def try_signing(bench: Bench) -> None:
+    """Raises now what `write_commit` would raise later, when there is work to lose."""
+    if bench.settings.git.signing_key:
+        store = bench.folder("git")
+        git = Git(bench, store)
+        git("init", "--bare", "--template=")
+        write_commit(bench, store, git("mktree").strip(), (), "Try the key")
