@@ -131,8 +131,8 @@ def _table(headings: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> Table:
 
 def _print_verdict(verdict: Verdict) -> None:
     traces = verdict.verification.traceability
-    rows = [(t.ac_id, t.status, t.ac_text) for t in traces]
-    output.print(_table(("id", "status", "criterion"), rows), soft_wrap=False)
+    rows = [(t.ac_id, t.status, t.shows or "", t.ac_text) for t in traces]
+    output.print(_table(("id", "status", "shows", "criterion"), rows), soft_wrap=False)
     for finding in verdict.findings:
         output.print(plain(f"\n{finding.signature}", "bold red"))
         for label in ("sent", "expected", "observed"):

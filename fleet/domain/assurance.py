@@ -1,12 +1,21 @@
 """Builds a verdict's verification block from the lanes' results, claiming only what ran."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, get_args
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple, get_args
 
 from fleet.domain.acceptance import Acceptance
 from fleet.domain.contract import Contract, Criterion, Lane, Probe
-from fleet.domain.evidence import LaneResult, Status
-from fleet.domain.verification import Level, Trace, ValLevel, Verification
+from fleet.domain.evidence import LaneResult, Proof, Status
+from fleet.domain.journey import Step
+from fleet.domain.verification import (
+    ChangedTests,
+    Level,
+    Mutation,
+    ProofRecord,
+    Trace,
+    ValLevel,
+    Verification,
+)
 
 LEVELS: tuple[ValLevel, ...] = get_args(ValLevel)
 MEANING = {
@@ -31,12 +40,23 @@ class Observation(NamedTuple):
     level: ValLevel
     result: LaneResult
     cut_short: bool = False
+    log: str | None = None
+    """Where the lane's log is stored."""
+
+
+class Strength(NamedTuple):
+    """What comparing a change with its base showed. `on_base` is by criterion id."""
+
+    on_base: Mapping[str, Trace]
+    tests: ChangedTests | None = None
+    mutation: Mutation | None = None
 
 
 def build_verification(
     contract: Contract,
     observations: Sequence[Observation],
     acceptance: Acceptance | None = None,
+    on_base: Mapping[str, Trace] | None = None,
 ) -> Verification:
     acceptance = acceptance or Acceptance(base_commit="")
     levels: list[Level] = []
@@ -44,7 +64,10 @@ def build_verification(
         seen = [each for each in observations if each.level == name != "VAL-3"]
         failed_below = next((level.level for level in levels if level.status == "failed"), None)
         levels.append(_level(name, seen, failed_below))
-    traces = tuple(_trace(each, observations, acceptance) for each in acceptance.criteria(contract))
+    traces = tuple(
+        _trace(each, observations, acceptance, (on_base or {}).get(each.id))
+        for each in acceptance.criteria(contract)
+    )
     passed = [level.level for level in levels if level.status == "passed"]
     served = contract.service or any(each.level == "VAL-2" for each in observations)
     return Verification(
@@ -76,7 +99,10 @@ def _level(name: ValLevel, seen: Sequence[Observation], failed_below: str | None
 
 
 def _trace(
-    criterion: Criterion, observations: Sequence[Observation], acceptance: Acceptance
+    criterion: Criterion,
+    observations: Sequence[Observation],
+    acceptance: Acceptance,
+    on_base: Trace | None,
 ) -> Trace:
     """A criterion's status: it passes if a proof passed, and no proof or finding says otherwise."""
     proofs = [
@@ -111,12 +137,55 @@ def _trace(
         reason = next(filter(None, reasons), NO_PROOF)
     return Trace(
         ac_id=criterion.id,
-        ac_text=criterion.text,
+        ac_text=_as_run(criterion, [proof for _, proof in proofs]),
         tests=tuple(dict.fromkeys(proof.test for _, proof in proofs if proof.status != "not_run")),
         val_level=level,
         status=status,
         reason=reason,
+        shows=_shows(on_base) if status == "passed" else None,
+        proofs=tuple(_record(criterion, acceptance, *pair, on_base) for pair in proofs),
     )
+
+
+def _as_run(criterion: Criterion, proofs: Sequence[Proof]) -> str:
+    """The criterion's text, with the path that the health probe really used."""
+    if criterion.probe is Probe.HEALTH and proofs:
+        return f"The health check, {proofs[0].test}, answers with a 2xx status"
+    return criterion.text
+
+
+def _shows(on_base: Trace | None) -> Literal["new", "preserved"] | None:
+    if on_base is None:
+        return None
+    return "preserved" if on_base.status == "passed" else "new"
+
+
+def _record(
+    criterion: Criterion,
+    acceptance: Acceptance,
+    seen: Observation,
+    proof: Proof,
+    on_base: Trace | None,
+) -> ProofRecord:
+    test = acceptance.test_of(criterion.id)
+    commands = {
+        Lane.CHECK: criterion.check,
+        Lane.ACCEPTANCE: test and "\n".join(filter(None, (test.command, test.after_restart))),
+        Lane.BROWSER: "\n".join(map(_written, criterion.journey)),
+    }
+    same = (each.status for each in (on_base.proofs if on_base else ()) if each.test == proof.test)
+    return ProofRecord(
+        test=proof.test,
+        command=commands.get(seen.result.lane) or proof.test,
+        status=proof.status,
+        on_base=next(same, on_base.status if on_base else None),
+        artifact=seen.log,
+    )
+
+
+def _written(step: Step) -> str:
+    value = None if step.value is None else f"= {step.value}"
+    return " ".join(filter(None, (step.action, step.role, step.target, value)))
 
 
 def _missing_lane(criterion: Criterion, passed_in: set[Lane]) -> str:

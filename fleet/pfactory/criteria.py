@@ -47,7 +47,8 @@ def for_service(service: Service, api: Api | None) -> Iterator[Criterion]:
     yield starts()
     text = "Every dependency, those of the tests too, is declared: a fresh install runs the tests"
     yield _implicit(text, Lane.UNIT, Probe.DEPENDENCIES)
-    text = f"The health check, GET {service.health_path or '/health'}, answers with a 2xx status"
+    request = f", GET {service.health_path}," if service.health_path else ""
+    text = f"The health check{request} answers with a 2xx status"
     yield _implicit(text, Lane.API, Probe.HEALTH)
     text = (
         "The service is deployable: a Dockerfile has the same start command "

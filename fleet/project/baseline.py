@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection
+from typing import NamedTuple
 
 from fleet.domain.baseline import Baseline
 from fleet.domain.brief import Commands
-from fleet.domain.evidence import Finding
+from fleet.domain.evidence import Concern, Finding
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.git.checkout import Checkout
 from fleet.project.installers import program_not_found
@@ -61,39 +62,56 @@ def measure_baseline(bench: Bench, checkout: Checkout, commands: Commands) -> Ba
     )
 
 
-def settle_tests(
-    project: Project, run: TestRun, baseline: Baseline | None
-) -> tuple[list[Finding], list[str]]:
-    """`judge_tests`, less the base's tests that re-runs show to be flaky; and notes on those."""
+class Settled(NamedTuple):
+    findings: list[Finding]
+    notes: list[str]
+    concerns: list[Concern]
+
+
+def settle_tests(project: Project, run: TestRun, baseline: Baseline | None) -> Settled:
+    """`judge_tests`, less the base's tests that re-runs show to be flaky."""
     if run.hung and baseline and not baseline.command and project.commands.test:
         untried = Project(project.bench, project.checkout.copy(baseline.commit), project.commands)
         if untried.test().hung:
             raise hung_tests(run)
     if run.hung or baseline is None:
-        return judge_tests(run, baseline), []
+        return Settled(judge_tests(run, baseline), [], [])
     failures = new_failures(run, baseline)
-    flaky = find_flaky(project, baseline, baseline.green.intersection(failures), run.seconds)
+    on_base, on_change = find_flaky(
+        project, baseline, baseline.green.intersection(failures), run.seconds
+    )
+    flaky = on_base | on_change
     blamed = [test for test in failures if test not in flaky]
-    return failure_findings(run, blamed), listed("Flaky when run again", flaky)
+    notes = listed("Flaky when run again", flaky)
+    return Settled(failure_findings(run, blamed), notes, newly_flaky(on_change))
+
+
+def newly_flaky(tests: Collection[str]) -> list[Concern]:
+    detail = (
+        "This test passed in some runs of the change and failed in others, and it was never seen "
+        "to fail on the base. The change may give a wrong result some of the time."
+    )
+    return [Concern(code="newly_flaky", subject=test, detail=detail) for test in sorted(tests)]
 
 
 def find_flaky(
     project: Project, baseline: Baseline, suspects: Collection[str], seconds: float
-) -> set[str]:
-    """Those that fail on the base after all, or pass on the change after all.
+) -> tuple[set[str], set[str]]:
+    """Those that fail on the base after all, and the others that pass on the change after all.
 
     Whole suites run, and the change in a fresh copy each time: a test that passes only alone,
     or only among the files that an earlier run left, is broken and not flaky.
     """
-    standing = set(suspects)
+    standing, on_base = set(suspects), set[str]()
     if standing:
         rounds = 2 if seconds < _QUICK_SUITE_S else 1
-        standing -= failing_on_base(project, baseline, standing, rounds)
+        on_base = failing_on_base(project, baseline, standing, rounds)
+        standing -= on_base
         for _ in range(rounds):
             again = standing and _installed(project, project.checkout.head, baseline)
             if again:
                 standing -= set(again.test().having("passed"))
-    return set(suspects) - standing
+    return on_base, set(suspects) - standing - on_base
 
 
 def failing_on_base(

@@ -4,12 +4,16 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
+from fleet.domain.baseline import WHOLE_COMMAND
 from fleet.domain.contract import Contract, Criterion, Lane
 from fleet.domain.evidence import Finding, LaneResult, Proof
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.project.project import Project
 from fleet.project.toolchains import manifest_names
+from fleet.shell.commands import command_kind
+from fleet.shell.failures import stopping_at_failure
 from fleet.tfactory.redaction import without_source
 
 SHOWN_CHARS = 4000
@@ -17,6 +21,7 @@ MACHINE_TOOLS = re.compile(
     r"curl|wget|jq|yq|git|make|bash|zsh|docker|sqlite3|psql|redis-cli|http|gcc|cc"
     r"|python[\d.]*|node|npm|npx|pnpm|yarn|go|cargo|java|mvn|gradle|ruby|perl|php|dotnet"
 )
+_SOME_PASSED = re.compile(r"\b[1-9]\d* (passed|passing)\b|\bpass [1-9]|--- PASS")
 _NOT_FOUND = re.compile(
     r"(?:^|: )([\w.+-]+): (?:command )?not found$"
     r"|^(?:env|xargs|timeout): (?:failed to run command )?\W?([\w.+-]+)\W?: No such file",
@@ -72,10 +77,8 @@ def run_check(
 ) -> CheckRun:
     if re.search(r"\bpytest\b", command):
         project.add_tools("pytest")
-    address = {"BASE_URL": f"http://127.0.0.1:{port}"} if port else {}
-    result = project.run(
-        command, env={**(env or {}), **address}, reach=[port] if port else [], quiet=True
-    )
+    script = stopping_at_failure(command)
+    result = project.run(script, **_options(port, env))
     output = without_source(result.output, command, sources)
     return CheckRun(
         result.code,
@@ -83,6 +86,25 @@ def run_check(
         output.replace(f"{project.checkout.path}/", ""),
         missing_program(project, command, result.output),
     )
+
+
+def runs_no_test(project: Project, command: str, port: int | None, run: CheckRun) -> bool:
+    """Whether a command that exited 0 started a test runner, and no test passed in it.
+
+    If its output does not say, it runs once more under the probes that report each test.
+    """
+    starts_runner = command_kind(command) == "test" or "skipped" in run.output
+    if not starts_runner or _SOME_PASSED.search(run.output):
+        return False
+    watched = project.root.test(command=command, cwd=project.checkout.path, **_options(port, None))
+    passed = set(watched.having("passed")) - {WHOLE_COMMAND}
+    has_results = bool(watched.runners) or watched.per_test
+    return has_results and not passed and not watched.having("failed")
+
+
+def _options(port: int | None, env: Mapping[str, str] | None) -> dict[str, Any]:
+    address = {"BASE_URL": f"http://127.0.0.1:{port}"} if port else {}
+    return {"env": {**(env or {}), **address}, "reach": [port] if port else [], "quiet": True}
 
 
 def missing_program(project: Project, command: str, output: str) -> str | None:

@@ -43,7 +43,13 @@ class LaneLog:
     def record(self, name: str, observation: Observation) -> None:
         result = self._scrubbed(self.triage.sort(observation.result))
         self.observations.append(observation._replace(result=result))
-        if not (result.ran or result.findings or result.concerns or observation.cut_short):
+        if not (
+            result.ran
+            or result.findings
+            or result.concerns
+            or result.proofs
+            or observation.cut_short
+        ):
             return
         self._bench.say(f"{name}: {result.status} {result.reason}".strip())
         for finding in result.findings:
@@ -57,7 +63,8 @@ class LaneLog:
             *(f"note: {note}" for note in result.notes),
         ]
         file = f"lanes/{len(self.observations):02}-{re.sub(r'[^a-z0-9]+', '-', name.lower())}.log"
-        self._artifacts.put_text(file, "\n".join([*lines.copy(), *details, ""]))
+        log = self._artifacts.put_text(file, "\n".join([*lines.copy(), *details, ""]))
+        self.observations[-1] = self.observations[-1]._replace(log=log)
 
     def _scrubbed(self, result: LaneResult) -> LaneResult:
         def clean(value: object) -> object:

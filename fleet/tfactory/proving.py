@@ -17,7 +17,7 @@ from fleet.project.service import BootFailed, RunningService, serve
 from fleet.tfactory.check_run import run_check
 from fleet.tfactory.installation import Installation
 from fleet.tfactory.lanes.acceptance import acceptance_lane
-from fleet.tfactory.lanes.check import check_lane
+from fleet.tfactory.lanes.check import check_lane, check_on_base
 from fleet.tfactory.lanes.service import died, not_started, started
 
 API_PROBES = (Probe.OPERATION, Probe.REJECTS_BLANK, Probe.PERSISTENCE)
@@ -124,8 +124,10 @@ class Proving:
     ) -> None:
         port = service.port if service else None
         for criterion in criteria:
-            result = check_lane(project, self._contract, criterion, port, self._hangs_on_base)
-            self._note(f"check {criterion.id}", result, service)
+            self._note(f"check {criterion.id}", self._check(project, criterion, port), service)
+
+    def _check(self, project: Project, criterion: Criterion, port: int | None) -> LaneResult:
+        return check_lane(project, self._contract, criterion, port, self._hangs_on_base)
 
     def _test(self, test: AcceptanceTest, project: Project, service: RunningService | None) -> None:
         result = acceptance_lane(project, self._contract, test, service)
@@ -156,6 +158,11 @@ class Proving:
             return service is not None and run_check(project, check, service.port).hung
 
 
+class _ProvingOnBase(Proving):
+    def _check(self, project: Project, criterion: Criterion, port: int | None) -> LaneResult:
+        return check_on_base(project, criterion, port)
+
+
 def traces_on_base(
     base: Installation, contract: Contract, acceptance: Acceptance
 ) -> dict[str, Trace]:
@@ -171,7 +178,9 @@ def traces_on_base(
         bench = base.bench
         scratch = bench.settings.model_copy(update={"artifacts_url": str(bench.folder("evidence"))})
         artifacts = Artifacts(scratch, "base")
-        Proving(base, contract, acceptance, artifacts, lambda _, each: seen.append(each)).run()
+        _ProvingOnBase(
+            base, contract, acceptance, artifacts, lambda _, each: seen.append(each)
+        ).run()
     obstacles = {each.result.reason for each in seen if each.cut_short}
     gates = {c.id for c in contract.criteria if c.probe in (Probe.DEPENDENCIES, Probe.DEPLOYABLE)}
     return {

@@ -24,6 +24,8 @@ from fleet.tfactory.lanes.standards import standards_lane
 from fleet.tfactory.lanes.static import changed_files, conflict_lane, syntax_lane
 from fleet.tfactory.lanes.unit import unit_lane
 from fleet.tfactory.proving import Proving, needs_service
+from fleet.tfactory.strength.changed_code import ChangedCode
+from fleet.tfactory.strength.removed_functions import removed_but_used
 from fleet.tfactory.triage import Repairs, Triage, gathered
 from fleet.tfactory.usage import start_instructions
 
@@ -105,8 +107,13 @@ class _Review:
             Change(clone, base_commit, clone.head, policy) if base_commit else None
         )
         self.lane_log.triage = Triage(gates.levels, contract.foresight, repairs, change)
-        if change:
-            self.record("diff gates", diff_gates(change))
+        code = ChangedCode(change) if change else None
+        if code:
+            self.record("diff gates", diff_gates(code.change))
+            self.record(
+                "removed functions",
+                LaneResult(lane=Lane.STATIC, findings=tuple(removed_but_used(code))),
+            )
         files = changed_files(clone, change)
         self.record("conflict markers", conflict_lane(clone, files, base))
         self.record("Dockerfile", deployable_lane(clone, contract))
@@ -122,7 +129,8 @@ class _Review:
 
         self.level = "VAL-1"
         project = head.pristine("the project's tests")
-        self.record("tests", unit_lane(project, change, baseline, contract.criteria))
+        tests = unit_lane(project, change, baseline, contract.criteria)
+        self.record("tests", tests.result)
 
         self.level = self.target
         Proving(head, contract, self.acceptance, self.artifacts, self.lane_log.record, base).run()

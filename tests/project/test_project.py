@@ -165,6 +165,7 @@ def test_a_test_that_the_baseline_took_for_green_is_run_again_before_it_is_blame
     lucky = Baseline(
         commit=project.checkout.head, results={"tests/test_red.py::test_red": "passed"}
     )
-    findings, notes = settle_tests(project, project.test(), lucky)
+    findings, notes, concerns = settle_tests(project, project.test(), lucky)
+    assert concerns == []
     assert findings == []
     assert notes == ["Flaky when run again: tests/test_red.py::test_red."]

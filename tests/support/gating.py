@@ -40,7 +40,7 @@ def gate(tmp_path, change, *, settings=None, **contract_fields):
         static = diff_gates(judged)
         project = Project(bench, checkout, contract.commands)
         assert project.install(baseline) is None
-        unit = unit_lane(project, judged, baseline, contract.criteria)
+        unit = unit_lane(project, judged, baseline, contract.criteria).result
         for path, text in change.edits.items():
             file = checkout.path / path
             assert (file.read_text() if file.exists() else None) == text

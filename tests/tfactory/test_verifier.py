@@ -1,6 +1,7 @@
 """The verifier on real repositories, through the real runner."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -103,8 +104,13 @@ def test_one_handback_has_every_finding_and_no_check(tmp_path):
     } < set(signatures(verdict))
     assert Lane.UNIT in {finding.lane for finding in verdict.findings}
     assert "a_b" in verdict.findings[-1].observed
+    [proof] = verdict.verification.traceability[0].proofs
+    assert proof.command == DASHES
     evidence = [Path(location).read_text() for location in verdict.artifacts]
-    assert not any("hidden" in text for text in [log, verdict.model_dump_json(), *evidence])
+    # Only the record of the proof, which people read and builders never get, holds the check.
+    texts = [log, verdict.model_dump_json(), *evidence]
+    record = re.compile(f'"command": ?{re.escape(json.dumps(DASHES))}')
+    assert not any("hidden" in record.sub("", text) for text in texts)
 
 
 def test_static_faults_of_the_base_are_not_the_builders(tmp_path):
@@ -259,3 +265,11 @@ def test_conformance_decides_the_verdict(files, declared, expected, tmp_path):
     verdict, _ = run(tmp_path, {}, plan, base=files)
     assert (verdict.verdict, verdict.reason, signatures(verdict)) == expected
     assert (verdict.conformance["status"] == "pass") == (verdict.verdict == "pass")
+
+
+def test_the_health_criterion_names_the_path_that_answered(tmp_path):
+    server = SERVER.replace("(200)", '(200 if self.path == "/api/health" else 404)')
+    verdict, _ = run(tmp_path, {"server.py": server}, service_contract())
+    health = verdict.verification.traceability[1]
+    assert health.ac_text == "The health check, GET /api/health, answers with a 2xx status"
+    assert (health.status, health.tests) == ("passed", ("GET /api/health",))

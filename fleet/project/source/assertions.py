@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from fleet.project.source.file import SourceFile
+from fleet.project.source.file import SourceFile, syntax_of
 from fleet.project.source.nodes import ancestors, callee, identifiers, lines, text, walk
 
 # Generous on purpose: a test is accused of asserting nothing only if no call even looks like it.
@@ -28,6 +28,10 @@ class DefinedTest:
     @property
     def lines(self) -> range:
         return lines(self.node)
+
+    @property
+    def code(self) -> tuple[str, ...]:
+        return syntax_of(self.node)
 
     @property
     def names(self) -> frozenset[str]:

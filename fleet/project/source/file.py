@@ -39,13 +39,7 @@ class Function:
 
     @property
     def code(self) -> tuple[str, ...]:
-        """Its syntax, without comments, docstrings, annotations and layout."""
-        nodes = walk(self.node, lambda node: is_remark(node) or node.type in _TYPE_HINTS)
-        return tuple(
-            text(node) if not node.child_count or "string" in node.type else node.type
-            for node in nodes
-            if node.type not in (",", ";", ":", "->") and not node.type.endswith("_parameter")
-        )
+        return syntax_of(self.node)
 
 
 class SourceFile:
@@ -70,6 +64,16 @@ class SourceFile:
 
     def provides(self, name: str) -> bool:
         return self.root.has_error or self.language.provides(self.root, name)
+
+
+def syntax_of(root: Node) -> tuple[str, ...]:
+    """The code under a node, without comments, docstrings, annotations and layout."""
+    nodes = walk(root, lambda node: is_remark(node) or node.type in _TYPE_HINTS)
+    return tuple(
+        text(node) if not node.child_count or "string" in node.type else node.type
+        for node in nodes
+        if node.type not in (",", ";", ":", "->") and not node.type.endswith("_parameter")
+    )
 
 
 def is_remark(node: Node) -> bool:

@@ -20,13 +20,17 @@ _STARTS_SERVER = re.compile(r"\.listen\(")
 _ENTRYPOINT_LINES = 30
 
 
+def is_out_of_reach(path: str) -> bool:
+    return _OUT_OF_REACH.search(path) is not None
+
+
 def to_measure(edits: Sequence[Edit], language: str | None) -> list[Edit]:
     return [
         edit
         for edit in edits
         if edit.status != "D"
         and suffix(edit.path) in _SUFFIXES.get(language or "", ())
-        and not _OUT_OF_REACH.search(edit.path)
+        and not is_out_of_reach(edit.path)
         and edit.changes_source
     ]
 

@@ -3,10 +3,17 @@
 from collections.abc import Callable
 
 from fleet.domain.contract import Contract, Criterion, Lane
-from fleet.domain.evidence import LaneResult
+from fleet.domain.evidence import LaneResult, Proof
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.project.project import Project
-from fleet.tfactory.check_run import require_program, run_check
+from fleet.shell.failures import hides_failure
+from fleet.tfactory.check_run import SHOWN_CHARS, CheckRun, require_program, run_check, runs_no_test
+
+HIDES_FAILURE = (
+    "Its check exits 0 even when its last step fails, so it proves nothing. Remove the `|| ...` "
+    "or the filter such as `| tail` from that step, or begin the check with `set -o pipefail`."
+)
+RUNS_NO_TEST = "Its check exits 0, but no test passed in it: they were skipped, or none was found."
 
 
 def check_lane(
@@ -17,13 +24,32 @@ def check_lane(
     hangs_on_base: Callable[[str], bool],
 ) -> LaneResult:
     assert criterion.check
-    name = f"the check of {criterion.id}"
     run = run_check(project, criterion.check, port)
-    require_program(run.missing, name, contract, project)
+    require_program(run.missing, f"the check of {criterion.id}", contract, project)
     if run.hung and hangs_on_base(criterion.check):
         raise EnvironmentBlocked(
             "check_hung",
             f"The check of {criterion.id} never finishes, with or without the change. Give it a "
             "`timeout` of its own, or raise stall_s or command_s under [limits].",
         )
-    return run.result(Lane.CHECK, name, criterion, "the brief's check", criterion.text)
+    return _result(project, criterion, port, run)
+
+
+def check_on_base(project: Project, criterion: Criterion, port: int | None) -> LaneResult:
+    """There a hang or a missing program is simply a failure, which the change may have mended."""
+    assert criterion.check
+    return _result(project, criterion, port, run_check(project, criterion.check, port))
+
+
+def _result(project: Project, criterion: Criterion, port: int | None, run: CheckRun) -> LaneResult:
+    name, check = f"the check of {criterion.id}", str(criterion.check)
+    if run.output:
+        project.bench.say(run.output[-SHOWN_CHARS:])
+    if run.passed and hides_failure(check):
+        doubt = HIDES_FAILURE
+    elif run.passed and runs_no_test(project, check, port, run):
+        doubt = RUNS_NO_TEST
+    else:
+        return run.result(Lane.CHECK, name, criterion, "the brief's check", criterion.text)
+    proof = Proof(criterion_id=criterion.id, test=name, status="not_run", detail=doubt)
+    return LaneResult(lane=Lane.CHECK, proofs=(proof,))

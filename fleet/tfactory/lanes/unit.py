@@ -1,6 +1,7 @@
 """The project's own tests, and the gates that need them run."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from fleet.change.model import Change
 from fleet.domain.baseline import WHOLE_COMMAND, Baseline
@@ -14,12 +15,20 @@ from fleet.tfactory.gates.coverage import judge_coverage, to_measure
 from fleet.tfactory.gates.regression import Regression
 
 
+class UnitLane(NamedTuple):
+    """The lane's result, with the run and the baseline that later gates build on."""
+
+    result: LaneResult
+    run: TestRun
+    baseline: Baseline | None
+
+
 def unit_lane(
     project: Project,
     change: Change | None,
     baseline: Baseline | None,
     criteria: Sequence[Criterion] = (),
-) -> LaneResult:
+) -> UnitLane:
     """`project` is installed. Without a `change` nothing is compared with a base."""
     if change and baseline is None:
         base = project.checkout.copy(change.base)
@@ -30,7 +39,7 @@ def unit_lane(
     measured = to_measure(edits, project.toolchain.language) if wants_coverage else []
 
     run = project.test(cover=[edit.path for edit in measured])
-    findings, notes = settle_tests(project, run, baseline)
+    findings, notes, flaky = settle_tests(project, run, baseline)
     notes = [*(baseline.notes if baseline else ()), *notes]
     must_declare = [each for each in criteria if each.probe == Probe.DEPENDENCIES]
     if must_declare:
@@ -49,14 +58,16 @@ def unit_lane(
         notes.append(f"`{run.command}` gave no per-test results, so its exit status was judged.")
 
     reason = "" if is_broken else _why_nothing_ran(run)
-    return LaneResult(
+    result = LaneResult(
         lane=Lane.UNIT,
         ran=(run.description,) if run.command and not reason else (),
         reason=reason,
         findings=tuple(findings),
         proofs=tuple(_proof(project, run, each.id, findings) for each in must_declare),
+        concerns=tuple(flaky),
         notes=tuple(notes),
     )
+    return UnitLane(result, run, baseline)
 
 
 def _why_nothing_ran(run: TestRun) -> str:

@@ -1,0 +1,81 @@
+"""Finds new tests that run changed code and check nothing about it."""
+
+import re
+from collections.abc import Mapping
+
+from fleet.change.model import refusal
+from fleet.domain.evidence import Finding
+from fleet.project.baseline import listed
+from fleet.project.source.assertions import DefinedTest, asserting_helpers
+from fleet.project.source.nodes import line, text
+from fleet.project.testrun import Case
+from fleet.tfactory.strength.changed_code import ChangedCode
+
+_EXPECTED = "each new test asserts what the code returns or does"
+# How a test fails on the base when it only calls something that is not there yet.
+_NOT_THERE_YET = re.compile(
+    r"ImportError|ModuleNotFoundError|NameError|NotImplementedError|ReferenceError|not implemented"
+    r"|(module|type object) .* has no attribute|object has no attribute '(?P<name>\w+)'"
+    r"|unexpected keyword argument|positional argument|is not a (function|constructor)"
+    r"|Cannot find module|does not provide an export",
+    re.IGNORECASE,
+)
+
+
+def assertion_free(
+    code: ChangedCode, on_base: Mapping[str, Case]
+) -> tuple[list[Finding], list[str]]:
+    """Findings and notes. `on_base` holds the results of the change's tests on the base's code.
+
+    A test with no assertion is only noted if it shows that a crash is fixed, or if other new tests
+    do assert something about the functions that it calls.
+    """
+    if not code.source_edits:
+        return [], []
+    subjects = {each.function.called_as for each in code.functions}
+    silent = _silent(code, subjects)
+    asserting = [test for test in code.tests if test not in silent]
+    checked = {name for test in asserting for name in test.names}
+    findings, noted = [], []
+    for test in code.tests:
+        subject = f"{test.file.path}::{test.name}"
+        if vacuous := _added_vacuous(code, test):
+            findings.append(refusal("assertion_free_test", subject, _EXPECTED, vacuous))
+        elif test in silent:
+            unchecked = sorted((test.names & subjects) - checked)
+            if (unchecked or not asserting) and not _fixes_crash(code, test, on_base, subjects):
+                calls = f"calls {', '.join(unchecked)} and " if unchecked else ""
+                observed = f"{test.file.path}:{test.lines.start}: it {calls}asserts nothing"
+                findings.append(refusal("assertion_free_test", subject, _EXPECTED, observed))
+            else:
+                noted.append(subject)
+    return findings, listed("These tests show only that the code raises no error", noted)
+
+
+def _silent(code: ChangedCode, subjects: set[str]) -> list[DefinedTest]:
+    """The change's tests that assert nothing, not even through a helper in another file."""
+    silent = [test for test in code.tests if not test.asserts(subjects)]
+    names = {name for test in silent for name in test.names}
+    files = filter(None, map(code.at_head, code.files_naming(names, tests_only=True)))
+    helpers = {name for file in files for name in asserting_helpers(file)} - subjects
+    return [test for test in silent if helpers.isdisjoint(test.names)]
+
+
+def _added_vacuous(code: ChangedCode, test: DefinedTest) -> str:
+    edit = next(each for each in code.test_edits if each.path == test.file.path)
+    for node in test.vacuous:
+        if line(node) in edit.added_lines:
+            return f"{edit.path}:{line(node)}: `{text(node)[:200]}` can never fail"
+    return ""
+
+
+def _fixes_crash(
+    code: ChangedCode, test: DefinedTest, on_base: Mapping[str, Case], subjects: set[str]
+) -> bool:
+    for test_id in code.ids_of([test], on_base):
+        case = on_base[test_id]
+        missing = _NOT_THERE_YET.search(case.detail)
+        was_missing = missing is not None and missing["name"] in (None, *subjects)
+        if case.status in ("failed", "unfinished") and not was_missing:
+            return True
+    return False

@@ -1,0 +1,116 @@
+"""The functions and tests that a change adds or edits, read from its source."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from fleet.change.model import Change, Edit
+from fleet.domain.paths import belongs_to_tests, is_test_file
+from fleet.project.source import SourceFile, language_of, parse
+from fleet.project.source.assertions import DefinedTest, defined_tests
+from fleet.project.source.file import Function
+
+
+class ChangedFunction(NamedTuple):
+    """`before` is None for a new function, and `after` for a removed one."""
+
+    path: str
+    before: Function | None
+    after: Function | None
+
+    @property
+    def function(self) -> Function:
+        either = self.after or self.before
+        assert either
+        return either
+
+
+class ChangedCode:
+    def __init__(self, change: Change) -> None:
+        self.change = change
+        self.test_edits = [edit for edit in change.edits if _is_of_tests(edit)]
+        self.other_edits = [edit for edit in change.edits if not _is_of_tests(edit)]
+        self._tests_by_file: dict[str, list[DefinedTest]] = {}
+
+    @cached_property
+    def source_edits(self) -> list[Edit]:
+        return [edit for edit in self.other_edits if edit.changes_source]
+
+    @cached_property
+    def functions(self) -> list[ChangedFunction]:
+        changed = []
+        for edit in self.source_edits:
+            before = _functions(parse(edit.old_path, edit.before))
+            after = _functions(parse(edit.path, edit.after))
+            kept = {(each.label, each.code) for each in before}
+            earlier = {each.label: each for each in before}
+            changed += [
+                ChangedFunction(edit.path, earlier.get(each.label), each)
+                for each in after
+                if (each.label, each.code) not in kept
+            ]
+            gone = earlier.keys() - {each.label for each in after}
+            changed += [ChangedFunction(edit.path, earlier[label], None) for label in sorted(gone)]
+        return changed
+
+    @cached_property
+    def tests(self) -> list[DefinedTest]:
+        """Those whose source is new. A test that only moved to another file is not."""
+        edits = [edit for edit in self.test_edits if is_test_file(edit.path)]
+        known = {test.code for edit in edits for test in _tests(parse(edit.old_path, edit.before))}
+        return [test for e in edits for test in self.tests_in(e.path) if test.code not in known]
+
+    def ids_of(self, tests: Iterable[DefinedTest], among: Iterable[str]) -> list[str]:
+        """The ids under which a run reported these tests."""
+        names: dict[str, set[str]] = {}
+        for test in tests:
+            names.setdefault(test.name, set()).add(test.file.path)
+        return [
+            test_id
+            for test_id in among
+            if (files := names.get(_own_name(test_id)))
+            and (file_of(test_id) in files or not file_of(test_id))
+        ]
+
+    def at_head(self, path: str) -> SourceFile | None:
+        return parse(path, self.change.checkout.read(path, self.change.head))
+
+    def tests_in(self, path: str) -> list[DefinedTest]:
+        if path not in self._tests_by_file:
+            self._tests_by_file[path] = _tests(self.at_head(path))
+        return self._tests_by_file[path]
+
+    def files_naming(self, words: Iterable[str], *, tests_only: bool = False) -> list[str]:
+        """The readable source files at the head whose text holds any of the words."""
+        checkout, head, words = self.change.checkout, self.change.head, set(words)
+        paths = [path for path in checkout.files(head) if language_of(path)] if words else []
+        paths = [path for path in paths if belongs_to_tests(path) or not tests_only]
+        checkout.preload(paths, head)
+        texts = ((path, checkout.read(path, head) or "") for path in paths)
+        return [path for path, text in texts if any(word in text for word in words)]
+
+
+def file_of(test_id: str) -> str | None:
+    """The file in a test's id, where its runner names one."""
+    first = test_id.partition("::")[0]
+    return first if language_of(first) else None
+
+
+def _own_name(test_id: str) -> str:
+    """Without its file, its suites, pytest's parameters and Go's subtests."""
+    if ".py::" in test_id:
+        return test_id.partition("[")[0].rpartition("::")[2]
+    name = test_id.rpartition("::")[2]
+    return name if file_of(test_id) else name.partition("/")[0]
+
+
+def _is_of_tests(edit: Edit) -> bool:
+    return edit.runs_tests or belongs_to_tests(edit.path)
+
+
+def _functions(file: SourceFile | None) -> list[Function]:
+    return file.functions if file else []
+
+
+def _tests(file: SourceFile | None) -> list[DefinedTest]:
+    return list(defined_tests(file)) if file else []

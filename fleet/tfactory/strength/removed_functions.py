@@ -1,0 +1,60 @@
+"""Finds functions and classes that a change removed, although another file still uses them."""
+
+from collections.abc import Iterator
+
+from fleet.change.model import refusal
+from fleet.domain.evidence import Finding
+from fleet.domain.paths import is_source
+from fleet.project.source import SourceFile, language_of, parse
+from fleet.tfactory.strength.changed_code import ChangedCode
+
+_PLACES_SHOWN = 10
+
+
+def removed_but_used(code: ChangedCode) -> list[Finding]:
+    removals = [
+        (old, names)
+        for edit in code.other_edits
+        if edit.status != "A" and is_source(edit.old_path)
+        if (old := parse(edit.old_path, edit.before)) and (names := _removed(code, old))
+    ]
+    paths = code.files_naming(name for _, names in removals for name in names)
+    users = list(filter(None, map(code.at_head, paths)))
+    return [finding for old, names in removals for finding in _findings(old, names, users)]
+
+
+def _removed(code: ChangedCode, old: SourceFile) -> set[str]:
+    """The names that its module no longer has. A file may have become a package of that name."""
+    module = old.language.module_of(old.path)
+    paths = {each.path for each in code.other_edits if each.status != "D"}
+    heirs = [
+        file
+        for path in sorted(paths)
+        if language_of(path) is old.language and old.language.module_of(path) == module
+        if (file := code.at_head(path))
+    ]
+    names = {function.owner or function.name for function in old.functions} - {""}
+    return {name for name in names if not any(heir.provides(name) for heir in heirs)}
+
+
+def _findings(old: SourceFile, names: set[str], users: list[SourceFile]) -> Iterator[Finding]:
+    language, module = old.language, old.language.module_of(old.path)
+    places: dict[str, list[str]] = {}
+    for user in (each for each in users if each.language is language):
+        for use in user.uses:
+            if use.name in names and language.is_module(use.module, module):
+                rivals = (
+                    other
+                    for other in users
+                    if language.is_module(use.module, language.module_of(other.path))
+                )
+                if not any(other.provides(use.name) for other in rivals):
+                    places.setdefault(use.name, []).append(f"{user.path}:{use.line}")
+    for name, found in sorted(places.items()):
+        shown = ", ".join(list(dict.fromkeys(found))[:_PLACES_SHOWN])
+        yield refusal(
+            "removed_function_in_use",
+            f"{old.path}::{name}",
+            "a function is removed only together with all its uses",
+            f"`{name}` is no longer in {old.path}, and is still used at {shown}",
+        )
