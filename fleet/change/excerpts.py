@@ -49,7 +49,7 @@ def _rows(edit: Edit, finding: Finding) -> Iterator[str]:
     if old_from > 1 and new_from == 1:  # The test is gone: what replaced it starts where it stood.
         new_from = next((added.start for removed, added in blocks if removed.stop > old_from), 1)
     return (
-        f"{sign}{number:>4} {lines[number - 1].rstrip()}"
+        f"{number:>4} {sign} {lines[number - 1].rstrip()}"
         for block in blocks
         for sign, numbers, lines, first in zip(
             "-+", block, (before, after), (old_from, new_from), strict=True

@@ -73,6 +73,7 @@ def _facts(item: ItemResult) -> list[tuple[str, str | None]]:
     ]
     return [
         ("Why", item.detail),
+        *(("Concern", f"{concern.heading}\n{concern.detail}") for concern in item.concerns),
         ("Verified", item.claim),
         ("Notes", "\n".join(item.notes)),
         ("Attempts", "\n".join(attempts)),

@@ -138,6 +138,9 @@ def _print_verdict(verdict: Verdict) -> None:
         for label in ("sent", "expected", "observed"):
             if value := getattr(finding, label):
                 output.print(plain(f"  {label:<10}{value}"))
+    for concern in verdict.concerns:
+        output.print(plain(f"\nConcern: {concern.heading}", "bold yellow"))
+        output.print(plain(concern.detail))
     output.print(Text.assemble("\n", _coloured(verdict.verdict), f" at {verdict.commit[:12]}"))
     evidence = evidence_folder(verdict.artifacts)
     lines = (verdict.detail, verdict.verification.claim, *verdict.notes)

@@ -14,6 +14,7 @@ from fleet.domain.acceptance import Acceptance, AcceptanceTest
 from fleet.domain.contract import Contract, Criterion, Lane
 from fleet.domain.document import Json
 from fleet.domain.evidence import Dispute, Finding
+from fleet.domain.policy import is_policy
 from fleet.git.checkout import Checkout
 from fleet.sandbox.bench import Bench
 from fleet.tfactory.installation import Installation
@@ -77,6 +78,8 @@ def reexamine(
     cases: dict[str, Json] = {}
     for dispute in disputes:
         finding = by_signature.get(dispute.signature)
+        if finding and is_policy(finding.code):
+            continue
         test = acceptance.test_of(finding.criterion_id) if finding else None
         if not finding or not test or finding.lane not in (Lane.ACCEPTANCE, Lane.BROWSER):
             bench.say(f"{dispute.signature} is not from a tester's test, and cannot be disputed")

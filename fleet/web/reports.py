@@ -50,6 +50,7 @@ def _facts(item: ItemResult) -> list[tuple[str, str]]:
     facts = {
         "Next": next_action(item),
         "Why": ": ".join(filter(None, [item.reason, item.detail])),
+        "Concerns": "\n".join(f"{each.heading}\n{each.detail}" for each in item.concerns),
         "Verified": item.claim,
         "Not verified": "\n".join([*item.unproven, *gaps]),
         "Notes": "\n".join(item.notes),

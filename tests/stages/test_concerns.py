@@ -45,7 +45,7 @@ def test_a_disputed_rename_is_held_with_its_lines_and_approval_lands_it_on_a_mov
     assert 'The change was not reviewed: no provider has the role "reviewer".' in item.notes
     assert (concern.code, concern.subject) == ("test_weakened", BASE_TEST)
     assert "The fixer argues: The brief renames it." in concern.detail
-    assert "-   1 from versions import newer\n+   1 from versions import is_newer" in concern.detail
+    assert "1 - from versions import newer\n   1 + from versions import is_newer" in concern.detail
 
     commit_files(repo, {"NEWS": "Something else.\n"})
     line.fleet.approve("one")

@@ -73,7 +73,7 @@ def test_a_dispute_reaches_no_further_file_and_shows_the_lines(tmp_path):
         two = finding("untested_change", observed="these changed: a.py, b.py")
         triage = Triage({}, repairs=disputed(one), change=change)
         assert sort(triage, two).findings == (two,)
-        assert sort(triage, one).concerns[0].detail.endswith("a.py:\n-   2 B = 1\n+   2 B = 2")
+        assert sort(triage, one).concerns[0].detail.endswith("a.py:\n   2 - B = 1\n   2 + B = 2")
 
 
 def test_foresight_gives_concerns_for_what_it_names_and_no_waiver():

@@ -1,0 +1,30 @@
+import html
+
+from fleet.cli.display import print_item
+from fleet.domain.evidence import Concern
+from fleet.forge import wording
+from tests.support.line import verdict
+from tests.web.served import HTML
+
+CONCERN = Concern(
+    code="test_weakened",
+    subject="tests/check.py",
+    detail="The fixer argues: <b>renamed</b>\n   4 - assert older\n   4 + assert newer",
+)
+
+
+def test_a_concern_is_shown_as_text_wherever_a_person_reads(web, capsys):
+    web.submit("a")
+    web.to_review("a", concerns=(CONCERN,))
+    print_item(web.fleet.item("a"))
+    terminal = capsys.readouterr().out
+    marked_up = [
+        web.api.get(web.address("a"), headers=HTML).text,
+        web.api.get("/report", headers=HTML).text,
+        web.api.get("/report?format=markdown").text,
+        wording.pull_body(verdict().model_copy(update={"concerns": (CONCERN,)}), "a", None, str),
+    ]
+    assert [text for text in marked_up if "<b>renamed" in text] == []
+    for text in (terminal, *(html.unescape(text).replace("\\", "") for text in marked_up)):
+        needed = ("test weakened: tests/check.py", "<b>renamed</b>", "4 - assert older")
+        assert [part for part in needed if part not in text] == []
