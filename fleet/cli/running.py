@@ -15,6 +15,7 @@ from fleet.client.run import NOT_RUNNING, Run
 from fleet.domain.brief import Brief
 from fleet.domain.report import Results
 from fleet.ledger import waves
+from fleet.settings import Settings
 
 app = typer.Typer()
 
@@ -62,6 +63,8 @@ def show_standing(fleet: Fleet, begun: Run) -> None:
 
 def see_through(fleet: Fleet, begin: Callable[[], Run], *, start: bool) -> None:
     """Follow the work that `begin` starts to its end, on workers of our own if `start`."""
+    if start:
+        warn_if_unsandboxed(fleet.settings)
     with fleet.started() if start else contextlib.nullcontext():
         begun = begin()
         try:
@@ -70,6 +73,19 @@ def see_through(fleet: Fleet, begin: Callable[[], Run], *, start: bool) -> None:
         except KeyboardInterrupt:
             errors.print("Stopping. The work is kept, and resumes when the fleet next starts.")
     finish(begun.results())
+
+
+def warn_if_unsandboxed(settings: Settings) -> None:
+    from fleet.sandbox.kinds import choose_sandbox
+    from fleet.sandbox.unconfined import Unconfined
+
+    if isinstance(sandbox := choose_sandbox(settings), Unconfined):
+        outcome = (
+            'with sandbox = "required" no agent or test will run'
+            if settings.sandbox == "required"
+            else "agents and tests are not sandboxed: they can read your files and use your network"
+        )
+        errors.print(plain(f"There is no sandbox, so {outcome}.\n{sandbox.reason}", "yellow"))
 
 
 def _warn_if_broker_is_down(fleet: Fleet) -> None:

@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 
 from fleet.cli.options import Config, Json, session
+from fleet.cli.running import warn_if_unsandboxed
 from fleet.cli.terminal import errors, output, print_json
 from fleet.client import ports
 from fleet.client.fleet import Fleet
@@ -45,6 +46,7 @@ def up(
 
     fleet = session.fleet()
     settings = fleet.settings
+    warn_if_unsandboxed(settings)
     program = None if settings.broker_url else redis_program()
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
         listener = stack.enter_context(ports.listen(host, port, "--port"))

@@ -15,7 +15,7 @@ from fleet.forge.api import ForgeUnavailable
 from fleet.forge.kinds import kind_of
 from fleet.ledger import clock, facts
 from fleet.ledger.database import LedgerUnavailable
-from fleet.project.browser_tools import find_chromium, find_ffmpeg
+from fleet.project.browser_tools import chromium_remedy, find_chromium, find_ffmpeg
 from fleet.sandbox.kinds import choose_sandbox
 from fleet.sandbox.unconfined import Unconfined
 from fleet.settings import ForgeSettings, ProviderSettings, Settings
@@ -30,9 +30,10 @@ class Check(Document):
 
 def examine(fleet: Fleet) -> Iterator[Check]:
     settings = fleet.settings
-    yield _tool("git", shutil.which("git"), "failed", "nothing can be built")
-    yield _tool("chromium", find_chromium(settings), "warning", "UI criteria cannot be verified")
-    yield _tool("ffmpeg", find_ffmpeg(), "warning", "UI criteria cannot be verified")
+    no_ui = "UI criteria cannot be verified."
+    yield _tool("git", shutil.which("git"), "failed", "nothing can be built. Install git.")
+    yield _tool("chromium", find_chromium(settings), "warning", f"{no_ui} {chromium_remedy()}")
+    yield _tool("ffmpeg", find_ffmpeg(), "warning", f"{no_ui} Install ffmpeg.")
     yield _sandbox(settings)
     yield (ledger := _ledger(fleet))
     yield _broker(fleet)
@@ -46,7 +47,7 @@ def examine(fleet: Fleet) -> Iterator[Check]:
 def _tool(name: str, found: object, absent: Literal["warning", "failed"], loss: str) -> Check:
     if found:
         return Check(name=name, status="ok", detail=str(found))
-    return Check(name=name, status=absent, detail=f"Not found, so {loss}. Install {name}.")
+    return Check(name=name, status=absent, detail=f"Not found, so {loss}")
 
 
 def _sandbox(settings: Settings) -> Check:

@@ -7,7 +7,7 @@ from fleet.intake.labels import is_withdrawal
 
 MARKER = re.compile(r"^\s*([-*+]|\d+[.)])(\s+|$)(\[(?P<box>[ xX~-]?)\](\s+|$))?")
 _STRUCK = re.compile(
-    r"(?P<code>`[^`\n]*`)|(~~(?=\S).{1,2000}?~~|<(?P<tag>del|s|strike)>.{0,2000}?</(?P=tag)>) ?",
+    r"(?P<code>`[^`\n]*`)|(~~(?=\S).{1,2000}?~~|<(?P<tag>del|s|strike)>[^<]{0,2000}</(?P=tag)>) ?",
     re.DOTALL | re.IGNORECASE,
 )
 _STEP = re.compile(r"[*_]*(given|when|then|and|but)\b", re.IGNORECASE)

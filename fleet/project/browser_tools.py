@@ -1,7 +1,9 @@
 """Where Chromium and ffmpeg are on this machine."""
 
 import os
+import shlex
 import shutil
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -22,6 +24,15 @@ def find_chromium(settings: Settings) -> Path | None:
     if settings.chromium:
         return _first([settings.chromium])
     return _first([*_CHROMIUM_PROGRAMS, *_from_playwright("chromium-*/chrome-linux*/chrome")])
+
+
+def chromium_remedy() -> str:
+    """How to get a browser that Fleet can use. Ubuntu packages Chromium only as a snap."""
+    download = f"`{shlex.quote(sys.executable)} -m playwright install --with-deps chromium`"
+    programs = filter(None, map(shutil.which, _CHROMIUM_PROGRAMS))
+    if snap := next((found for found in programs if _is_snap(Path(found).resolve())), None):
+        return f"{snap} is a snap, which cannot run inside the sandbox. Run {download}."
+    return f"Install it with `apt-get install chromium` or, on Ubuntu, with {download}."
 
 
 def find_ffmpeg() -> Path | None:

@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 
 from fleet.sandbox import http_proxy
+from fleet.sandbox.apparmor import apparmor_remedy
 from fleet.sandbox.isolation import Egress, Mounts
 from fleet.sandbox.port_forwarder import listeners
 from fleet.sandbox.process import Command
@@ -71,7 +72,10 @@ def sandbox_problem() -> str | None:
 def _probe(program: str) -> str | None:
     argv = [program, *_ISOLATION, *_system(), "/bin/sh", "-c", ":"]
     probe = subprocess.run(argv, capture_output=True, text=True, stdin=subprocess.DEVNULL)
-    return f"bubblewrap cannot run here: {probe.stderr.strip()}" if probe.returncode else None
+    if probe.returncode == 0:
+        return None
+    remedy = apparmor_remedy(program, probe.stderr)
+    return f"bubblewrap cannot run here: {probe.stderr.strip()}\n{remedy}".strip()
 
 
 def private_paths(settings: Settings) -> list[Path]:

@@ -12,7 +12,7 @@ from fleet.domain.contract import Criterion, Lane
 from fleet.domain.evidence import Finding, LaneResult, Proof
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.journey import Step
-from fleet.project.browser_tools import find_chromium, find_ffmpeg
+from fleet.project.browser_tools import chromium_remedy, find_chromium, find_ffmpeg
 from fleet.project.service import RunningService
 from fleet.sandbox.bench import Bench
 from fleet.sandbox.process import Command
@@ -62,8 +62,8 @@ def _drive(bench: Bench, criteria: Sequence[Criterion], port: int, patience_s: f
     if chromium is None:
         raise EnvironmentBlocked(
             "missing_tool",
-            "The browser lane needs Chromium. Install it (`apt-get install chromium`, or "
-            "`playwright install chromium`), or point the `chromium` setting at a working one.",
+            f"The browser lane needs Chromium. {chromium_remedy()} The `chromium` setting can "
+            "name another one.",
         )
     if ffmpeg is None:
         raise EnvironmentBlocked(
