@@ -10,7 +10,9 @@ missing=()
 has git || missing+=(git)
 has git-lfs || missing+=(git-lfs)
 has ssh-keygen || missing+=(openssh-client)
-has chromium || has chromium-browser || has google-chrome || missing+=(chromium)
+# Ubuntu's chromium package is a snap, which the sandbox cannot run. There, one is downloaded below.
+has chromium || has chromium-browser || has google-chrome ||
+  grep -qsE '^ID(_LIKE)?=.*ubuntu' /etc/os-release || missing+=(chromium)
 has ffmpeg || missing+=(ffmpeg)
 [ "$(uname)" != Linux ] || has bwrap || missing+=(bubblewrap)
 python=${PYTHON:-python3}
@@ -57,5 +59,11 @@ if [ ! "$stamp" -nt pyproject.toml ] || [ ! "$stamp" -nt constraints.txt ]; then
   [ -x .venv/bin/uv ] || .venv/bin/python -m pip install -q --disable-pip-version-check -c constraints.txt uv
   .venv/bin/uv pip install -q --python .venv/bin/python --compile-bytecode -c constraints.txt -e ".$extras"
   touch .venv/installed "$stamp"
+fi
+usable='from fleet.project.browser_tools import find_chromium; from fleet.settings import Settings
+raise SystemExit(find_chromium(Settings()) is None)'
+if ! .venv/bin/python -c "$usable"; then
+  echo "Downloading a Chromium that can run inside the sandbox"
+  .venv/bin/python -m playwright install --with-deps chromium
 fi
 .venv/bin/python -m compileall -q fleet >/dev/null || true
