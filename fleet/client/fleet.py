@@ -17,7 +17,7 @@ from fleet.domain.health import FactoryHealth, FleetHealth, SweepMemory
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import ACTIVE, CLAIMABLE, QUEUES, State
 from fleet.domain.report import ItemResult, Results, RunReport
-from fleet.ledger import attempts, clock, facts, history, items, presence, results, waves
+from fleet.ledger import attempts, clock, documents, facts, history, items, presence, results, waves
 from fleet.ledger.database import Ledger
 from fleet.machine import disk
 from fleet.settings import Settings, load_settings
@@ -101,9 +101,15 @@ class Fleet:
                 raise BadInput(f"There is no wave {wave}.")
             found = results.results(db, wave_id, members, self.settings.limits.stall_s)
             stored = waves.report(db, wave_id)
-        if stored is None:
+        report = documents.readable(RunReport, stored)
+        # What was lost, or restored, after the report was written makes it wrong.
+        if (
+            report is None
+            or report.terminal_status != found.run_report.terminal_status
+            or any(item.damage for item in found.items)
+        ):
             return found
-        return Results(run_report=RunReport.model_validate(stored), items=found.items)
+        return Results(run_report=report, items=found.items)
 
     def log(self, key: str, after: int = 0) -> tuple[str, int]:
         """The item's log past the cursor `after`, and the cursor at its end."""

@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Protocol
 
+from sqlalchemy import Connection
+
 from fleet.domain.failure import DISK_FULL
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import ACTIVE
@@ -47,6 +49,7 @@ class Run:
     def __init__(self, fleet: Watched, wave_id: str, item_id: int | None = None) -> None:
         self.fleet, self.wave_id, self._item_id = fleet, wave_id, item_id
         self._seen_at = awake()
+        self._followers: set[int] = set()
 
     def wait(self, timeout: float | None = None) -> ItemResult:
         """Block until nothing is under way. Returns the first item; `results` has them all."""
@@ -84,9 +87,9 @@ class Run:
         return []
 
     def results(self) -> Results:
-        if self._item_id is None:
-            return self.fleet.report(self.wave_id)
         shown = self._items()
+        if self._item_id is None and not self._followers:
+            return self.fleet.report(self.wave_id)
         with self.fleet.ledger.read() as db:
             return results.results(db, self.wave_id, shown, self.fleet.settings.limits.stall_s)
 
@@ -95,15 +98,16 @@ class Run:
 
     def _items(self) -> list[Item]:
         with self.fleet.ledger.read() as db:
-            if self._item_id is None:
-                return waves.members(db, self.wave_id)
-            found = {self._item_id: items.get(db, self._item_id)}
-            pending = list(found.values())
-            while pending:
-                later = [i for i in items.dependants(db, pending.pop()) if i.id not in found]
-                found |= {item.id: item for item in later}
-                pending += later
-            return list(found.values())
+            if self._item_id is not None:
+                steered = items.get(db, self._item_id)
+                return [steered, *_all_followers(db, [steered])]
+            members = waves.members(db, self.wave_id)
+            # An edited brief sets going again the items of earlier waves that follow it.
+            edited = [item for item in members if item.revision > 1]
+            inside = {item.id for item in members}
+            outside = [item for item in _all_followers(db, edited) if item.id not in inside]
+            self._followers |= {item.id for item in outside if item.state in ACTIVE}
+            return [*members, *(item for item in outside if item.id in self._followers)]
 
     @contextlib.contextmanager
     def _outlasting_outages(self) -> Iterator[None]:
@@ -116,3 +120,13 @@ class Run:
             patience_s = limits.disk_wait_s if error.reason == DISK_FULL else limits.stall_s
             if error.reason == DAMAGED or awake() - self._seen_at > patience_s:
                 raise
+
+
+def _all_followers(db: Connection, roots: list[Item]) -> list[Item]:
+    seen, pending, found = {item.id for item in roots}, list(roots), []
+    while pending:
+        later = [item for item in items.dependants(db, pending.pop()) if item.id not in seen]
+        seen |= {item.id for item in later}
+        pending += later
+        found += later
+    return found

@@ -18,6 +18,7 @@ from fleet.domain.contract_sections import (
     ReadinessCheck,
     VerificationProfile,
 )
+from fleet.domain.damage import BAD_SIGNATURE
 from fleet.domain.document import Document, Json, Stored
 from fleet.domain.environment import Environment
 from fleet.domain.failure import Halt
@@ -153,9 +154,11 @@ def open_contract(stored: Json, key: bytes) -> Contract:
     signature = str(stored.get("approval", {}).get("signature", ""))
     if not hmac.compare_digest(signature.encode(), _signature(stored, key).encode()):
         raise Halt(
-            "bad_signature",
-            "The contract does not match its signature: it was changed after planning, "
-            "or this worker has another signing_key_file than PFactory.",
+            BAD_SIGNATURE,
+            "The contract does not match its signature: the signing key was lost or replaced, this "
+            "worker has another signing_key_file than PFactory, or the contract was changed after "
+            "planning. Restore the key if you can. `fleet retry` then goes on; with a new key, it "
+            "plans and signs the item again, and keeps its work.",
         )
     return Contract.model_validate(stored)
 

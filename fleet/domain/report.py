@@ -42,10 +42,11 @@ class ItemResult(Document):
     concerns: tuple[Concern, ...] = Field((), description="What a person must weigh.")
     summary: str | None = Field(None, description="The builder's closing words, unverified.")
     changes: tuple[ChangedFile, ...] = ()
+    damage: str | None = Field(None, description="What is lost or damaged, and the way out.")
 
     @property
     def delivered(self) -> bool:
-        return self.state in DELIVERED
+        return self.state in DELIVERED and not self.damage
 
     @property
     def active(self) -> bool:
@@ -145,6 +146,8 @@ def run_report(
 
 def next_action(item: ItemResult) -> str | None:
     """What a person should do about the item, if anything."""
+    if item.damage:
+        return item.damage
     retry = f"`fleet retry {item.key}`"
     match item.state, item.reason:
         case State.FINAL_REVIEW, "dependency_not_merged":

@@ -9,11 +9,12 @@ from fleet.domain.brief import Brief
 from fleet.domain.failure import BadInput
 from fleet.domain.item import Item
 from fleet.domain.keys import UnknownKey, key_of, pick
-from fleet.domain.lifecycle import ACTIVE, Stage, State
-from fleet.engine.moves import AWAITS_DEPENDENCY, Moves, waiting_for
+from fleet.domain.lifecycle import State
+from fleet.engine.moves import Moves
+from fleet.engine.revisions import add_item, revise
 from fleet.engine.runtime import Runtime
-from fleet.engine.steering import stop
-from fleet.ledger import documents, history, items, waves
+from fleet.ledger import documents, items, waves
+from fleet.machine.repositories import is_lost
 
 MAX_WAVE = 5000
 _MOST_NAMESAKES = 100
@@ -33,14 +34,21 @@ def submit(runtime: Runtime, briefs: Sequence[Brief]) -> str:
         after = {
             name: [_resolve(moves, named, name, key) for key in named[name].after] for name in named
         }
-        entered = {name: _enter(moves, wave_id, name, brief) for name, brief in named.items()}
-        waves.join(moves.db, wave_id, [item.id for item in entered.values()])
+        affected = {
+            item.id for name, brief in named.items() for item in _enter(moves, wave_id, name, brief)
+        }
+        entered = {name: _existing(moves, name)[0] for name in named}
+        carried = [item for item in items.by_ids(moves.db, affected) if item.latest]
+        restarted = [item for item in carried if item.wave_id == wave_id]
+        waves.join(moves.db, wave_id, {item.id for item in (*entered.values(), *restarted)})
         for name, others in after.items():
             if others and entered[name].state is not State.MERGED:
                 before = {(entered.get(other) or _existing(moves, other)[0]).id for other in others}
                 items.set_prerequisites(moves.db, entered[name], before)
-        _refuse_cycles(moves, [item for name, item in entered.items() if after[name]])
-        moves.reconsider([item for name, item in entered.items() if after[name]])
+        followers = {item.id: item for name, item in entered.items() if after[name]}
+        followers |= {item.id: item for item in carried}
+        _refuse_cycles(moves, list(followers.values()))
+        moves.reconsider(list(followers.values()))
         moves.write_reports(always=True)
     return wave_id
 
@@ -72,7 +80,7 @@ def _may_take(moves: Moves, wave: dict[Name, Brief], name: Name, brief: Brief) -
     return all(
         item.digest == brief.digest or brief.revises(earlier)
         for item in _existing(moves, name)
-        if (earlier := documents.find(moves.db, item.id, Brief))
+        if (earlier := documents.of_items(moves.db, [item.id], Brief).get(item.id))
     )
 
 
@@ -97,39 +105,14 @@ def _existing(moves: Moves, name: Name) -> list[Item]:
     return [item for item in items.with_key(moves.db, name[1]) if item.origin == name[0]]
 
 
-def _enter(moves: Moves, wave_id: str, name: Name, brief: Brief) -> Item:
-    origin, key = name
-    revision = 1
-    for earlier in _existing(moves, name):
-        if earlier.digest == brief.digest:
-            return earlier
-        revision = earlier.revision + 1
-        superseded = items.annotate(moves.db, earlier, latest=False)
-        if superseded.state in ACTIVE:
-            stop(moves, superseded)
-    waiting = {"reason": AWAITS_DEPENDENCY, "detail": waiting_for(list(brief.after))}
-    item = items.add(
-        moves.db,
-        key=key,
-        origin=origin,
-        revision=revision,
-        digest=brief.digest,
-        title=brief.title or key,
-        wave_id=wave_id,
-        repo=origin or f"{moves.settings.repos}/{key}.git",
-        base=brief.base,
-        stage=Stage.PLAN,
-        state=State.WAITING if brief.after else State.QUEUED,
-        due_in=moves.settings.limits.sweep_s,
-        **waiting if brief.after else {},
-    )
-    numbered = {} if key == brief.correlation_key else {"key": key}
-    documents.keep(moves.db, item.id, brief.model_copy(update=numbered))
-    for remark in brief.remarks:
-        history.add_log(moves.db, item.id, f"note: {remark}\n")
-    if not brief.after:
-        moves.start(item)
-    return item
+def _enter(moves: Moves, wave_id: str, name: Name, brief: Brief) -> list[Item]:
+    """Give the brief an item unless it has one. Returns the followers that this affects."""
+    earlier = next(iter(_existing(moves, name)), None)
+    if earlier is None:
+        add_item(moves, wave_id, name[1], brief, None)
+    elif earlier.digest != brief.digest or (earlier.fleet_created and is_lost(earlier)):
+        return revise(moves, wave_id, earlier, brief)
+    return []
 
 
 def _refuse_cycles(moves: Moves, entered: list[Item]) -> None:

@@ -3,14 +3,17 @@
 from collections.abc import Collection
 from typing import TypeVar
 
+from pydantic import ValidationError
 from sqlalchemy import Connection, func, insert, select
 
-from fleet.domain.document import Json, Stored
+from fleet.domain.document import Document, Json, Stored
+from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.verification import Verdict
 from fleet.ledger.database import replacing
 from fleet.ledger.tables import documents, verifications
 
 D = TypeVar("D", bound=Stored)
+R = TypeVar("R", bound=Document)
 
 _ADD_VERDICT = insert(verifications).returning(verifications.c.id)
 
@@ -29,13 +32,30 @@ def stored(db: Connection, item_id: int, kind: type[Stored]) -> Json | None:
 
 def find(db: Connection, item_id: int, kind: type[D]) -> D | None:
     body = stored(db, item_id, kind)
-    return None if body is None else kind.model_validate(body)
+    if body is None:
+        return None
+    if document := readable(kind, body):
+        return document
+    raise EnvironmentBlocked(
+        "record_damaged",
+        f"The item's {kind.stored_as} in the ledger is damaged. Restore the ledger from a backup, "
+        "or make any edit to the brief and submit it again, which starts a new revision.",
+    )
+
+
+def readable(kind: type[R], body: object) -> R | None:
+    """The stored document, or None if it is damaged."""
+    try:
+        return kind.model_validate(body)
+    except ValidationError:
+        return None
 
 
 def of_items(db: Connection, item_ids: Collection[int], kind: type[D]) -> dict[int, D]:
+    """By item, leaving out any that is damaged."""
     query = select(documents.c.item_id, documents.c.body).filter_by(kind=kind.stored_as)
     rows = db.execute(query.where(documents.c.item_id.in_(item_ids)))
-    return {item_id: kind.model_validate(body) for item_id, body in rows}
+    return {item_id: document for item_id, body in rows if (document := readable(kind, body))}
 
 
 def drop(db: Connection, item_id: int, *kinds: type[Stored]) -> None:
@@ -62,5 +82,5 @@ def last_verdicts(db: Connection, item_ids: Collection[int]) -> dict[int, Json]:
 
 
 def last_verdict(db: Connection, item_id: int) -> Verdict | None:
-    body = last_verdicts(db, [item_id]).get(item_id)
-    return None if body is None else Verdict.model_validate(body)
+    """None if there is none, or it is damaged."""
+    return readable(Verdict, last_verdicts(db, [item_id]).get(item_id))

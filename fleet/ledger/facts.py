@@ -1,4 +1,7 @@
-"""Documents that belong to the whole fleet: provider health, baselines, the sweep's memory."""
+"""Documents that belong to the whole fleet: provider health, baselines, the sweep's memory.
+
+Each can be worked out again, so one that is damaged counts as absent.
+"""
 
 from typing import TypeVar
 
@@ -6,6 +9,7 @@ from sqlalchemy import Connection, select
 
 from fleet.domain.document import Stored
 from fleet.ledger.database import replacing
+from fleet.ledger.documents import readable
 from fleet.ledger.tables import facts
 
 D = TypeVar("D", bound=Stored)
@@ -18,12 +22,12 @@ def keep(db: Connection, name: str, fact: Stored) -> None:
 
 def find(db: Connection, name: str, kind: type[D]) -> D | None:
     body = db.scalar(select(facts.c.body).filter_by(kind=kind.stored_as, name=name))
-    return None if body is None else kind.model_validate(body)
+    return readable(kind, body)
 
 
 def every(db: Connection, kind: type[D]) -> list[D]:
     bodies = db.scalars(select(facts.c.body).filter_by(kind=kind.stored_as).order_by(facts.c.name))
-    return [kind.model_validate(body) for body in bodies]
+    return [fact for body in bodies if (fact := readable(kind, body))]
 
 
 def drop(db: Connection, name: str, kind: type[Stored]) -> None:

@@ -137,6 +137,10 @@ def find(db: Connection, item_id: int) -> Item | None:
     return next(iter(where(db, items.c.id == item_id)), None)
 
 
+def by_ids(db: Connection, item_ids: Collection[int]) -> list[Item]:
+    return where(db, items.c.id.in_(item_ids))
+
+
 _WITH_KEY = (
     select(items).where(items.c.key == bindparam("key"), items.c.latest).order_by(items.c.id)
 )

@@ -7,11 +7,14 @@ from sqlalchemy import Connection
 
 from fleet.domain.attempt import Attempt, Usage
 from fleet.domain.build import Build, Changes
+from fleet.domain.damage import damaged_verdict, lost_repository
 from fleet.domain.document import Json
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import State
 from fleet.domain.report import ItemResult, Results, run_report
+from fleet.domain.verification import Verdict
 from fleet.ledger import attempts, clock, documents, outgoing
+from fleet.machine.repositories import is_lost
 
 _AS_STORED = tuple(name for name in ItemResult.model_fields if name in Item._fields)
 
@@ -50,6 +53,9 @@ def _result(
     now: float,
     stall_s: float,
 ) -> ItemResult:
+    damage = lost_repository(item) if item.state is not State.CANCELLED and is_lost(item) else None
+    if documents.readable(Verdict, verdict) is None:
+        verdict, damage = {}, damage or damaged_verdict(item)
     if verdict.get("tree") != item.tree:
         verdict = {}  # It was about code that has changed since.
     age = max(0.0, now - item.active_at)
@@ -67,6 +73,7 @@ def _result(
         summary=build.summary,
         changes=changes.files,
         concerns=verdict.get("concerns", ()),
+        damage=damage,
         sandbox=verdict.get("sandbox"),
         start_command=verdict.get("start_command"),
     )

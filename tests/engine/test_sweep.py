@@ -50,12 +50,13 @@ def test_recoveries_are_counted_for_each_stage(line):
     assert (line["a"].state, line["a"].recoveries) == (State.RECOVERING, 1)
 
 
-@pytest.mark.parametrize("damage", [{"notes": 7}, {"verification": {"levels": []}}])
+@pytest.mark.parametrize("damage", [{"role": "nobody"}, {"outcome": "unheard of"}])
 def test_a_report_that_cannot_be_written_holds_up_no_other_work(line, damage):
     damaged = line.submit("damaged")
     line.advance("damaged", until=Stage.MERGE)
     with line.ledger.write() as db:
-        db.execute(update(tables.verifications).values(verdict={"tree": "tree"} | damage))
+        attempts.begin(db, line["damaged"], "coder", "a", 1)
+        db.execute(update(tables.attempts).values(damage))
     line.work("damaged")
     assert line["damaged"].state is State.MERGED
 
