@@ -7,25 +7,17 @@ from typing import Literal
 from fleet.agents import health
 from fleet.client.fleet import Fleet
 from fleet.client.standalone import local_bench
+from fleet.client.state_checks import Check, stored_state
 from fleet.domain.attempt import Outcome
-from fleet.domain.document import Document
-from fleet.domain.failure import Halt
-from fleet.engine.broker import BrokerUnavailable
+from fleet.domain.failure import DiskFull, Halt
 from fleet.forge.api import ForgeUnavailable
 from fleet.forge.kinds import kind_of
 from fleet.ledger import clock, facts
-from fleet.ledger.database import LedgerUnavailable
 from fleet.project.browser_tools import chromium_remedy, find_chromium, find_ffmpeg
 from fleet.sandbox.kinds import choose_sandbox
 from fleet.sandbox.unconfined import Unconfined
 from fleet.settings import ForgeSettings, ProviderSettings, Settings
 from fleet.standards.conformance import self_check
-
-
-class Check(Document):
-    name: str
-    status: Literal["ok", "warning", "failed"]
-    detail: str
 
 
 def examine(fleet: Fleet) -> Iterator[Check]:
@@ -35,13 +27,13 @@ def examine(fleet: Fleet) -> Iterator[Check]:
     yield _tool("chromium", find_chromium(settings), "warning", f"{no_ui} {chromium_remedy()}")
     yield _tool("ffmpeg", find_ffmpeg(), "warning", f"{no_ui} Install ffmpeg.")
     yield _sandbox(settings)
-    yield (ledger := _ledger(fleet))
-    yield _broker(fleet)
+    yield from (stored := list(stored_state(fleet)))
+    writable = all(check.status == "ok" for check in stored if check.name in ("disk", "ledger"))
     for text, holds in self_check():
         yield Check(name="standards gate", status="ok" if holds else "failed", detail=text)
     yield from map(_forge, settings.forges)
     for provider in settings.providers:
-        yield _provider(fleet, provider, share=ledger.status == "ok")
+        yield _provider(fleet, provider, share=writable)
 
 
 def _tool(name: str, found: object, absent: Literal["warning", "failed"], loss: str) -> Check:
@@ -56,24 +48,6 @@ def _sandbox(settings: Settings) -> Check:
         return Check(name="sandbox", status="ok", detail=sandbox.name)
     status: Literal["failed", "warning"] = "failed" if settings.sandbox == "required" else "warning"
     return Check(name="sandbox", status=status, detail=f"{sandbox.name}: {sandbox.reason}")
-
-
-def _ledger(fleet: Fleet) -> Check:
-    try:
-        state = fleet.health()
-    except LedgerUnavailable as error:
-        return Check(name="ledger", status="failed", detail=str(error))
-    workers = " ".join(state.problems) if state.running else "No fleet is running."
-    return Check(name="ledger", status="ok", detail=f"{fleet.ledger.engine.url}. {workers}".strip())
-
-
-def _broker(fleet: Fleet) -> Check:
-    try:
-        waiting = sum(fleet.runtime.broker.depths().values())
-    except BrokerUnavailable as error:
-        return Check(name="broker", status="failed", detail=str(error))
-    kind = "Redis" if fleet.runtime.broker.url else "embedded"
-    return Check(name="broker", status="ok", detail=f"{kind}, {waiting} messages waiting")
 
 
 def _forge(forge: ForgeSettings) -> Check:
@@ -94,8 +68,8 @@ def _provider(fleet: Fleet, provider: ProviderSettings, *, share: bool) -> Check
     try:
         with local_bench(fleet.settings) as bench:
             reply = health.probe_provider(bench, provider)
-    except Halt as halt:
-        return Check(name=name, status="failed", detail=halt.detail)
+    except (Halt, DiskFull, OSError) as error:
+        return Check(name=name, status="failed", detail=str(error))
     if share:
         with fleet.ledger.write() as db:
             facts.keep(db, provider.name, health.verdict(provider, reply, clock.now(db)))
