@@ -60,6 +60,7 @@ class Limits(Section):
     forge_grace_s: Seconds = 30
     rate_limit_wait_s: Seconds = 86400
     disk_wait_s: Seconds = 86400
+    remote_wait_s: Seconds = 3600
     max_attempts: int = Field(20, ge=1)
     budget_usd: float = Field(10, gt=0)
     budget_tokens: int = Field(20_000_000, gt=0)

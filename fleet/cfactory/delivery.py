@@ -1,18 +1,20 @@
 """The merge stage on a forge: deliver as a pull request, and have the forge merge it."""
 
-from fleet.cfactory import checks, gate
-from fleet.cfactory.landed import find_landed
-from fleet.cfactory.landing import NO_INTENT, base_head, combine, queue_for_slot
+from fleet.cfactory import approval, checks, gate
+from fleet.cfactory.catching_up import base_moved, base_tip, before_delivery, is_on_tip, onto_base
+from fleet.cfactory.landed import NO_INTENT, confirm, find_as_is, find_squashed
+from fleet.cfactory.landing import queue_for_slot
 from fleet.cfactory.proposal import (
+    Proposal,
     branch_of,
     known_pull,
     proposal_of,
     propose,
     respect_closure,
-    take_in_commits,
 )
 from fleet.domain.failure import EnvironmentBlocked, MustWait
 from fleet.domain.lifecycle import State
+from fleet.engine.handback import reject
 from fleet.engine.job import Job, StageResult
 from fleet.forge import wording
 from fleet.forge.address import Repository
@@ -20,7 +22,6 @@ from fleet.forge.api import ForgeRefused, ForgeUnavailable, RateLimited
 from fleet.forge.client import Forge, Pull
 from fleet.forge.kinds import connect
 from fleet.git.checkout import Checkout
-from fleet.git.remote import remote_head
 
 _NOT_THIS_WAY = 405
 _REFUSALS = (403, _NOT_THIS_WAY, 409, 422, 423)
@@ -45,23 +46,55 @@ def _deliver(job: Job, forge: Forge) -> StageResult:
         if waiting := queue_for_slot(job):
             return waiting
         checks.await_checks(job, forge)
-    checkout = job.work.checkout()
-    tip = remote_head(job.bench, job.item.repo, branch_of(job.item))
-    head = base_head(job, checkout)
+    checkout, branch = job.work.checkout(), branch_of(job.item)
+    if not job.item.verified:
+        return base_moved(job)
+    if (shown := proposal_of(job).commit) and branch not in job.work.record.pushed:
+        job.branches.expect(branch, shown)  # An older version pushed it.
+    head = base_tip(job, checkout)
     contract, verdict = gate.evidence(job, checkout)
-    if landed_as := find_landed(job, checkout, pull, head):
-        return landed_as
+    if landed := _landed(job, checkout, pull, head):
+        return landed
     job.lease.update(**NO_INTENT)
     job.lease.check()
-    if pull and not pull.is_open:
-        outcome = None if pull.merged_as else respect_closure(job, forge, pull)
+    approval.carry_over(job, checkout, verdict)
+    if pull and not pull.is_open and not pull.merged_as:
+        # Whoever merges by hand, outside the forge, closes the pull request too.
+        outcome = find_squashed(job, checkout, head) or respect_closure(job, forge, pull)
         if isinstance(outcome, StageResult):
             return outcome
         pull = outcome
-    if changed := take_in_commits(job, checkout, tip, head):
+    if changed := before_delivery(job, checkout, head):
         return changed
-    pull = propose(job, forge, checkout, verdict, pull, tip)
+    tip = checkout.repository.last_seen(branch)
+    if not job.branches.publish(checkout, branch):
+        return gate.held(job, contract, verdict) or reject(job, job.branches.refusals(checkout))
+    job.branches.remove(checkout.repository, but=branch)
+    pull = propose(job, forge, checkout, verdict, None if pull and pull.merged_as else pull, tip)
     return gate.held(job, contract, verdict) or _land(job, forge, checkout, pull, head)
+
+
+def _landed(job: Job, checkout: Checkout, pull: Pull | None, tip: str) -> StageResult | None:
+    """None while the item has work that is not on the base."""
+    if not (pull and pull.merged_as and _carried(job, checkout, pull)):
+        return find_as_is(job, checkout, tip)
+    if not checkout.is_ancestor(pull.merged_as, tip):
+        detail = f"{pull.url} was merged as {pull.merged_as[:12]}, which is not on {pull.base}."
+        checks.pause(job, "forge_merge", detail)
+        raise EnvironmentBlocked("merge_missing", detail)
+    job.branches.expect(branch_of(job.item), pull.head)
+    job.documents.keep(Proposal())
+    return confirm(job, checkout, pull.merged_as)
+
+
+def _carried(job: Job, checkout: Checkout, pull: Pull) -> bool:
+    """Whether the merged pull request held all of the work, which may have gone on since."""
+    commit, known = checkout.head, (pull.head, str(pull.merged_as))
+    went_on = commit not in known and (
+        pull.head == proposal_of(job).commit
+        or any(checkout.is_ancestor(old, commit) for old in known)
+    )
+    return pull.base == job.item.base and not went_on
 
 
 def _is_watched(job: Job, pull: Pull) -> bool:
@@ -73,23 +106,23 @@ def _is_watched(job: Job, pull: Pull) -> bool:
 def _land(job: Job, forge: Forge, checkout: Checkout, pull: Pull, head: str) -> StageResult:
     if waiting := queue_for_slot(job):
         return waiting
-    if not checkout.is_ancestor(head, checkout.head):
-        return combine(job, checkout, head)
+    if not is_on_tip(job, checkout, head):
+        return onto_base(job, checkout, head)
     if ending := checks.judge(job, forge):
         return ending
     methods = forge.merge_methods()
     # A forge pins a merge to the head alone, so the base is looked at last of all.
-    head = base_head(job, checkout)
-    if not checkout.is_ancestor(head, checkout.head):
-        return combine(job, checkout, head)
+    head = base_tip(job, checkout)
+    if not is_on_tip(job, checkout, head):
+        return onto_base(job, checkout, head)
     job.lease.update(landing_base=head, landing_commit=checkout.head)
     if job.item.cancel_requested:
         job.lease.update(**NO_INTENT)
         return StageResult(State.QUEUED)
     refusal = _merge(job, forge, pull, methods)
-    pull, now = forge.pull(pull.number), base_head(job, checkout)
-    if landed_as := find_landed(job, checkout, pull, now):
-        return landed_as
+    pull, now = forge.pull(pull.number), base_tip(job, checkout)
+    if landed := _landed(job, checkout, pull, now):
+        return landed
     if refusal is None:
         detail = f"The forge agreed to merge {pull.url}, and has not done so."
         checks.pause(job, "forge_merge", detail)

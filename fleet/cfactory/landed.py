@@ -1,80 +1,90 @@
-"""What a forge really put on the base, whoever asked it to merge."""
+"""Finds an item's work on the base branch, whoever put it there and in whatever form."""
 
-from itertools import count
-
-from fleet.cfactory.checks import pause
-from fleet.cfactory.landing import NO_INTENT, merged
-from fleet.cfactory.proposal import Proposal, branch_of
-from fleet.domain.failure import EnvironmentBlocked
+from fleet.change.lines import file_edits
 from fleet.domain.lifecycle import Stage, State
 from fleet.engine.job import Job, StageResult
-from fleet.forge.client import Pull
 from fleet.git.checkout import Checkout
-from fleet.git.pushing import delete_branch
-from fleet.ledger import items
+from fleet.git.history import FileChange, History
+
+NO_INTENT = {"landing_base": None, "landing_commit": None}
+_SEARCHED_COMMITS = 100
 
 
-def find_landed(
-    job: Job, checkout: Checkout, pull: Pull | None, base_head: str
-) -> StageResult | None:
-    """None while the item has work that is not on the base."""
-    commit = checkout.head
-    if pull and pull.merged_as and _carried(checkout, pull, str(job.item.base)):
-        return _confirm(job, checkout, pull, pull.merged_as, base_head)
-    if checkout.tree(base_head) == job.item.tree:
-        return _merged_as(job, checkout, base_head)
-    if checkout.is_ancestor(commit, base_head):
-        return _merged_as(job, checkout, commit)
+def find_as_is(job: Job, checkout: Checkout, tip: str) -> StageResult | None:
+    """Merged, if the base has the verified commit or ends in the verified tree."""
+    if checkout.is_ancestor("HEAD", tip):
+        return merged(job, checkout)
+    if checkout.tree(tip) == job.item.tree:
+        return confirm(job, checkout, tip)
     return None
 
 
-def _carried(checkout: Checkout, pull: Pull, base: str) -> bool:
-    """Whether the merged pull request held all of the work, which may have gone on since."""
-    commit, known = checkout.head, (pull.head, str(pull.merged_as))
-    went_on = commit not in known and any(checkout.is_ancestor(old, commit) for old in known)
-    return pull.base == base and not went_on
+def find_squashed(job: Job, checkout: Checkout, tip: str) -> StageResult | None:
+    """Looks for a commit that adds and removes the same lines, which later ones may have edited."""
+    base, history = job.work.own_base(checkout, tip), checkout.history
+    own = checkout.changes(base)
+    if base == tip or not own or not checkout.is_ancestor(base, tip):
+        return None
+    paths = {file.path for file in own}
+    for commit, parent in _line(checkout, tip, base, own[0].path):
+        theirs = history.changes(parent, commit)
+        if {file.path for file in theirs} == paths and _gist(history, theirs) == _gist(
+            history, own
+        ):
+            return confirm(job, checkout, commit)
+    return None
 
 
-def _confirm(job: Job, checkout: Checkout, pull: Pull, landed: str, base_head: str) -> StageResult:
-    if not checkout.is_ancestor(landed, base_head):
-        detail = f"{pull.url} was merged as {landed[:12]}, which is not on {pull.base}."
-        pause(job, "forge_merge", detail)
-        raise EnvironmentBlocked("merge_missing", detail)
+def confirm_absorbed(job: Job, checkout: Checkout, tip: str) -> StageResult:
+    """For a change that makes no difference to `tip`: it landed with the last edit of its files."""
+    base = job.work.own_base(checkout, tip)
+    paths = [file.path for file in checkout.changes(base)][:_SEARCHED_COMMITS]
+    edits = _line(checkout, tip, base, *paths)
+    return confirm(job, checkout, edits[0][0] if edits else tip)
+
+
+def confirm(job: Job, checkout: Checkout, landed: str) -> StageResult:
+    """The work is on the base as `landed`. Unless that has the verified tree, it is verified."""
     if checkout.tree(landed) == job.item.tree:
-        return _merged_as(job, checkout, landed)
-    work = job.item.branch
+        job.work.note(job.work.record, commit=landed)  # First: the old one may go with its branch.
+        return merged(job, checkout)
+    record = job.work.record.model_copy(update={"floor": landed, "upstream": None})
     start = _start_of(checkout, landed, str(job.item.base_commit))
-    job.lease.update(commit=landed, base_commit=start, **items.UNVERIFIED, **NO_INTENT)
-    job.documents.keep(Proposal())
-    _delete_proposed(job, checkout)
-    detail = f"{pull.url} was merged with a tree other than that of {work}, so that is verified."
+    job.work.save(checkout.copy(landed), record, base_commit=start, **NO_INTENT)
+    job.branches.remove(checkout.repository, but=str(job.item.base))
+    detail = f"The work was merged as {landed[:12]}, whose tree is new, so that is verified."
     job.bench.say(detail)
     return StageResult(
         State.QUEUED, "landed_unverified", detail, stage=Stage.VERIFY, status="reverify"
     )
 
 
-def _merged_as(job: Job, checkout: Checkout, landed: str) -> StageResult:
-    """The ledger is told first: without its branches, a squashed commit cannot be cloned."""
-    job.lease.update(commit=landed)
-    _delete_proposed(job, checkout)
-    return merged(job, checkout)
-
-
-def _delete_proposed(job: Job, checkout: Checkout) -> None:
-    branch = branch_of(job.item)
-    if tip := checkout.repository.last_seen(branch):
-        delete_branch(checkout.repository, branch, tip)
+def merged(job: Job, checkout: Checkout) -> StageResult:
+    item = job.item
+    job.branches.remove(checkout.repository)
+    return StageResult(
+        State.MERGED,
+        changes={"branch": item.base, **NO_INTENT},
+        evidence={"commit": item.commit, "tree": item.tree},
+    )
 
 
 def _start_of(checkout: Checkout, landed: str, old_start: str) -> str:
     """The base as it was before the work: one commit back, or several after a rebase."""
-    own = {change.path for change in checkout.changes(old_start)}
-    result = checkout.copy(landed)
-    earlier = (f"HEAD~{steps}" for steps in count(1))
-    found = next(
-        ref
-        for ref in earlier
-        if result.is_ancestor(ref, old_start) or own <= {c.path for c in result.changes(ref)}
-    )
-    return str(result.merge_base(found, found))
+    own = {file.path for file in checkout.changes(old_start)}
+    for _, parent in _line(checkout, landed, old_start):
+        if own <= {file.path for file in checkout.history.changes(parent, landed)}:
+            return parent
+    return old_start
+
+
+def _line(checkout: Checkout, tip: str, base: str, *paths: str) -> list[tuple[str, str]]:
+    """The first-parent commits since `base` that touch `paths`, newest first, with parents."""
+    options = ("--first-parent", f"--max-count={_SEARCHED_COMMITS}", "--format=%H %P")
+    listed = checkout.repository.git("log", *options, tip, f"^{base}", "--", *paths)
+    return [(row[0], row[1]) for row in map(str.split, listed.splitlines()) if row[1:]]
+
+
+def _gist(history: History, files: list[FileChange]) -> dict[str, object]:
+    edits = file_edits(history, files).items()
+    return {name: (edit.mode, sorted(edit.added), sorted(edit.removed)) for name, edit in edits}

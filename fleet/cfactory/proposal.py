@@ -2,16 +2,15 @@
 
 from fleet.domain.brief import Brief
 from fleet.domain.document import Stored, content_hash
-from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.item import Item
-from fleet.domain.lifecycle import Stage, State
+from fleet.domain.lifecycle import State
 from fleet.domain.verification import Verdict
 from fleet.engine.job import Job, StageResult
+from fleet.engine.moves import withdraw_approval
 from fleet.forge import wording
 from fleet.forge.api import ForgeRefused
 from fleet.forge.client import Forge, Pull
 from fleet.git.checkout import Checkout
-from fleet.git.pushing import push
 from fleet.ledger import clock
 
 
@@ -51,42 +50,14 @@ def respect_closure(job: Job, forge: Forge, pull: Pull) -> StageResult | Pull | 
     """A person closed it. Only an approval given in that knowledge opens it again."""
     if not (proposal_of(job).closure_reported and job.item.approved):
         note(job, closure_reported=True, digest="")
+        job.lease.write(lambda db: withdraw_approval(db, job.item))
         detail = f"{pull.url} was closed without merging. Approving opens it again."
-        return StageResult(
-            State.FINAL_REVIEW, "pull_request_closed", detail, changes={"approved": False}
-        )
+        return StageResult(State.FINAL_REVIEW, "pull_request_closed", detail)
     try:
         return forge.edit_pull(pull, state="open")
     except ForgeRefused as refusal:
         job.bench.say(f"{pull.url} cannot be opened again, so it is replaced: {refusal.said}")
         return None
-
-
-def take_in_commits(
-    job: Job, checkout: Checkout, tip: str | None, base_head: str
-) -> StageResult | None:
-    """What a person pushed to the pull request's branch is verified, and never overwritten."""
-    ours, branch = proposal_of(job).commit, branch_of(job.item)
-    if not ours or not tip or tip == ours or checkout.is_ancestor(tip, checkout.head):
-        return None
-    if conflicts := checkout.merge(tip, f"Merge {branch}"):
-        detail = (
-            f"Commits pushed to {branch} conflict with {job.item.branch} in "
-            f"{', '.join(conflicts)}. Merge that branch into {branch}."
-        )
-        return StageResult(
-            State.FINAL_REVIEW, "branch_changed", detail, changes={"approved": False}
-        )
-    start, shared = str(job.item.base_commit), checkout.merge_base(base_head, checkout.head)
-    job.work.save(
-        checkout,
-        base_commit=shared if shared and checkout.is_ancestor(start, shared) else start,
-        approved=False,
-    )
-    detail = f"Commits were pushed to {branch}, so they are verified."
-    return StageResult(
-        State.QUEUED, "branch_changed", detail, stage=Stage.VERIFY, status="reverify"
-    )
 
 
 def propose(
@@ -102,10 +73,6 @@ def propose(
     if pull and (pull.base, tip, before.digest) == (base, commit, digest):
         return pull
     is_new = pull is None or not before.digest or before.commit != commit
-    if tip != commit:
-        pushed = push(checkout.repository, branch, tip, commit)
-        if pushed.outcome != "pushed":
-            raise EnvironmentBlocked("push_failed", pushed.detail)
     if pull := pull or forge.open_pull_from(branch):
         retarget = {} if pull.base == base else {"base": base}
         pull = forge.edit_pull(pull, title=title, body=body, **retarget)

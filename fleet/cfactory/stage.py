@@ -1,20 +1,43 @@
 """The merge stage: deliver the verified commit, and land it if nothing holds it."""
 
-from fleet.cfactory import gate
-from fleet.cfactory.landing import land, reverify, settle
+from fleet.cfactory import approval, gate
+from fleet.cfactory.catching_up import base_moved, base_tip, before_delivery
+from fleet.cfactory.landed import NO_INTENT, find_as_is
+from fleet.cfactory.landing import land
+from fleet.domain.lifecycle import State
 from fleet.engine.job import Job, StageResult
 from fleet.forge.address import locate
+from fleet.git.checkout import Checkout
+from fleet.ledger import documents
 
 
 def run(job: Job) -> StageResult:
-    if job.item.verification_id is None and not job.item.landing_commit:
-        return reverify(job)  # An earlier holder saved a combined tree, and got no further.
+    verdict = job.lease.read(lambda db: documents.last_verdict(db, job.item.id))
+    if job.item.verification_id is None or verdict is None:
+        return base_moved(
+            job
+        )  # A new tree was saved just before a crash, or the verdict is damaged.
     if repository := locate(job.settings, job.item.repo):
         from fleet.cfactory.delivery import deliver
 
         return deliver(job, repository)
     checkout = job.work.checkout()
-    if landed := settle(job, checkout):
-        return landed
+    ending = _decide(job, checkout) if job.item.verified else base_moved(job)
+    if ending.state is State.FINAL_REVIEW:
+        job.branches.publish(checkout)
+    return ending
+
+
+def _decide(job: Job, checkout: Checkout) -> StageResult:
+    tip = base_tip(job, checkout)
+    if ending := find_as_is(job, checkout, tip):
+        return ending
+    job.lease.update(**NO_INTENT)
     job.lease.check()
-    return gate.held(job, *gate.evidence(job, checkout)) or land(job, checkout)
+    contract, verdict = gate.evidence(job, checkout)
+    approval.carry_over(job, checkout, verdict)
+    return (
+        before_delivery(job, checkout, tip)
+        or gate.held(job, contract, verdict)
+        or land(job, checkout)
+    )

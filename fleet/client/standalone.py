@@ -18,6 +18,8 @@ from fleet.domain.failure import BadInput
 from fleet.domain.lifecycle import DELIVERED
 from fleet.domain.verification import Verdict
 from fleet.engine.baselines import baseline_name
+from fleet.engine.holder import Unleased
+from fleet.engine.work_storage import check_out
 from fleet.engine.workspaces import workspace
 from fleet.git.checkout import Checkout
 from fleet.git.remote import default_branch
@@ -77,7 +79,7 @@ def replay(fleet: Fleet, key: str, say: Say | None = None) -> "Receipt":
     item, settings = fleet.find(key), fleet.settings
     if item.state not in DELIVERED:
         raise BadInput(f"{item.key} is {item.state}; only delivered work has a receipt.")
-    base, commit = str(item.base_commit), str(item.commit)
+    base = str(item.base_commit)
     with fleet.ledger.read() as db:
         stored = documents.stored(db, item.id, Contract) or {}
         contract = open_contract(stored, settings.signing_key())
@@ -85,4 +87,6 @@ def replay(fleet: Fleet, key: str, say: Say | None = None) -> "Receipt":
         baseline = facts.find(db, baseline_name(base, contract.commands), Baseline)
     with local_bench(settings, say) as bench:
         artifacts = Artifacts(settings, f"{item.artifact_prefix}/{bench.root.name}")
+        checkout, base = check_out(bench, Unleased(fleet.ledger, item))
+        commit = checkout.head
         return replay(bench, contract, item.repo, base, commit, acceptance, baseline, artifacts)

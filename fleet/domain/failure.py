@@ -37,6 +37,19 @@ class NetworkUnavailable(EnvironmentBlocked):
         super().__init__("network_unavailable", detail)
 
 
+class RemoteDown(NetworkUnavailable):
+    """The git remote does not answer. The engine waits for it, within a bound."""
+
+
+class PushRefused(EnvironmentBlocked):
+    def __init__(self, url: str, branch: str, why: str) -> None:
+        super().__init__(
+            "push_failed",
+            f"{url} did not take the branch {branch}. The work is saved. Check that the worker "
+            f"may push that branch. git says: {why}",
+        )
+
+
 class PersonNeeded(Halt):
     state = State.HUMAN_REQUIRED
 

@@ -1,4 +1,83 @@
 """Where an item's commits are kept, and which of them the user's remote has."""
 
+from pydantic import Field
+
+from fleet.domain.document import Document, Stored
+
 SAVED_BRANCHES = "fleet-saved/"
 """How the names begin of branches that only the fleet's own storage has."""
+
+
+class WorkRecord(Stored, stored_as="WorkRecord"):
+    branch: str = Field(description="The name that the item's own branch gets on the remote.")
+    pushed: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """For each of the item's branches on the remote, the commits that the fleet expects it at."""
+    upstream: str | None = None
+    """The commit of the base branch under the work that the item follows, if it follows any."""
+    floor: str | None = None
+    """The commits up to this one include a person's, so they are never folded into a repair."""
+    mirror: str | None = None
+    """The repository that has the saved branch, on the machine that saved last."""
+    leaks: tuple[str, ...] = ()
+    """Where the saving machine found secrets. Others may not know the builder's credentials."""
+    withheld: str | None = None
+    """Why the saved commit may not go to the remote."""
+    push_tries: int = 0
+    push_due_at: float = 0
+
+
+class PackPart(Document):
+    """A git pack file: either its bytes in base64, or its location in the artifact store."""
+
+    data: str | None = None
+    location: str | None = None
+
+
+class WorkPack(Stored, stored_as="WorkPack"):
+    """The saved commits, in the form in which any machine can get them."""
+
+    commit: str
+    needs: str | None = None
+    """A commit of the base branch. The pack leaves out what that one has."""
+    outline: str
+    """A blob in the pack that lists the changed files, for use if `needs` is lost."""
+    parts: tuple[PackPart, ...]
+
+
+class BaseMoves(Stored, stored_as="BaseMoves"):
+    """How often other people's pushes have sent the item back to be verified."""
+
+    count: int = 0
+
+
+class FileEdit(Document):
+    """What a change does to one file. Lines are given by their hashes, wherever they stand."""
+
+    old: str | None = None
+    new: str | None = None
+    mode: str | None = None
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+
+
+class Approval(Stored, stored_as="Approval"):
+    """What a person approved: the change, and what its verdict left them to judge."""
+
+    files: dict[str, FileEdit]
+    accepted: frozenset[str]
+
+
+class Overlap(Document):
+    """What the base and the item each did to one file. `words` are those that the base added."""
+
+    base: FileEdit
+    own: FileEdit
+    words: frozenset[str]
+
+
+class BaseChange(Stored, stored_as="BaseChange"):
+    """What a moved base brought, which the resolution of a conflict with it must keep."""
+
+    replaced: dict[str, str]
+    """For each file that it changed, the blob that was there before; empty for a new file."""
+    overlaps: dict[str, Overlap]

@@ -31,5 +31,5 @@ def deadline_s(stage: Stage, settings: Settings) -> float:
 
 
 def landing_s(settings: Settings) -> float:
-    """How long an item may hold its repository's landing slot."""
-    return deadline_s(Stage.VERIFY, settings) + deadline_s(Stage.MERGE, settings)
+    """How long an item may hold its repository's landing slot: for one conflict, and its checks."""
+    return sum(deadline_s(stage, settings) for stage in (Stage.REPAIR, Stage.VERIFY, Stage.MERGE))

@@ -8,8 +8,8 @@ from celery.exceptions import SoftTimeLimitExceeded
 
 from fleet.domain.attempt import Outcome
 from fleet.domain.failure import DISK_FULL, Halt, Interrupted, MustWait
-from fleet.domain.lifecycle import ACTIVE, Stage, State
-from fleet.engine import alerts
+from fleet.domain.lifecycle import ACTIVE, STOPPED, Stage, State
+from fleet.engine import alerts, remote_outages, stopped_work
 from fleet.engine import lease as leases
 from fleet.engine.deadlines import deadline_s
 from fleet.engine.job import Job, StageResult
@@ -17,6 +17,7 @@ from fleet.engine.logging import log
 from fleet.engine.machine_faults import MachineWatch
 from fleet.engine.moves import Moves
 from fleet.engine.runtime import Runtime
+from fleet.engine.work_storage import is_only_saved
 from fleet.ledger import attempts, history, items
 from fleet.ledger.database import LedgerUnavailable
 from fleet.sandbox.scrubber import Scrubber
@@ -43,6 +44,8 @@ def execute(runtime: Runtime, stage: Stage, item_id: int, holder: str, work: Wor
             lease.log(f"== {stage}")
             machine = MachineWatch(job)
             ending = machine.corrected(_run(job, work, machine))
+            if _leaves_work_behind(job, ending):
+                stopped_work.publish(settings, lease, lease)
             if ending.detail:
                 ending = dataclasses.replace(ending, detail=Scrubber(settings)(ending.detail))
             lease.log(f"== {stage}: {ending.status or ending.state} {ending.reason or ''}".strip())
@@ -61,6 +64,8 @@ def _run(job: Job, work: Work, machine: MachineWatch) -> StageResult:
         with job.cleanup:
             return work(job)
     except Halt as halt:
+        if pause := remote_outages.pause_for(job, halt):
+            return _waiting(job, pause)
         return StageResult(halt.state, halt.reason, halt.detail)
     except MustWait as wait:
         return _waiting(job, wait)
@@ -74,6 +79,15 @@ def _run(job: Job, work: Work, machine: MachineWatch) -> StageResult:
         # A fault of the fleet's own must end with a named cause too.
         log.exception("stage_crashed")
         return StageResult(State.RECOVERING, "internal_error", repr(error))
+
+
+def _leaves_work_behind(job: Job, ending: StageResult) -> bool:
+    """Whether the item is about to stop, with work that the remote lacks and could take."""
+    item = job.item
+    cancelled = item.cancel_requested and not item.landing_commit
+    stops = ending.state in STOPPED or (cancelled and ending.state is not State.MERGED)
+    can_push = ending.reason not in (DISK_FULL, *remote_outages.REASONS)
+    return stops and can_push and is_only_saved(item) and item.commit != item.base_commit
 
 
 def _interrupted(cause: str) -> StageResult:

@@ -4,7 +4,7 @@ import contextlib
 import os
 import signal
 
-from fleet.engine import lease, workspaces
+from fleet.engine import lease, stopped_work, workspaces
 from fleet.engine.routine import Routine
 from fleet.engine.runtime import Runtime
 from fleet.engine.sweep import is_due, sweep
@@ -21,6 +21,7 @@ class Housekeeping:
             Routine(self.report, limits.lease_s / 4),
             Routine(self.stand_in_for_beat, limits.sweep_s / 4),
             Routine(self.tidy, limits.lease_s),
+            Routine(self.push_stopped_work, limits.sweep_s),
         ]
 
     def start(self) -> None:
@@ -28,6 +29,7 @@ class Housekeeping:
             routine.start()
 
     def stop(self) -> None:
+        self.routines[-1].finish(10)  # The watchdog may just have stopped a wave's last item.
         for routine in self.routines:
             routine.stopped.set()
         self.routines[0].finish(5)
@@ -45,6 +47,10 @@ class Housekeeping:
     def tidy(self) -> None:
         workspaces.remove_abandoned(self.runtime.settings)
         workspaces.remove_unused_caches(self.runtime.settings)
+        stopped_work.remove_unused_mirrors(self.runtime)
+
+    def push_stopped_work(self) -> None:
+        stopped_work.publish_pending(self.runtime)
 
 
 def follow_supervisor() -> None:

@@ -15,6 +15,7 @@ from fleet.domain.item import Item
 from fleet.domain.lifecycle import Stage, State
 from fleet.engine.accounting import LedgerAccounts
 from fleet.engine.baselines import Baselines
+from fleet.engine.branches import Branches
 from fleet.engine.item_documents import ItemDocuments
 from fleet.engine.lease import Lease
 from fleet.engine.work import Work
@@ -68,6 +69,10 @@ class Job:
     @cached_property
     def work(self) -> Work:
         return Work(self.lease, self.bench)
+
+    @cached_property
+    def branches(self) -> Branches:
+        return Branches(self.lease, self.work)
 
     @cached_property
     def baselines(self) -> Baselines:

@@ -7,18 +7,21 @@ from sqlalchemy import Connection
 
 from fleet.domain.attempt import Usage
 from fleet.domain.document import Json
+from fleet.domain.evidence import Handback
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import ACTIVE, CLAIMABLE, DELIVERED, STOPPED, Stage, State
 from fleet.domain.report import RunReport
+from fleet.domain.work import Approval
 from fleet.engine import alerts, deadlines
 from fleet.engine.logging import log
-from fleet.ledger import items, results, slots, waves
+from fleet.ledger import documents, items, results, slots, waves
 from fleet.settings import Settings
 
 MAX_RECOVERIES = 3
 AWAITS_DEPENDENCY = "dependency"
 AWAITS_MERGED_DEPENDENCY = "dependency_not_merged"
 
+_LANDING = (Stage.REPAIR, Stage.VERIFY, Stage.MERGE)
 _NOTIFIED = frozenset({State.HUMAN_REQUIRED, State.BLOCKED_ENVIRONMENT, State.FAILED})
 
 
@@ -81,9 +84,11 @@ class Moves:
 
     def cancel(self, item: Item) -> None:
         if item.latest:
-            self.move(item, State.CANCELLED, "cancelled_by_user", "A person cancelled it.")
+            why = "cancelled_by_user", "A person cancelled it."
         else:
-            self.move(item, State.CANCELLED, "superseded", "The brief was edited and resubmitted.")
+            why = "superseded", "The brief was edited and resubmitted."
+        if self.move(item, State.CANCELLED, *why):
+            withdraw_approval(self.db, item)
 
     def hand_on_slot(self, repo: str) -> None:
         waiter = slots.next_in_line(self.db, repo)
@@ -138,12 +143,24 @@ class Moves:
             alerts.notify(self.db, self.settings, moved, reason, detail or reason, once)
         if state is State.HUMAN_REQUIRED:
             alerts.ask_on_issue(self.db, self.settings, moved)
-        if _lands(item) and not _lands(moved) and slots.give_up(self.db, item):
+        if item.stage in _LANDING and not self._lands(moved) and slots.give_up(self.db, item):
             self.hand_on_slot(item.repo)
         if item.state not in ACTIVE:
             waves.reopen(self.db, item.id)
         self._ended |= state not in ACTIVE
         return moved
+
+    def _lands(self, item: Item) -> bool:
+        """Whether the item keeps the landing slot, if it has it.
+
+        It does while a conflict is repaired, since the next landing would cause the next conflict.
+        """
+        if item.state not in ACTIVE or item.stage not in _LANDING:
+            return False
+        if item.stage is not Stage.REPAIR:
+            return True
+        handback = documents.find(self.db, item.id, Handback)
+        return item.reason != "rate_limited" and bool(handback and handback.merge_commit)
 
     def _follow(self, item: Item) -> Item | None:
         unstarted = item.state is State.SKIPPED or item.reason == AWAITS_DEPENDENCY
@@ -178,6 +195,7 @@ def waiting_for(keys: list[str]) -> str:
     return f"Waiting for {', '.join(keys)} to be delivered."
 
 
-def _lands(item: Item) -> bool:
-    """Whether the item is in a stage and state in which it may hold the landing slot."""
-    return item.state in ACTIVE and item.stage in (Stage.VERIFY, Stage.MERGE)
+def withdraw_approval(db: Connection, item: Item) -> None:
+    """Also for the future: the same change would otherwise count as approved again."""
+    items.annotate(db, item, approved=False)
+    documents.drop(db, item.id, Approval)

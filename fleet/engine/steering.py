@@ -7,8 +7,9 @@ from fleet.domain.failure import BadInput
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import STOPPED, Stage, State
 from fleet.domain.question import Answers
+from fleet.domain.work import BaseMoves
 from fleet.engine.moves import AWAITS_DEPENDENCY, Moves, waiting_for
-from fleet.ledger import documents, facts, items
+from fleet.ledger import attempts, documents, facts, items
 
 MAX_ANSWER_CHARS = 20_000
 
@@ -57,6 +58,7 @@ def approve(moves: Moves, item: Item) -> None:
     before = items.prerequisites(moves.db, item)
     if unmerged := [other.key for other in before if other.state is not State.MERGED]:
         raise NotNow(f"{item.key} follows {', '.join(unmerged)}, which must be merged first.")
+    documents.drop(moves.db, item.id, BaseMoves)
     moves.move(item, State.QUEUED, approved=True)
 
 
@@ -69,6 +71,8 @@ def answer(moves: Moves, item: Item, text: str) -> None:
     known = documents.find(moves.db, item.id, Answers) or Answers()
     documents.keep(moves.db, item.id, Answers(pairs=(*known.pairs, (item.detail or "", text))))
     documents.drop(moves.db, item.id, Acceptance)
+    if attempts.has_unjudged_build(moves.db, item):
+        attempts.judge(moves.db, item, "replanned")
     _restart(moves, items.annotate(moves.db, item, stage=Stage.PLAN), State.QUEUED)
 
 

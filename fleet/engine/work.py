@@ -1,37 +1,122 @@
 """An item's commits: how a stage gets them, and how it saves new ones."""
 
+import contextlib
 from typing import Any
 
+from sqlalchemy import Connection
+
+from fleet.change.line_counts import changes_between
+from fleet.change.model import Change, Policy
+from fleet.change.resolution import base_change
+from fleet.change.secrets import secrets
+from fleet.domain.document import Stored
 from fleet.domain.failure import EnvironmentBlocked
-from fleet.engine.lease import Lease
+from fleet.domain.work import WorkPack, WorkRecord
+from fleet.engine import work_storage
+from fleet.engine.holder import Holder
 from fleet.git.checkout import Checkout
-from fleet.git.pushing import delete_branch, push
-from fleet.ledger import items
+from fleet.git.rebase import Rebase
+from fleet.ledger import documents, items
 from fleet.sandbox.bench import Bench
+from fleet.sandbox.uninterrupted import uninterrupted
 
 
 class Work:
-    def __init__(self, lease: Lease, bench: Bench) -> None:
-        self._lease, self._bench = lease, bench
+    """The item's change is what lies between its `base_commit` and its `commit`.
+
+    Nothing here writes to the user's remote, and to save needs no network.
+    """
+
+    def __init__(self, holder: Holder, bench: Bench) -> None:
+        self._holder, self._bench = holder, bench
+        self._rebase: Rebase | None = None
+
+    @property
+    def record(self) -> WorkRecord:
+        """An item that an older version left has none yet, and has its work on the remote."""
+        item = self._holder.item
+        return self._holder.read(lambda db: documents.find(db, item.id, WorkRecord)) or WorkRecord(
+            branch=item.branch or f"fleet/{item.key}-{self._holder.name}",
+            pushed={item.branch: (item.commit,)} if item.branch and item.commit else {},
+        )
+
+    def note(self, *stored: Stored, **columns: Any) -> None:
+        """Write documents and the item's columns in one transaction."""
+
+        def write(db: Connection) -> None:
+            for document in stored:
+                documents.keep(db, self._holder.item.id, document)
+            if columns:
+                self._holder.item = items.annotate(db, self._holder.item, **columns)
+
+        self._holder.write(write)
 
     def checkout(self, commit: str | None = None) -> Checkout:
-        """A fresh clone at `commit`, or else of the item's work so far."""
-        item = self._lease.item
-        ref = commit or item.commit or item.base_commit
-        assert ref, "planning records the base commit"
-        return Checkout.clone(self._bench, item.repo, ref)
+        """A fresh checkout of the item's work so far, or of an earlier `commit`."""
+        checkout, base = work_storage.check_out(self._bench, self._holder)
+        if base != self._holder.item.base_commit:
+            self._bench.say(f"the old base is lost, so the work goes on from {base[:12]}")
+            record = self.record.model_copy(update={"upstream": None})
+            self.save(checkout, record, base_commit=base)
+        return checkout.copy(commit) if commit and commit != checkout.head else checkout
 
-    def save(self, checkout: Checkout, **changes: Any) -> None:
-        """Push the checkout's head to this lease's own branch; only then tell the ledger."""
-        item = self._lease.item
-        head, before = checkout.head, item.branch
-        if head == (item.commit or item.base_commit):
-            return
-        branch = f"fleet/{item.key}-{self._lease.name}"
-        expected = item.commit if before == branch else None
-        pushed = push(checkout.repository, branch, expected, head)
-        if pushed.outcome != "pushed":
-            raise EnvironmentBlocked("push_failed", pushed.detail)
-        self._lease.update(branch=branch, commit=head, **items.UNVERIFIED, **changes)
-        if before and before != branch:
-            delete_branch(checkout.repository, before, str(item.commit))
+    def own_base(self, checkout: Checkout, tip: str) -> str:
+        """Where the change begins, given that the checkout may share more with the base's `tip`."""
+        base = str(self._holder.item.base_commit)
+        shared = checkout.merge_base(tip, "HEAD")
+        if shared and shared != base:
+            is_newer = checkout.is_ancestor(base, shared) or not checkout.is_ancestor(base, "HEAD")
+            return shared if is_newer else base
+        return base
+
+    def floor(self, checkout: Checkout) -> str:
+        """The commit after which the history is the fleet's alone, to fold as it likes."""
+        floor = self.record.floor
+        is_kept = floor and checkout.is_ancestor(floor, "HEAD")
+        return str(floor if is_kept else self._holder.item.base_commit)
+
+    def open_conflict(self, checkout: Checkout) -> None:
+        """Merge the base branch's newest files into the work tree. `save` ends the rebase."""
+        onto = checkout.repository.resolve(str(self._holder.item.base))
+        base = self.own_base(checkout, onto)
+        self.note(base_change(checkout.history, base, checkout.head, onto))
+        self._rebase = Rebase(checkout, base, onto)
+
+    def save(self, checkout: Checkout, record: WorkRecord | None = None, **columns: Any) -> None:
+        """Store the checkout's head as the item's commit. It must then be verified anew."""
+        item = self._holder.item
+        with uninterrupted(self._bench):
+            if self._rebase:
+                self._rebase.finish()
+                self.save_rebased(self._rebase)
+                self._rebase = None
+            elif record or columns or checkout.head != (item.commit or item.base_commit):
+                self._store(checkout, record or self.record, columns)
+
+    def save_rebased(self, rebase: Rebase) -> None:
+        record = self.record
+        floor = rebase.checkout.head if record.floor else None
+        record = record.model_copy(update={"upstream": None, "floor": floor})
+        self._store(rebase.checkout, record, {"base_commit": rebase.onto})
+
+    def _store(self, checkout: Checkout, record: WorkRecord, columns: dict[str, Any]) -> None:
+        item, repository, head = (
+            self._holder.item._replace(**columns),
+            checkout.repository,
+            checkout.head,
+        )
+        base, branch = str(item.base_commit), work_storage.saved_branch(item)
+        leaks = secrets(Change(checkout, base, head, Policy(self._bench.settings.gates)))
+        record = WorkRecord(
+            **record.model_dump(include={"branch", "pushed", "upstream", "floor"}),
+            mirror=str(repository.mirror.path),
+            leaks=tuple(finding.subject for finding in leaks),
+        )
+        before = self._holder.read(lambda db: documents.find(db, item.id, WorkPack))
+        pack = work_storage.store(repository, item, head)
+        changes = changes_between(repository, base, head)
+        self.note(record, pack, changes, branch=branch, commit=head, **items.UNVERIFIED, **columns)
+        if before and before.commit != head:
+            work_storage.discard(self._bench, item, before)
+        with contextlib.suppress(EnvironmentBlocked):  # The next checkout puts it there.
+            repository.mirror.keep(repository.path, head, branch)

@@ -1,5 +1,6 @@
 """Writes commits under the name, sign-off and signature that `[git]` asks for."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -56,6 +57,15 @@ def write_commit(
 def signed_off(settings: Settings, message: str) -> str:
     git = settings.git
     return with_trailer(message, "Signed-off-by", git.author) if git.sign_off else message
+
+
+def read_commit(git: Git, commit: str) -> tuple[Author, str]:
+    """Its author and its message. Its parents need not be present."""
+    header, _, message = git("cat-file", "commit", commit).partition("\n\n")
+    found = re.search(r"^author (.*?) ?<(.*?)> (\d+ [+-]\d{4})$", header, re.MULTILINE)
+    if found is None:
+        raise EnvironmentBlocked("git_failed", f"The commit {commit} names no author.")
+    return Author(found[1], found[2], f"@{found[3]}"), message
 
 
 def try_signing(bench: Bench) -> None:

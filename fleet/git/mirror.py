@@ -16,7 +16,7 @@ from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.work import SAVED_BRANCHES
 from fleet.git import old_history
 from fleet.git.remote import list_refs
-from fleet.git.runner import Git, branch_ref, safe_url, unreachable
+from fleet.git.runner import Git, branch_ref, local_path, safe_url, unreachable
 from fleet.sandbox.bench import Bench
 from fleet.sandbox.folders import remove_tree
 from fleet.settings import Settings
@@ -36,7 +36,7 @@ class Mirror:
     def __init__(self, bench: Bench, url: str) -> None:
         self._bench, self.url = bench, url
         self._source = safe_url(bench, url)
-        self.path = _folder(bench.settings) / _name(self._source)
+        self.path = mirror_path(bench.settings, url)
         self._git = Git(bench, bench.root, GIT_DIR=self.path)
 
     def has(self, commit: str) -> bool:
@@ -145,6 +145,14 @@ class Mirror:
             time.sleep(0.05)
 
 
+def mirror_path(settings: Settings, url: str) -> Path:
+    source = str(local_path(url) or url).rstrip("/")
+    last = source.rpartition("/")[2].rpartition("@")[2].removesuffix(".git")
+    readable = re.sub(r"[^A-Za-z0-9]+", "-", last).strip("-")[:40] or "repository"
+    digest = hashlib.sha256(source.encode(errors="surrogateescape")).hexdigest()[:16]
+    return _folder(settings) / f"{readable}-{digest}.git"
+
+
 def unused_mirrors(settings: Settings) -> list[Path]:
     """Those that nothing has used for `keep_days`."""
     horizon = time.time() - settings.limits.keep_days * 86400
@@ -176,11 +184,3 @@ def _lock(mirror: Path) -> Iterator[bool]:
 
 def _folder(settings: Settings) -> Path:
     return settings.home.resolve() / "mirrors"
-
-
-def _name(source: str) -> str:
-    source = source.rstrip("/")
-    last = source.rpartition("/")[2].rpartition("@")[2].removesuffix(".git")
-    readable = re.sub(r"[^A-Za-z0-9]+", "-", last).strip("-")[:40] or "repository"
-    digest = hashlib.sha256(source.encode(errors="surrogateescape")).hexdigest()[:16]
-    return f"{readable}-{digest}.git"

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from fleet.domain.failure import EnvironmentBlocked, NetworkUnavailable
+from fleet.domain.failure import EnvironmentBlocked, RemoteDown
 from fleet.sandbox.bench import Bench
 from fleet.sandbox.process import Command, Watch
 
@@ -105,7 +105,7 @@ class Git:
                 while time.monotonic() < resume:
                     overseer.check()
                     time.sleep(min(delay, 0.1))
-        raise NetworkUnavailable(self._bench.scrub(f"git cannot reach {url}: {answer.complaint}"))
+        raise RemoteDown(self._bench.scrub(f"git cannot reach {url}: {answer.complaint}"))
 
     def remote_once(self, url: str, *arguments: str) -> Answer:
         """Like `remote`, for a request that may well be refused: it is never repeated."""

@@ -63,6 +63,13 @@ def builds(db: Connection, item: Item) -> list[Attempt]:
     return [_attempt(row) for row in db.execute(query.order_by(attempts.c.id))]
 
 
+def has_unjudged_build(db: Connection, item: Item) -> bool:
+    """Whether the newest finished build still awaits its verdict, also from before a retry."""
+    query = select(attempts.c.verdict).filter_by(item_id=item.id).where(_BUILT)
+    newest = db.execute(query.order_by(attempts.c.id.desc()).limit(1)).first()
+    return newest is not None and newest.verdict is None
+
+
 def of_items(db: Connection, item_ids: Collection[int]) -> dict[int, list[Attempt]]:
     found = defaultdict(list)
     query = select(attempts).where(attempts.c.item_id.in_(item_ids)).order_by(attempts.c.id)

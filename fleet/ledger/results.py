@@ -13,6 +13,7 @@ from fleet.domain.item import Item
 from fleet.domain.lifecycle import State
 from fleet.domain.report import ItemResult, Results, run_report
 from fleet.domain.verification import Verdict
+from fleet.domain.work import SAVED_BRANCHES, WorkRecord
 from fleet.ledger import attempts, clock, documents, outgoing
 from fleet.machine.repositories import is_lost
 
@@ -30,6 +31,7 @@ def item_results(db: Connection, items: Sequence[Item], stall_s: float) -> tuple
     turns, verdicts = attempts.of_items(db, ids), documents.last_verdicts(db, ids)
     now = clock.now(db)
     builds, changes = documents.of_items(db, ids, Build), documents.of_items(db, ids, Changes)
+    records = documents.of_items(db, ids, WorkRecord)
     return tuple(
         _result(
             item,
@@ -37,6 +39,7 @@ def item_results(db: Connection, items: Sequence[Item], stall_s: float) -> tuple
             verdicts.get(item.id, {}),
             builds.get(item.id, Build()),
             changes.get(item.id, Changes()),
+            records.get(item.id),
             now,
             stall_s,
         )
@@ -50,6 +53,7 @@ def _result(
     verdict: Json,
     build: Build,
     changes: Changes,
+    work: WorkRecord | None,
     now: float,
     stall_s: float,
 ) -> ItemResult:
@@ -58,10 +62,12 @@ def _result(
         verdict, damage = {}, damage or damaged_verdict(item)
     if verdict.get("tree") != item.tree:
         verdict = {}  # It was about code that has changed since.
+    held = work if (item.branch or "").startswith(SAVED_BRANCHES) else None
+    withheld = [held.withheld] if held and held.withheld else []
     age = max(0.0, now - item.active_at)
     return ItemResult(
         **{name: getattr(item, name) for name in _AS_STORED}
-        | {"repo": _without_password(item.repo)},
+        | {"repo": (held and held.mirror) or _without_password(item.repo)},
         last_activity_age_s=round(age, 1),
         quiet=item.state is State.RUNNING and age >= stall_s / 3,
         verification=verdict.get("verification"),
@@ -69,7 +75,7 @@ def _result(
         usage=sum((turn.usage for turn in turns), Usage()),
         artifacts=verdict.get("artifacts", ()),
         attempts=tuple(turns),
-        notes=(*verdict.get("notes", ()), *build.notes),
+        notes=(*verdict.get("notes", ()), *build.notes, *withheld),
         summary=build.summary,
         changes=changes.files,
         concerns=verdict.get("concerns", ()),

@@ -5,6 +5,7 @@ from functools import partial
 from sqlalchemy import Connection
 
 from fleet.artifacts.store import Artifacts
+from fleet.change.resolution import DROPPED
 from fleet.domain.acceptance import Acceptance
 from fleet.domain.contract import Contract
 from fleet.domain.disputes import Returned
@@ -12,6 +13,7 @@ from fleet.domain.evidence import Disputes, Handback
 from fleet.domain.lifecycle import State
 from fleet.domain.question import Answers
 from fleet.domain.verification import Verdict
+from fleet.domain.work import BaseChange
 from fleet.engine.handback import reject
 from fleet.engine.job import Job, StageResult
 from fleet.ledger import attempts, documents, items
@@ -22,6 +24,7 @@ from fleet.tfactory.verifier import verify
 
 
 def run(job: Job) -> StageResult:
+    checkout = job.work.checkout()
     item, contract = job.item, job.documents.contract()
     verdict = verify(
         job.bench,
@@ -30,7 +33,7 @@ def run(job: Job) -> StageResult:
         str(item.commit),
         artifacts=Artifacts(job.settings, f"{item.artifact_prefix}/{job.lease.name}"),
         base_commit=item.base_commit,
-        baseline=job.baselines.get(contract.commands),
+        baseline=job.baselines.get(contract.commands, checkout),
         acceptance=_acceptance(job, contract),
         repairs=_repairs(job),
         reviewer=partial(review_lane, job, contract),
@@ -48,8 +51,14 @@ def run(job: Job) -> StageResult:
         )
     if verdict.verdict == "fail":
         return reject(job, verdict.findings)
+
+    def close(db: Connection) -> None:
+        attempts.judge(db, item, "passed")
+        if all(concern.code != DROPPED for concern in verdict.concerns):
+            documents.drop(db, item.id, BaseChange)
+
     return job.passed(
-        writes=lambda db: attempts.judge(db, item, "passed"),
+        writes=close,
         evidence={"commit": verdict.commit, "achieved_level": verdict.verification.achieved_level},
     )
 
@@ -60,6 +69,7 @@ def _repairs(job: Job) -> Repairs:
     return Repairs(
         returned=job.documents.find(Returned) or Returned(),
         answer=answers[-1][1] if answers else None,
+        resolved=job.documents.find(BaseChange),
         possible=job.crew.has("fixer") and len(builds) < job.settings.limits.max_attempts,
     )
 

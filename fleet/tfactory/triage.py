@@ -10,6 +10,7 @@ from fleet.domain.contract import Foresight
 from fleet.domain.disputes import Returned
 from fleet.domain.evidence import Concern, Finding, LaneResult
 from fleet.domain.policy import TEST_CHANGES, GateLevel, is_policy, treatment
+from fleet.domain.work import BaseChange
 from fleet.tfactory.gates.waivers import waiver_for
 
 MAX_FINDINGS_PER_LANE = 200
@@ -27,6 +28,8 @@ class Repairs:
     """What a person last answered."""
     possible: bool = False
     """Whether a fixer would get a rejection."""
+    resolved: BaseChange | None = None
+    """What the base brought, if the fixer has resolved a conflict with it."""
 
 
 class Triage:

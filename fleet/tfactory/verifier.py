@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from fleet.artifacts.store import Artifacts
 from fleet.change.model import Change, Policy
+from fleet.change.resolution import resolution_lane
 from fleet.domain.acceptance import Acceptance
 from fleet.domain.assurance import LEVELS, Observation, build_verification
 from fleet.domain.baseline import Baseline
@@ -114,6 +115,8 @@ class _Review:
                 "removed functions",
                 LaneResult(lane=Lane.STATIC, findings=tuple(removed_but_used(code))),
             )
+        if change and repairs and repairs.resolved:
+            self.record("resolved conflict", resolution_lane(change, repairs.resolved))
         files = changed_files(clone, change)
         self.record("conflict markers", conflict_lane(clone, files, base))
         self.record("Dockerfile", deployable_lane(clone, contract))

@@ -8,8 +8,12 @@ from typing import NamedTuple
 
 from fleet.client.formatting import printable
 from fleet.domain.failure import EnvironmentBlocked
+from fleet.domain.item import Item
+from fleet.engine.holder import Unleased
+from fleet.engine.work_storage import check_out
 from fleet.engine.workspaces import workspace
-from fleet.git.checkout import Checkout
+from fleet.ledger import items
+from fleet.ledger.database import Ledger
 from fleet.sandbox.bench import Bench
 from fleet.settings import Settings
 
@@ -41,20 +45,24 @@ class Diffs:
         self._settings, self._turn = settings, threading.Lock()
         self._cached = functools.lru_cache(_CACHED)(self._read)
 
-    def between(self, repo: str, base: str, commit: str) -> Diff:
+    def of(self, ledger: Ledger, item: Item) -> Diff:
         if not self._turn.acquire(timeout=_WAIT_S):
             raise EnvironmentBlocked("diff_busy", "Another diff is still being read. Try again.")
         try:
-            return self._cached(repo, base, commit)
+            return self._cached(ledger, item.id, item.base_commit, item.commit)
         finally:
             self._turn.release()
 
-    def _read(self, repo: str, base: str, commit: str) -> Diff:
+    def _read(self, ledger: Ledger, item_id: int, *_commits: str | None) -> Diff:
+        """The commits only tell the cache when the item has changed."""
+        with ledger.read() as db:
+            holder = Unleased(ledger, items.get(db, item_id))
         with (
             workspace(self._settings, f"diff-{secrets.token_hex(4)}") as root,
             Bench(self._settings, root) as bench,
         ):
-            return _bounded(bench.scrub(Checkout.clone(bench, repo, commit).diff(base)))
+            checkout, base = check_out(bench, holder)
+            return _bounded(bench.scrub(checkout.diff(base)))
 
 
 def _bounded(patch: str) -> Diff:

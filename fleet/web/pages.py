@@ -89,11 +89,11 @@ def log(
 
 
 @router.get("/items/{key}/{number}/diff")
-def diff(request: Request, item: Addressed) -> Response:
+def diff(request: Request, fleet: ServedFleet, item: Addressed) -> Response:
     found, complaint = None, "Nothing is committed yet."
     if item.commit and item.base_commit:
         try:
-            found = request.app.state.diffs.between(item.repo, item.base_commit, item.commit)
+            found = request.app.state.diffs.of(fleet.ledger, item)
         except Halt as halt:
             complaint = halt.detail
     return page(request, "diff.html", item=item, diff=found, complaint=complaint)

@@ -53,7 +53,7 @@ def test_a_users_repository_waits_for_review_and_approval_verifies_a_moved_base(
     item = line.drive("one")
     assert (item.state, item.commit, line.verifications("one")) == ("merged", main(repo), 2)
     assert git(repo, "rev-parse", "main^{tree}") == line["one"].tree
-    assert moved in git(repo, "rev-list", "main")
+    assert moved == git(repo, "rev-parse", "main^@")
     assert git(repo, "branch", "--list", "fleet/*") == ""
 
 
@@ -81,7 +81,7 @@ def test_two_changes_that_are_red_together_never_turn_the_base_red(auto, repo, a
     assert "test_relies" in agent.calls("fixer")[0].handback["findings"][0]["signature"]
 
 
-def test_a_conflict_goes_to_the_fixer_and_gives_up_the_slot(auto, repo, agent):
+def test_a_conflict_goes_to_the_fixer_and_keeps_the_slot(auto, repo, agent):
     agent.rescript(
         coder=[Turn(write=feature() | {"NOTES.md": "@KEY@\n"})],
         fixer=[Turn(shell="grep -q '^<<<<<<<' NOTES.md && printf 'one\\ntwo\\n' > NOTES.md")],
@@ -91,7 +91,7 @@ def test_a_conflict_goes_to_the_fixer_and_gives_up_the_slot(auto, repo, agent):
     auto.step("two")
     assert auto["two"].stage is Stage.REPAIR
     with auto.ledger.read() as db:
-        assert db.exec_driver_sql("SELECT count(*) FROM landing_slots").scalar() == 0
+        assert db.exec_driver_sql("SELECT item_id FROM landing_slots").scalar() == auto["two"].id
     assert auto.drive("two").state == "merged"
     assert git(repo, "show", "main:NOTES.md") == "one\ntwo"
 
@@ -114,7 +114,7 @@ def test_a_cancel_settles_a_crashed_landing_against_the_remote(auto, repo, pushe
     with auto.ledger.write() as db:
         items.amend(db, held, landing_base=before, landing_commit=held.commit)
     if pushed:
-        git(repo, "update-ref", "refs/heads/main", held.commit)
+        git(repo, "fetch", "-q", auto.fleet.item("one").repo, f"{held.branch}:main")
         before = commit_files(repo, {"NOTES.md": "Later.\n"})
     auto.fleet.cancel("one")
     auto.age("one", due_at=100)

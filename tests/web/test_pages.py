@@ -169,6 +169,7 @@ def test_the_diff_is_bounded_and_read_once(web, tmp_path):
     text = web.api.get(f"{web.address('a')}/diff").text
     assert "100 more lines are not shown" in text and "w" * 1000 not in text
     shutil.rmtree(repo)
+    shutil.rmtree(web.fleet.settings.home / "mirrors")
     assert web.api.get(f"{web.address('a')}/diff").text == text
     assert "cannot be used" in web.api.get(f"{web.address('b')}/diff").text
 

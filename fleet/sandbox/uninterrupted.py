@@ -1,0 +1,28 @@
+"""For the steps that keep a stage's work: they must finish even when the stage has to stop."""
+
+import contextlib
+from collections.abc import Iterator
+
+from fleet.sandbox.bench import Bench, Unwatched, Watch
+
+
+class _Unchecked(Unwatched):
+    def __init__(self, watch: Watch) -> None:
+        self._watch = watch
+
+    def log(self, text: str) -> None:
+        self._watch.log(text)
+
+    def moved(self) -> None:
+        self._watch.moved()
+
+
+@contextlib.contextmanager
+def uninterrupted(bench: Bench) -> Iterator[None]:
+    """Each command still has its own time limits."""
+    watch = bench.watch
+    bench.watch = _Unchecked(watch)
+    try:
+        yield
+    finally:
+        bench.watch = watch
