@@ -25,6 +25,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
 from fleet.domain.attempt import ROLES, Role
 from fleet.domain.failure import BadInput, EnvironmentBlocked
+from fleet.domain.hosts import Host, check_host
 from fleet.domain.policy import GateLevel, check_levels
 from fleet.domain.repository_url import repository_name
 
@@ -51,6 +52,7 @@ class CommandLimits(Section):
 
 class Limits(Section):
     stall_s: Seconds = 180
+    retry_s: float = Field(90, ge=0, allow_inf_nan=False)
     attempt_s: Seconds = 1800
     lease_s: Seconds = 20
     sweep_s: Seconds = 5
@@ -91,6 +93,23 @@ class Gates(Section):
     )
 
 
+class McpServer(Section):
+    """A program that runs in the agent's sandbox, or the URL of a server."""
+
+    command: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()
+    url: str | None = Field(None, pattern=r"^https?://[^\s/]+")
+    token_env: str | None = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("an MCP server needs either `command` or `url`")
+        if self.url:
+            Host.parse(self.url)
+        return self
+
+
 class ProviderSettings(Section):
     name: str = Field(min_length=1)
     kind: AnyCase[Literal["scaffold", "claude", "codex", "gemini", "api", "command"]]
@@ -101,10 +120,16 @@ class ProviderSettings(Section):
     env: tuple[str, ...] = ()
     model: str | None = None
     base_url: str | None = None
-    protocol: AnyCase[Literal["openai", "anthropic"]] = "openai"
+    protocol: AnyCase[Literal["openai", "responses", "anthropic"]] = "openai"
     api_key_env: str | None = None
     usd_per_million_input: float | None = Field(None, ge=0)
     usd_per_million_output: float | None = Field(None, ge=0)
+    usd_per_million_cache_read: float | None = Field(None, ge=0)
+    usd_per_million_cache_write: float | None = Field(None, ge=0)
+    relay: bool = False
+    network: AnyCase[Literal["open", "restricted"]] = "open"
+    allow_hosts: tuple[Annotated[str, AfterValidator(check_host)], ...] = ()
+    mcp_servers: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], McpServer] = {}
 
     @model_validator(mode="before")
     @classmethod
@@ -120,6 +145,8 @@ class ProviderSettings(Section):
             raise ValueError('a provider of kind "command" needs `command`')
         if self.kind == "api" and not self.model:
             raise ValueError('a provider of kind "api" needs `model`')
+        if self.mcp_servers and self.kind not in ("claude", "codex", "gemini"):
+            raise ValueError("`mcp_servers` is for providers of kind claude, codex or gemini")
         return self
 
     def plays(self, role: Role) -> bool:
@@ -347,6 +374,8 @@ def _anchored(stated: dict[str, Any], folder: Path) -> dict[str, Any]:
         if isinstance(words := entry.get("command"), list) and words:
             program = place(words[0]) if "/" in str(words[0]) else words[0]
             placed["command"] = [program, *map(script, words[1:])]
+        if isinstance(servers := entry.get("mcp_servers"), dict):
+            placed["mcp_servers"] = {name: provider(server) for name, server in servers.items()}
         return placed
 
     def repository(entry: Any) -> Any:

@@ -4,31 +4,12 @@ import ipaddress
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
-from urllib.parse import urlsplit
+
+from fleet.domain.hosts import Host
+
+__all__ = ["LOOPBACK_NAMES", "OPEN", "Host", "Network", "is_local"]
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
-DEFAULT_PORTS = {"http": 80, "https": 443}
-
-
-@dataclass(frozen=True)
-class Host:
-    """A name, an address or `*.domain`. Without a port it stands for every port."""
-
-    name: str
-    port: int | None = None
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        """From `name`, `name:port` or a URL. Raises ValueError."""
-        text = text.strip()
-        address = urlsplit(text if "://" in text else f"//{text}")
-        if not address.hostname:
-            raise ValueError(f"{text!r} names no host")
-        return cls(address.hostname.rstrip("."), address.port or DEFAULT_PORTS.get(address.scheme))
-
-    def __str__(self) -> str:
-        name = f"[{self.name}]" if ":" in self.name else self.name
-        return name if self.port is None else f"{name}:{self.port}"
 
 
 @dataclass(frozen=True)

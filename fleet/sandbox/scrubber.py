@@ -1,15 +1,17 @@
 """Removes secrets from text before it reaches a log, a report or an artifact."""
 
+import contextlib
 import json
 import os
 import re
 from collections.abc import Mapping
 from urllib.parse import quote
 
+from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.secrets import REDACTED, redact
 from fleet.settings import Settings
 
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD)$", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"(KEY|TOKEN|TOKEN_BEDROCK|SECRET|PASSWORD|PASSWD)$", re.IGNORECASE)
 _SHORTEST = 8
 
 
@@ -24,11 +26,14 @@ class Scrubber:
         named += [name for entry in settings.repositories for name in entry.install_env]
         for provider in settings.providers:
             named += [*provider.env, provider.api_key_env or ""]
+            for server in provider.mcp_servers.values():
+                named += [*server.env, server.token_env or ""]
         tokens = (settings.token, settings.backstage.token)
         self.add(*(os.environ.get(name, "") for name in named), *settings.notify_urls)
         self.add(*(token.get_secret_value() for token in tokens if token))
         if settings.key_file.is_file():
-            self.add(settings.signing_key().decode())
+            with contextlib.suppress(EnvironmentBlocked):
+                self.add(settings.signing_key().decode())
         self.add_variables(os.environ)
 
     def add(self, *secrets: str) -> None:
