@@ -1,6 +1,8 @@
 """One folder of a checkout, with its toolchain, its install and its test run."""
 
-from collections.abc import Sequence
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from fleet.domain.baseline import Baseline
@@ -11,13 +13,21 @@ from fleet.domain.failure import EnvironmentBlocked
 from fleet.git.checkout import Checkout
 from fleet.project.component_shell import ComponentShell
 from fleet.project.folder import Folder
+from fleet.project.indexes import index_settings
 from fleet.project.installers import with_uv
+from fleet.project.runtimes import PinUnmet, locate, tool_pin
+from fleet.project.selection import Selection
 from fleet.project.suite import run_suite
+from fleet.project.surroundings import Surroundings
 from fleet.project.testrun import TestRun
 from fleet.project.toolchains import detect_toolchain, known_toolchains, package_variables
+from fleet.project.toolchains.base import SuiteRun
 from fleet.sandbox.bench import Bench, require_tools
+from fleet.sandbox.files import read_bytes
 from fleet.sandbox.process import Result
 from fleet.shell.commands import steps
+
+MAX_LOCK_BYTES = 64 * 2**20
 
 
 class Component:
@@ -30,39 +40,49 @@ class Component:
         commands: Commands,
         path: str = ".",
         language: str | None = None,
+        surroundings: Surroundings | None = None,
     ) -> None:
         self.bench, self.folder = bench, Folder(checkout, path)
         self.toolchain = detect_toolchain(checkout, commands, path, language)
-        self.shell = ComponentShell(bench, self.folder, package_variables(bench.cache_dir))
+        variables, around = package_variables(bench.cache_dir), surroundings or Surroundings()
+        self.shell = ComponentShell(bench, self.folder, variables, index_settings(), around)
+        self._has_runtimes = False
 
     @property
     def path(self) -> str:
         return self.folder.path
 
     def install(self, baseline: Baseline | None = None) -> Finding | None:
-        """A finding if the code is at fault. A hang is, only if the base installed without one."""
+        """A finding if the code is at fault.
+
+        A hang or a version that cannot be had is its fault only if the base installed.
+        """
         toolchain, shell = self.toolchain, self.shell
-        self.require_tools(installed=False)
+        base_installed = baseline is not None and baseline.toolchain != "none"
+        try:
+            self.require_tools(installed=False)
+        except PinUnmet as unmet:
+            if baseline is None:
+                raise
+            return self._fault(f"{toolchain.language}_unavailable", unmet.detail)
         if failed := toolchain.prepare(shell):
             return self._install_fault(failed, f"{toolchain.language}_unavailable")
-        command = with_uv(toolchain.install_command(shell) or "")
-        lines = (command, toolchain.test or "", toolchain.stated.serve or "")
-        named = {toolchain.name, *(words[0] for line in lines for words in steps(line))}
+        result = self._run_install()
+        if result and result.hung and not base_installed:
+            raise _hung_install(toolchain.install or "", result)
+        if result and not result.ok:
+            return self._install_fault(result)
+        if baseline and (stale := self._lock_left_stale(baseline.commit)):
+            return stale
         for kind in known_toolchains():
-            kind.lend(shell, toolchain, named)
-        if command:
-            result = shell.fetch(command)
-            if result.hung and (baseline is None or baseline.toolchain == "none"):
-                raise _hung_install(command, result)
-            if not result.ok:
-                return self._install_fault(result)
-        for kind in known_toolchains():
-            kind.after_install(shell, toolchain)
+            if failed := kind.after_install(shell, toolchain):
+                return self._install_fault(failed)
         self.require_tools(installed=True)
         return None
 
     def require_tools(self, *, installed: bool) -> None:
         """Raise `missing_tool` for a program that the machine lacks and no install will bring."""
+        self._find_runtimes()
         toolchain = self.toolchain
         brought = {program for kind in known_toolchains() for program in kind.brought}
         needed = [toolchain.install, *toolchain.programs]
@@ -77,25 +97,100 @@ class Component:
         return self.folder.holds(path) and path.endswith(self.toolchain.measures)
 
     def test(
-        self, cover: Sequence[str] = (), command: str | None = None, **options: Any
+        self,
+        cover: Sequence[str] = (),
+        command: str | None = None,
+        *,
+        only: Iterable[str] = (),
+        stop_early: bool = False,
+        **options: Any,
     ) -> TestRun:
         """Per-test results, and for the files in `cover` the lines that ran.
 
-        `options` are those of a `Command`, such as `env` and `reach`.
+        `only` names test files and test ids. A runner that cannot pick them runs their files, or
+        everything. `stop_early` ends the run at the first failure, where the runner can.
+        `options` are those of a `Command`, such as `env` and `timeout_s`.
         """
         command = command or self.toolchain.test
         if not command:
             return TestRun(None)
-        return run_suite(self.shell, self.toolchain, command, cover, **options)
+        reports = self.bench.folder("report")
+        run = SuiteRun(self.shell, command, reports, cover, Selection.of(only), stop_early)
+        return run_suite(run, self.toolchain, options)
 
-    def _install_fault(self, result: Result, code: str = "install_failed") -> Finding:
-        root = f"{self.folder.checkout.path}/"
+    def _find_runtimes(self) -> None:
+        """The project file's `tools` outrank the pins in the repository's other files."""
+        if self._has_runtimes:
+            return
+        shell, known = self.shell, [each for kind in known_toolchains() for each in kind.runtimes]
+        stated = [tool_pin(spec, known) for spec in shell.surroundings.tools]
+        pins = {pin.runtime.package: pin for pin in (*self.toolchain.pins(self.folder), *stated)}
+        for package, pin in pins.items():
+            if program := locate(self.bench, pin):
+                shell.readable.append(program.parent.parent)
+                shell.programs += [program.parent] if program.name == pin.runtime.program else []
+            own = shutil.which(pin.runtime.program, path=self.bench.variables["PATH"])
+            shell.runtimes[package] = program or Path(own or pin.runtime.program)
+        self._has_runtimes = True
+
+    def _run_install(self) -> Result | None:
+        """An installer that refuses a stale lock file is asked again, and may then update it."""
+        toolchain, shell = self.toolchain, self.shell
+        command = with_uv(toolchain.install_command(shell) or "")
+        lines = (command, toolchain.test or "", toolchain.stated.serve or "")
+        named = {toolchain.name, *(words[0] for line in lines for words in steps(line))}
+        for kind in known_toolchains():
+            kind.lend(shell, toolchain, named)
+        result = shell.fetch(command) if command else None
+        if result and not (result.ok or result.hung or toolchain.stated.install):
+            relaxed = toolchain.install_updating_lock(self.folder)
+            return shell.fetch(relaxed) if relaxed else result
+        return result
+
+    def _stale_lock(self) -> str | None:
+        """The committed lock file that the install had to change."""
+        lock, checkout = self.toolchain.lock_file(self.folder), self.folder.checkout
+        written = lock and read_bytes(checkout.path, lock, MAX_LOCK_BYTES)
+        if not (lock and written):
+            return None
+        texts = (written.decode("utf-8-sig", errors="replace"), checkout.read(lock) or "")
+        now, committed = map(self.toolchain.locked, texts)
+        return lock if now != committed else None
+
+    def _lock_left_stale(self, base: str) -> Finding | None:
+        """A change does not answer for a lock file that was stale before it."""
+        lock, checkout = self._stale_lock(), self.folder.checkout
+        if not lock:
+            return None
+        names = {*self.toolchain.manifests, Path(lock).name}
+        if not any(Path(change.path).name in names for change in checkout.changes(base)):
+            return None
+        if lock in checkout.files(base):
+            place = (self.path, self.toolchain.language, self.shell.surroundings)
+            before = Component(self.bench, checkout.copy(base), self.toolchain.stated, *place)
+            if before.install() is None and before._stale_lock():
+                self.bench.note(f"{lock} is out of date, as it already was on the base.")
+                return None
         return Finding(
             lane=Lane.UNIT,
-            code="install_hung" if result.hung else code,
+            code="stale_lock_file",
+            subject=lock,
+            sent=self.toolchain.install or "",
+            expected="the lock file agrees with the manifests",
+            observed=f"Installing had to change {lock}. Update it with its tool, and commit it.",
+        )
+
+    def _install_fault(self, result: Result, code: str = "install_failed") -> Finding:
+        output = result.output[-3000:].replace(f"{self.folder.checkout.path}/", "")
+        return self._fault("install_hung" if result.hung else code, output or result.ending)
+
+    def _fault(self, code: str, observed: str) -> Finding:
+        return Finding(
+            lane=Lane.UNIT,
+            code=code,
             sent=self.toolchain.install or "",
             expected="the project installs in a fresh environment",
-            observed=result.output[-3000:].replace(root, "") or result.ending,
+            observed=observed,
         )
 
 

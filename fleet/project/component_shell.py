@@ -1,7 +1,6 @@
 """Runs commands in a component's folder, with its packages and the tools that Fleet lends it."""
 
 import os
-import time
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -10,14 +9,14 @@ from typing import Any, NamedTuple
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from fleet.domain.failure import EnvironmentBlocked, NetworkUnavailable
+from fleet.domain.failure import EnvironmentBlocked
 from fleet.project.folder import Folder
-from fleet.project.installers import is_network_fault
+from fleet.project.index_settings import IndexSettings
+from fleet.project.installers import despite_network_faults
 from fleet.project.python_environment import PythonEnvironment
+from fleet.project.surroundings import Surroundings
 from fleet.sandbox.bench import Bench
 from fleet.sandbox.process import Command, Result
-
-BACKOFF_S = (1.0, 3.0, 9.0)
 
 
 class PackageVariables(NamedTuple):
@@ -29,9 +28,24 @@ class PackageVariables(NamedTuple):
 
 
 class ComponentShell:
-    def __init__(self, bench: Bench, folder: Folder, variables: PackageVariables) -> None:
-        self.bench, self.folder, self._variables = bench, folder, variables
-        self._added: set[str] = set()
+    """A toolchain may add to `variables`, `programs` and `readable` while it prepares."""
+
+    def __init__(
+        self,
+        bench: Bench,
+        folder: Folder,
+        variables: PackageVariables,
+        indexes: IndexSettings,
+        surroundings: Surroundings,
+    ) -> None:
+        self.bench, self.folder, self.variables = bench, folder, variables
+        self.indexes, self.surroundings = indexes, surroundings
+        self.runtimes: dict[str, Path] = {}
+        """The program that each pinned runtime's package stands for."""
+        self.programs: list[Path] = []
+        """Folders that come before the machine's own on PATH."""
+        self.readable: list[Path] = []
+        self._added: set[tuple[str, Path]] = set()
 
     @cached_property
     def python(self) -> PythonEnvironment:
@@ -40,33 +54,58 @@ class ComponentShell:
         python.create()
         return python
 
+    @cached_property
+    def home(self) -> Path:
+        """Every command's HOME, so that what an install puts there is there for the tests."""
+        home = self.python.folder / "home"
+        home.mkdir()
+        self.bench.scrubber.add(*self.indexes.secrets)
+        self.indexes.link_into(home, self._index_files)
+        return home
+
     @property
     def tools(self) -> Path:
         """Where lent tools are kept. The component's own code can only read it."""
         return self.python.tools
 
-    def command(self, argv: Sequence[str] | str, *, tools: bool = True, **options: Any) -> Command:
-        """`tools=False` hides the lent packages, so that none stands in for an undeclared one."""
-        python, here = self.python, self.folder.location
+    @cached_property
+    def _index_files(self) -> Path:
+        return self.bench.folder("indexes")
+
+    def command(
+        self,
+        argv: Sequence[str] | str,
+        *,
+        tools: bool = True,
+        linters: bool = False,
+        **options: Any,
+    ) -> Command:
+        """`tools=False` hides the lent test runners, and only `linters=True` shows lent linters."""
+        python, here, installing = self.python, self.folder.location, bool(options.get("network"))
         variables = {
-            **self._variables.always,
-            **({} if options.get("network") else self._variables.offline),
-            "PATH": self.search_path(tools),
+            **self.variables.always,
+            **(self.variables.installing if installing else self.variables.offline),
+            **self.surroundings.variables(installing=installing),
+            "HOME": str(self.home),
+            "PATH": self.search_path(tools, linters),
             "VIRTUAL_ENV": str(python.folder),
             "UV_PROJECT_ENVIRONMENT": str(python.folder),
             "UV_PYTHON": str(python.interpreter),
         }
         if tools:
-            folders = (python.plugin_folder, *self._tool_folders(), here, here / "src")
+            folders = (python.plugin_folder, here, here / "src", *self._lent(tools, linters))
             variables["FLEET_TOOLS"] = os.pathsep.join(map(str, folders))
         writable = [python.folder, *options.pop("writable", ())]
+        clients = [folder.parent for folder in self.surroundings.programs]
         if "cwd" not in options:
             writable.append(self.folder.checkout.path)
+        if not installing:
+            options["forward"] = {**self.surroundings.forward, **options.get("forward", {})}
         return Command(
             argv,
             cwd=options.pop("cwd", here),
             env=variables | dict(options.pop("env", {})),
-            readable=[python.tools, *options.pop("readable", ())],
+            readable=[python.tools, *self.readable, *clients, *options.pop("readable", ())],
             writable=writable,
             **options,
         )
@@ -74,27 +113,25 @@ class ComponentShell:
     def run(self, argv: Sequence[str] | str, **options: Any) -> Result:
         return self.bench.run(self.command(argv, **options))
 
-    def fetch(self, command: Sequence[str] | str, **options: Any) -> Result:
-        """Run with the network, and again after a pause while it is the network that fails."""
-        timeout_s = self.bench.settings.limits.command_s.install
-        variables = self._variables.installing | options.pop("env", {})
-        for pause_s in (*BACKOFF_S, None):
-            result = self.run(
-                command, tools=False, network=True, env=variables, timeout_s=timeout_s, **options
-            )
-            if result.ok or result.hung or not is_network_fault(result.output):
-                return result
-            if pause_s is not None:
-                self.bench.say(f"The network failed; trying again in {pause_s:g} s.")
-                time.sleep(pause_s)
-        raise NetworkUnavailable(
-            f"Packages could not be fetched in {len(BACKOFF_S) + 1} tries. Check the worker's "
-            f"network, proxy and package index.\n{result.output[-800:]}"
+    def fetch(self, argv: Sequence[str] | str, **options: Any) -> Result:
+        """Run an install: with the network, the private indexes and their secrets."""
+        secrets = {n: os.environ[n] for n in self.surroundings.install_env if n in os.environ}
+        self.bench.scrubber.add(*secrets.values())
+        command = self.command(
+            argv,
+            tools=options.pop("tools", False),
+            network=True,
+            env=self.indexes.variables | secrets | options.pop("env", {}),
+            readable=[*self.indexes.named_files, *options.pop("readable", ())],
+            writable=[self._index_files],
+            timeout_s=self.bench.settings.limits.command_s.install,
+            **options,
         )
+        return despite_network_faults(self.bench, lambda: self.bench.run(command))
 
     def fetch_tool(self, argv: list[str], target: Path) -> None:
         """Install one of the verifier's tools into `target`, or raise `missing_tool`."""
-        target.mkdir(exist_ok=True)
+        target.mkdir(parents=True, exist_ok=True)
         result = self.fetch(argv, cwd=target)
         if not result.ok:
             raise EnvironmentBlocked(
@@ -105,37 +142,53 @@ class ComponentShell:
         """Whether the component's own install brought this Python package."""
         return canonicalize_name(package) in self.python.declared()
 
-    def add_tools(self, *packages: str) -> None:
-        """The verifier's Python packages. They come after the component's own on every path."""
-        wanted = [
-            package
-            for package in packages
-            if package not in self._added and not self.declares(Requirement(package).name)
-        ]
-        self._added.update(wanted)
-        if "pytest" in wanted and self.python.is_fleets_version:
-            wanted.remove("pytest")
-            self.python.lend_pytest()
-        if wanted:
-            target = self.tools / "python"
-            self.fetch_tool(
-                ["uv", "pip", "install", "-q", "--target", str(target), *wanted], target
-            )
+    def add_tools(self, *packages: str, folder: str = "python") -> Path:
+        """Lend Python packages that the component lacks. Its own come first on every path."""
+        target = self.tools / folder
+        wanted = [p for p in self._new(packages, target) if not self.declares(Requirement(p).name)]
+        if wanted := [package for package in wanted if not self.python.lend(package, target)]:
+            argv = ["uv", "pip", "install", "-q", "--target", str(target)]
+            self.fetch_tool([*argv, *wanted], target)
+        return target
 
     def add_node_tools(self, *packages: str, folder: str = "node") -> Path:
-        """The verifier's npm packages. Those in the usual folder come last on PATH."""
+        """Lend npm packages. The component's own come first on PATH."""
         target = self.tools / folder
-        if wanted := [package for package in packages if package not in self._added]:
-            self._added.update(wanted)
+        if wanted := self._new(packages, target):
             flags = ["--ignore-scripts", "--legacy-peer-deps", "--prefix", str(target)]
             self.fetch_tool(["npm", "install", *flags, *wanted], target)
         return target / "node_modules"
 
-    def search_path(self, tools: bool = True) -> str:
-        own = [self.python.folder / "bin", self.folder.location / "node_modules/.bin"]
-        lent = self._tool_folders() if tools else [self.python.lent]
-        folders = (*own, *(each / "bin" for each in lent), self.tools / "node/node_modules/.bin")
-        return os.pathsep.join([*map(str, folders), self.bench.variables["PATH"]])
+    def add_linter(self, package: str, *, npm: bool) -> None:
+        """Lend a tool that tests must not see: finding it could change what they do."""
+        if npm:
+            self.add_node_tools(package, folder="linters")
+        else:
+            self.add_tools(package, folder="python-linters")
 
-    def _tool_folders(self) -> list[Path]:
-        return [self.python.lent, self.tools / "python"]
+    def add_script(self, name: str, script: str) -> None:
+        """Lend a shell script, which comes before the machine's program of that name."""
+        self.python.write_script(self.tools / "bin" / name, script)
+
+    def search_path(self, tools: bool = True, linters: bool = False) -> str:
+        node = ["node", *(["linters"] if linters else [])]
+        folders = [
+            self.python.folder / "bin",
+            *(folder.location / "node_modules/.bin" for folder in self.folder.upwards()),
+            self.tools / "bin",
+            *(folder / "bin" for folder in self._lent(tools, linters)),
+            *(self.tools / name / "node_modules/.bin" for name in node),
+            *self.programs,
+            self.bench.variables["PATH"],
+            *self.surroundings.programs,
+        ]
+        return os.pathsep.join(map(str, folders))
+
+    def _lent(self, tools: bool, linters: bool) -> list[Path]:
+        shown = {"python": tools, "python-linters": linters}
+        return [self.tools / name for name, is_shown in shown.items() if is_shown]
+
+    def _new(self, packages: Sequence[str], target: Path) -> list[str]:
+        new = [package for package in packages if (package, target) not in self._added]
+        self._added.update((package, target) for package in new)
+        return new

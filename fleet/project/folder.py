@@ -1,10 +1,27 @@
 """The committed files of one folder of a checkout."""
 
 import posixpath
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import Self
 
 from fleet.git.checkout import Checkout
+
+_ASIDE = re.compile(
+    r"(^|/)([._][^/]*|([^/]*[-_])?(examples?|samples?|demos?|fixtures?|templates?)|docs?|docs_src"
+    r"|documentation|bench(es|marks?)?|fuzz|e2e|playgrounds?|vendor(ed)?|third[-_]?party|external"
+    r"|node_modules|site-packages|[^/]*\{\{[^/]*)/",
+    re.IGNORECASE,
+)
+
+
+def is_aside(path: str) -> bool:
+    """Whether a file lies among examples, documents or other people's code."""
+    return _ASIDE.search(path) is not None
 
 
 class Folder:
@@ -12,30 +29,76 @@ class Folder:
 
     def __init__(self, checkout: Checkout, path: str = ".") -> None:
         self.checkout, self.path = checkout, posixpath.normpath(path)
-        self._prefix = "" if self.path == "." else f"{self.path}/"
-        self._texts: dict[str, str | None] = {}
+        self.prefix = "" if self.path == "." else f"{self.path}/"
+        self._known: dict[str, Self] = {self.path: self}
 
     @cached_property
     def files(self) -> frozenset[str]:
-        return frozenset(map(self.local, filter(self.holds, self.checkout.files())))
+        """Its own and those of the folders below it."""
+        paths = self.at(".")._all_paths
+        first = bisect_left(paths, self.prefix)
+        last = bisect_left(paths, f"{self.path}0") if self.prefix else None  # "0" follows "/"
+        return frozenset(map(self.local, paths[first:last]))
+
+    @cached_property
+    def _all_paths(self) -> list[str]:
+        return sorted(self.checkout.files())
 
     @property
     def location(self) -> Path:
         """Where the folder is on disk."""
         return self.checkout.path / self.path
 
+    def at(self, path: str) -> Self:
+        """Another folder, by its path from the repository's root."""
+        path = posixpath.normpath(path)
+        if path not in self._known:
+            self._known[path] = type(self)(self.checkout, path)
+            self._known[path]._known = self._known
+        return self._known[path]
+
+    def upwards(self) -> Iterator[Self]:
+        """Itself, then each folder above it as far as the repository's root."""
+        yield self
+        yield from (self.at(str(parent)) for parent in PurePosixPath(self.path).parents)
+
+    def without(self, folders: Iterable[str]) -> Self:
+        """The same folder, less the files in some folders below it."""
+        view, hidden = type(self)(self.checkout, self.path), tuple(f"{name}/" for name in folders)
+        view._known = self._known
+        view.files = frozenset(name for name in self.files if not name.startswith(hidden))
+        return view
+
     def read(self, name: str) -> str | None:
-        if name not in self._texts:
-            self._texts[name] = self.checkout.read(self.from_root(name))
-        return self._texts[name]
+        return self.checkout.read(self.from_root(name))
+
+    def texts(self, names: Iterable[str]) -> dict[str, str]:
+        """Those of the files that exist, read with one call to git."""
+        present = sorted(self.files.intersection(names))
+        self.checkout.preload(map(self.from_root, present))
+        return {name: self.read(name) or "" for name in present}
 
     def holds(self, path: str) -> bool:
         """Whether a path from the repository's root lies in this folder."""
-        return path.startswith(self._prefix)
+        return path.startswith(self.prefix)
+
+    def lists(self, patterns: Iterable[object], member: Self) -> bool:
+        """Whether a workspace's glob patterns name `member`. One that starts with `!` excludes."""
+        name, listed = self.local(member.path), False
+        for pattern in map(str, patterns):
+            glob = posixpath.normpath(pattern.removeprefix("!"))
+            same_depth = "**" in glob or glob.count("/") == name.count("/")
+            if same_depth and (
+                fnmatchcase(name, glob) or fnmatchcase(name, glob.replace("**/", ""))
+            ):
+                if pattern.startswith("!"):
+                    return False
+                listed = True
+        return listed and member.path != self.path
 
     def local(self, path: str) -> str:
         """A path from the repository's root, as seen from this folder."""
-        return path.removeprefix(self._prefix)
+        return path.removeprefix(self.prefix)
 
     def from_root(self, name: str) -> str:
-        return posixpath.normpath(self._prefix + name)
+        return posixpath.normpath(self.prefix + name)

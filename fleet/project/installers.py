@@ -1,6 +1,14 @@
 """The command that really installs a project, and whose fault it is when that fails."""
 
 import re
+import time
+from collections.abc import Callable
+
+from fleet.domain.failure import NetworkUnavailable
+from fleet.sandbox.bench import Bench
+from fleet.sandbox.process import Result
+
+BACKOFF_S = (1.0, 3.0, 9.0)
 
 _PLAIN_PIP = re.compile(r"(?:python3? -m )?pip3? install((?: (?:-[erq]|[^-\s;&|$`][^\s;&|$`]*))+)")
 _NETWORK_FAULT = re.compile(
@@ -25,8 +33,19 @@ def with_uv(command: str) -> str:
     return f"uv pip install{plain[1]}" if plain else command
 
 
-def is_network_fault(output: str) -> bool:
-    return _NETWORK_FAULT.search(output[-4000:]) is not None
+def despite_network_faults(bench: Bench, attempt: Callable[[], Result]) -> Result:
+    """Try again after a pause while it is the network that fails."""
+    for pause_s in (*BACKOFF_S, None):
+        result = attempt()
+        if result.ok or result.hung or not _NETWORK_FAULT.search(result.output[-4000:]):
+            return result
+        if pause_s is not None:
+            bench.say(f"The network failed; trying again in {pause_s:g} s.")
+            time.sleep(pause_s)
+    raise NetworkUnavailable(
+        f"Packages could not be fetched in {len(BACKOFF_S) + 1} tries. Check the worker's "
+        f"network, proxy and package index.\n{result.output[-800:]}"
+    )
 
 
 def program_not_found(output: str) -> str | None:

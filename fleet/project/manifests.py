@@ -13,6 +13,11 @@ def table(document: Any, *path: str) -> dict[str, Any]:
     return document if isinstance(document, dict) else {}
 
 
+def entries(value: object) -> list[str]:
+    """The texts in a manifest's list; none if it is no list."""
+    return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
+
+
 def parse_toml(text: str | None) -> dict[str, Any]:
     try:
         return tomllib.loads((text or "").removeprefix("\ufeff"))

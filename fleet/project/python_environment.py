@@ -1,14 +1,12 @@
-"""A project's virtual environment, and the verifier's own packages beside it."""
+"""A component's virtual environment, and the verifier's own packages beside it."""
 
 import compileall
 import functools
-import platform
 import venv
 from importlib import metadata
 from pathlib import Path
 
 from packaging.requirements import Requirement
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
 PROBES = Path(__file__).parent / "probes"
@@ -18,12 +16,11 @@ _STARTUP = (
     "import os, sys; _ = os.environ.get('FLEET_TOOLS'); "
     "_ and (sys.path.extend(_.split(os.pathsep)), __import__('fleet_startup'))\n"
 )
-_UVX_POETRY = 'exec uv tool run --quiet --python "$VIRTUAL_ENV/bin/python" poetry "$@"'
-_SCRIPTS = {
-    "pytest": 'exec python -c \'import sys; sys.path.remove(""); import pytest; '
-    'sys.exit(pytest.console_main())\' "$@"',
-    "poetry": f'[ "$1" = run ] && shift && exec "$@"\n{_UVX_POETRY}',
-}
+_PLUGINS = "[pytest11]\nfleet_probe = fleet_pytest\n[tox]\nfleet_probe = fleet_tox\n"
+_PYTEST = (
+    'exec python -c \'import sys; sys.path.remove(""); import pytest; '
+    'sys.exit(pytest.console_main())\' "$@"'
+)
 
 
 class PythonEnvironment:
@@ -32,7 +29,7 @@ class PythonEnvironment:
     def __init__(self, folder: Path, tools: Path) -> None:
         self.folder, self.tools = folder, tools
         self.interpreter = folder / "bin" / "python"
-        self.plugin_folder, self.lent = tools / "probe", tools / "lent"
+        self.plugin_folder = tools / "probe"
         self.is_fleets_version = True
 
     def create(self) -> None:
@@ -41,10 +38,10 @@ class PythonEnvironment:
         plugin = self.plugin_folder / "fleet_probe-1.dist-info"
         plugin.mkdir(parents=True)
         (plugin / "METADATA").write_text("Metadata-Version: 2.1\nName: fleet-probe\nVersion: 1\n")
-        (plugin / "entry_points.txt").write_text("[pytest11]\nfleet_probe = fleet_pytest\n")
-        for name in ("fleet_startup.py", "fleet_pytest.py"):
-            (self.plugin_folder / name).symlink_to(PROBES / name)
-        (self.lent / "bin").mkdir(parents=True)
+        (plugin / "entry_points.txt").write_text(_PLUGINS)
+        (self.plugin_folder / "sitecustomize.py").write_text("import fleet_startup\n")
+        for probe in PROBES.glob("fleet_*.py"):
+            (self.plugin_folder / probe.name).symlink_to(probe)
         self.connect()
 
     def connect(self) -> None:
@@ -52,18 +49,24 @@ class PythonEnvironment:
         for packages in self.folder.glob("lib/*/site-packages"):
             (packages / "zz_fleet.pth").write_text(_STARTUP)
 
-    def lend_pytest(self) -> None:
-        """Link the fleet's own copy, which costs no download."""
-        for entry in _installed_files("pytest"):
-            (self.lent / entry.name).symlink_to(entry)
-            if entry.name == "_pytest":  # read-only in a sandbox, where each run would compile it
+    def lend(self, package: str, target: Path) -> bool:
+        """Link the fleet's own pytest or coverage.py, which costs no download, if it fits."""
+        if package not in ("pytest", "coverage") or not self.is_fleets_version:
+            return False
+        target.mkdir(exist_ok=True)
+        for entry in installed_files(package):
+            if not (target / entry.name).exists():
+                (target / entry.name).symlink_to(entry)
+            if entry.name.lstrip("_") == package:  # a sandbox could not keep what it compiled
                 compileall.compile_dir(entry, quiet=2)
-        self.lend_script("pytest")
+        if package == "pytest":
+            self.write_script(target / "bin/pytest", _PYTEST)
+        return True
 
-    def lend_script(self, name: str) -> None:
-        script = self.lent / "bin" / name
-        script.write_text(f"#!/bin/sh\n{_SCRIPTS[name]}\n")
-        script.chmod(0o755)
+    def write_script(self, path: Path, script: str) -> None:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
 
     def declared(self) -> set[str]:
         """The distributions that the project's own install brought."""
@@ -71,21 +74,13 @@ class PythonEnvironment:
         return {canonicalize_name(path.name.partition("-")[0]) for path in found}
 
 
-def own_python_meets(specifier: str) -> bool:
-    """A specifier that cannot be read is left to the installer to refuse."""
-    try:
-        return SpecifierSet(specifier).contains(platform.python_version(), prereleases=True)
-    except InvalidSpecifier:
-        return True
-
-
 @functools.cache
-def _installed_files(name: str) -> frozenset[Path]:
+def installed_files(name: str) -> frozenset[Path]:
     """The top-level files and folders of one of the fleet's distributions and its dependencies."""
     distribution = metadata.distribution(name)
     tops = {file.parts[0] for file in distribution.files or ()} - {"..", "__pycache__"}
     found = {Path(str(distribution.locate_file(top))) for top in tops}
     for requirement in map(Requirement, distribution.requires or ()):
         if requirement.marker is None or requirement.marker.evaluate({"extra": ""}):
-            found |= _installed_files(requirement.name)
+            found |= installed_files(requirement.name)
     return frozenset(found)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import posixpath
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -32,10 +33,13 @@ class Fact(BaseModel):
     status: TestStatus = "unfinished"
     detail: str = ""
     file: str | None = None
-    line: int = 0
     traced: bool = False
     untraced: bool = False
     processes: int = 0
+    lcov: str | None = None
+    """The folder of a coverage report. Its paths start at the folder `file`."""
+    junit: str | None = None
+    """The name of a JUnit report. Its paths start at the folder `file`."""
 
 
 class Results:
@@ -49,6 +53,12 @@ class Results:
         if known is None or _RANK[status] > _RANK[known.status]:
             self.cases[test] = Case(status, _COLOUR.sub("", detail))
 
+    def explain(self, test: str, line: str) -> None:
+        """Add a line to what is known of a failure, for runners that print it afterwards."""
+        known = self.cases.get(test)
+        if known and known.status == "failed" and len(known.detail) < 3000:
+            self.cases[test] = Case("failed", f"{known.detail}{_COLOUR.sub('', line)}\n")
+
     def read_facts(self, facts: list[Fact]) -> None:
         for fact in facts:
             for test in fact.collected:
@@ -61,7 +71,8 @@ class Results:
         if found := _TAP.fullmatch(line):
             self.add(found[2], "skipped" if found[3] else "failed" if found[1] else "passed")
 
-    def read_junit(self, report: Path) -> None:
+    def read_junit(self, report: Path, base: str | None = None) -> None:
+        """With `base`, the folder that its paths start at, tests are named after their files."""
         from junitparser import JUnitXml, JUnitXmlError, Skipped
 
         text = read_report(report)
@@ -72,7 +83,8 @@ class Results:
         except (ParseError, JUnitXmlError, ValueError):
             return
         for case in (case for suite in suites for case in suite):
-            name = "::".join(filter(None, (case.classname, case.name)))
+            file = "" if base is None else posixpath.join(base, case._elem.get("file", ""))
+            name = "::".join(filter(None, (file, case.classname, case.name)))
             faults = [result for result in case.result if not isinstance(result, Skipped)]
             if faults:
                 self.add(name, "failed", faults[0].message or faults[0].text or "")

@@ -1,7 +1,8 @@
 """Runs a component's test command under the probes, and gathers what they saw."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 from fleet.domain.baseline import WHOLE_COMMAND
@@ -15,22 +16,29 @@ from fleet.sandbox.process import Result
 _PYTEST_FOUND_NONE = 5
 
 
-def run_suite(
-    shell: ComponentShell, toolchain: Toolchain, command: str, cover: Sequence[str], **options: Any
-) -> TestRun:
-    """`cover` names the files whose lines are to be measured. `options` are a `Command`'s."""
-    bench, checkout, kinds = shell.bench, shell.folder.checkout, known_toolchains()
-    checkout.preload(cover)
-    run = SuiteRun(shell, command, bench.folder("report"), cover)
+def run_suite(run: SuiteRun, toolchain: Toolchain, options: dict[str, Any]) -> TestRun:
+    """`options` are a `Command`'s."""
+    shell, kinds = run.shell, known_toolchains()
+    bench, checkout = shell.bench, shell.folder.checkout
+    checkout.preload(run.cover)
     result, results = _observed(run, toolchain, options)
     if not result.ok and any(kind.asks_again(result) for kind in kinds):
-        run = SuiteRun(shell, command, bench.folder("report"), cover, failed_before=result.output)
+        run = replace(
+            run, reports=bench.folder("report"), variables={}, failed_before=result.output
+        )
         result, results = _observed(run, toolchain, options)
 
+    for file in run.only.files:
+        if not (checkout.path / file).exists():
+            results.add(file, "failed", "there is no such file")
+    # What a script does besides, such as holding coverage to a minimum, is for whole runs.
+    is_told = run.only and results.cases
     cases = _with_exit_status(results.cases, result, run.runners)
+    if is_told:
+        cases.pop(WHOLE_COMMAND, None)
     parts = (part for path in checkout.files() for part in path.split("/"))
     return TestRun(
-        command=command,
+        command=run.command,
         cases={
             bench.scrub(test): Case(case.status, _plain(shell, case.detail))
             for test, case in cases.items()
@@ -41,7 +49,7 @@ def run_suite(
         seconds=result.seconds,
         undeclared=tuple(name for kind in kinds for name in kind.undeclared(run, toolchain, cases)),
         own_modules=frozenset(part.partition(".")[0] for part in parts),
-        coverage=toolchain.coverage(run) if cover else Coverage(),
+        coverage=toolchain.coverage(run) if run.cover else Coverage(),
     )
 
 
@@ -64,16 +72,17 @@ def _observed(
         "on_line": read_line,
     }
     timeout = {"timeout_s": shell.bench.settings.limits.command_s.test}
-    result = shell.run(run.command, **(timeout | options | own))
+    result = shell.run(toolchain.test_command(run), **(timeout | options | own))
 
     run.facts = read_facts(run.reports / "facts")
-    results.read_facts(run.facts)
     for kind in kinds:
         kind.read_reports(run, results)
     if not run.runners:
         for report in (run.reports / "junit.xml", *junit_files(shell.folder.location, started)):
             results.read_junit(report)
-    return result, results if results.cases or run.runners else printed
+    results = results if results.cases or run.runners else printed
+    results.read_facts(run.facts)
+    return result, results
 
 
 def _set_variables(run: SuiteRun, toolchain: Toolchain) -> None:
@@ -86,6 +95,12 @@ def _set_variables(run: SuiteRun, toolchain: Toolchain) -> None:
     if run.cover:
         (run.reports / "watch").write_text(json.dumps(list(run.cover)))
         run.variables["FLEET_TEST_WATCH"] = str(run.reports / "watch")
+    if run.only:
+        chosen = {"files": run.only.files, "tests": run.only.tests, "all_files": run.only.all_files}
+        (run.reports / "only").write_text(json.dumps(chosen))
+        run.variables["FLEET_TEST_ONLY"] = str(run.reports / "only")
+    if run.stop_early:
+        run.variables["FLEET_TEST_STOP_EARLY"] = "1"
     for kind in known_toolchains():
         kind.observe(run, toolchain)
 

@@ -150,4 +150,5 @@ def test_lines_that_only_start_a_program_need_no_test():
         'x = [\n    1,\n]\ndef f():\n    """Text."""\n    return x  # pragma: no cover\n'
         'def main():\n    uvicorn.run(app)\nif __name__ == "__main__":\n    main()\n'
     )
-    assert python_lines(source, {2, 4}) == {1: True, 2: True, 4: True, 6: False}
+    statements = {1: True, 4: True, 6: False, 7: True, 8: False}
+    assert python_lines(source, statements) == {1: True, 2: True, 4: True, 6: False}

@@ -8,7 +8,7 @@ from collections.abc import Generator
 from typing import Any
 
 import pytest
-from fleet_startup import is_tracing, keep_tracing, relative, report
+from fleet_startup import STOPS_EARLY, begin_test, is_wanted, relative, report, wanted_files
 
 Wrapper = Generator[None, Any, None]
 
@@ -35,7 +35,8 @@ def _report(node: Any, status: str, detail: str = "") -> None:
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_load_initial_conftests(early_config: Any) -> Wrapper:
-    if is_tracing():  # pytest-cov would replace the tracer
+    """pytest-cov would take over the measuring, and fail a part of the suite for its minimum."""
+    if not _NESTED and {"FLEET_TEST_COVERAGE", "FLEET_TEST_ONLY"} & os.environ.keys():
         early_config.known_args_namespace.no_cov = True
     yield
 
@@ -43,7 +44,7 @@ def pytest_load_initial_conftests(early_config: Any) -> Wrapper:
 def pytest_configure(config: Any) -> None:
     _sessions.append(config)
     if not _NESTED and config is _sessions[0]:
-        config.option.maxfail = 0
+        config.option.maxfail = int(STOPS_EARLY)
         config.option.continue_on_collection_errors = True
         report(runner="pytest")
 
@@ -53,6 +54,20 @@ def pytest_make_collect_report(collector: Any) -> Wrapper:
     collected = (yield).get_result()
     if _is_ours(collector) and not collected.passed:
         _report(collector, collected.outcome, str(collected.longrepr))
+
+
+if hasattr(pytest, "version_tuple"):  # before pytest 7, the hook had other parameters
+
+    def pytest_ignore_collect(collection_path: Any, config: Any) -> bool | None:
+        files = None if _NESTED or config is not _sessions[0] else wanted_files()
+        is_module = collection_path.suffix == ".py" and collection_path.name != "__init__.py"
+        is_unwanted = files is not None and relative(str(collection_path)) not in files
+        return True if is_module and is_unwanted else None
+
+
+def pytest_collection_modifyitems(session: Any, items: list[Any]) -> None:
+    if _is_ours(session):
+        items[:] = [item for item in items if is_wanted(_name(item))]
 
 
 def pytest_collection_finish(session: Any) -> None:
@@ -67,8 +82,10 @@ def pytest_collection_finish(session: Any) -> None:
             report(needs="pytest")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: Any) -> None:
-    keep_tracing()
+    if _is_ours(item):
+        begin_test(_name(item))
     _failures.pop(item.nodeid, None)
     _statuses.pop(item.nodeid, None)
 

@@ -1,4 +1,4 @@
-"""Loaded by every Python process of a test run: reports unittest results and lines run.
+"""Loaded by every Python process of a test run: reports unittest results, and starts coverage.
 
 Each fact is appended to the report at once, so a process that is killed loses none.
 """
@@ -8,17 +8,16 @@ from __future__ import annotations
 import json
 import os
 import sys
-import threading
-from types import FrameType
 from typing import Any
 
 REPORT = os.environ.get("FLEET_TEST_REPORT", "")
+STOPS_EARLY = "FLEET_TEST_STOP_EARLY" in os.environ
 ROOT = os.environ.get("FLEET_TEST_ROOT", "") + os.sep
 
 # Tests patch these; the report must still be written.
 _open, _write, _close, _dumps, _absolute = os.open, os.write, os.close, json.dumps, os.path.abspath
-_watched: set[str] = set()
-_seen: dict[str, tuple[str, set[int]] | None] = {}
+_only: dict[str, Any] = {}
+measurement: Any = None
 
 
 def report(**fact: Any) -> None:
@@ -35,32 +34,32 @@ def relative(path: str) -> str:
     return path[len(ROOT) :] if path.startswith(ROOT) else path
 
 
-def keep_tracing() -> None:
-    """Take up tracing where it was dropped, and report it where another tracer took over."""
-    if _watched and sys.gettrace() is None:
-        sys.settrace(_on_call)
-    elif _watched and sys.gettrace() is not _on_call:
-        report(untraced=True)
+def is_wanted(test: str) -> bool:
+    """Whether a run that is limited to some files and tests includes this one."""
+    if not _only or test.partition("::")[0] in _only["files"]:
+        return True
+    parts = test.partition("[")[0].split("::")
+    around = ("::".join(parts[: count + 1]) for count in range(len(parts)))
+    return not _only["tests"].isdisjoint((test, *around))
 
 
-def is_tracing() -> bool:
-    return bool(_watched)
+def wanted_files() -> list[str] | None:
+    """None if any file may hold a wanted test."""
+    return _only.get("all_files")
 
 
-def _in_checkout(name: str) -> str:
-    """After `pip install .` it is a copy of the project's file that runs."""
-    _, is_installed, tail = name.rpartition("/site-packages/")
-    if not is_installed:
-        return relative(name)
-    return next((path for path in (tail, f"src/{tail}", f"lib/{tail}") if path in _watched), name)
+def begin_test(test: str) -> None:
+    if measurement:
+        measurement.begin_test(test)
 
 
 def _follow_children() -> None:
-    """A test that gives a program an environment of its own would leave that program untraced."""
+    """A test that gives a program an environment of its own would leave that program unmeasured."""
     import subprocess
 
-    names = ("FLEET_TOOLS", "FLEET_TEST_REPORT", "FLEET_TEST_ROOT", "FLEET_TEST_WATCH")
-    needed = {name: os.environ[name] for name in names if name in os.environ}
+    names = ("REPORT", "ROOT", "WATCH", "COVERAGE", "MEASURED")
+    passed = ("FLEET_TOOLS", *("FLEET_TEST_" + name for name in names))
+    needed = {name: os.environ[name] for name in passed if name in os.environ}
     start = subprocess.Popen.__init__
 
     def started(*arguments: Any, **options: Any) -> None:
@@ -71,28 +70,8 @@ def _follow_children() -> None:
     subprocess.Popen.__init__ = started  # type: ignore[method-assign]
 
 
-def _on_call(frame: FrameType, _event: str, _argument: Any) -> Any:
-    name = frame.f_code.co_filename
-    try:
-        return _seen[name] and _on_line
-    except KeyError:
-        path = _in_checkout(name)
-        _seen[name] = (path, set()) if path in _watched else None
-        return _seen[name] and _on_line
-    except TypeError:  # the interpreter is shutting down
-        return None
-
-
-def _on_line(frame: FrameType, event: str, _argument: Any) -> Any:
-    file = _seen and _seen.get(frame.f_code.co_filename)
-    if file and event == "line" and frame.f_lineno not in file[1]:
-        file[1].add(frame.f_lineno)
-        report(file=file[0], line=frame.f_lineno)
-    return _on_line
-
-
 def _report_unittest() -> None:
-    from unittest import TextTestResult
+    from unittest import TestCase, TestSuite, TextTestResult
 
     def name(test: Any) -> str:
         case = getattr(test, "test_case", test)
@@ -110,10 +89,18 @@ def _report_unittest() -> None:
             detail = result._exc_info_to_string(rest[-1], test) if is_failure else ""
             if is_failure or method != "addSubTest":
                 report(runner="unittest", test=name(test), status=status, detail=detail[-4000:])
+            if method == "startTest":
+                begin_test(name(test))
+                result.failfast = result.failfast or STOPS_EARLY
             original(result, test, *rest)
 
         setattr(TextTestResult, method, observed)
 
+    def add_if_wanted(suite: Any, test: Any, add: Any = TestSuite.addTest) -> None:
+        if not isinstance(test, TestCase) or "::" not in name(test) or is_wanted(name(test)):
+            add(suite, test)
+
+    TestSuite.addTest = add_if_wanted  # type: ignore[method-assign, assignment]
     observe("startTest", "unfinished")
     observe("addSuccess", "passed")
     for method in ("addSkip", "addExpectedFailure"):
@@ -125,10 +112,17 @@ def _report_unittest() -> None:
 if REPORT:
     if os.environ.get("FLEET_TEST_UNITTEST") and "PYTEST_CURRENT_TEST" not in os.environ:
         _report_unittest()
-    if os.environ.get("FLEET_TEST_WATCH"):
-        with open(os.environ["FLEET_TEST_WATCH"], encoding="utf-8") as listing:  # noqa: PTH123
-            _watched.update(json.load(listing))
-        _follow_children()
-        threading.settrace(_on_call)
-        sys.settrace(_on_call)
-        report(traced=True)
+    if os.environ.get("FLEET_TEST_ONLY"):
+        with open(os.environ["FLEET_TEST_ONLY"], encoding="utf-8") as listing:  # noqa: PTH123
+            _only.update(json.load(listing))
+        _only["tests"] = set(_only["tests"])
+    if os.environ.get("FLEET_TEST_COVERAGE"):
+        try:
+            from fleet_coverage import Measurement  # type: ignore[import-not-found]
+
+            measurement = Measurement()
+        except (ImportError, SyntaxError, AttributeError):  # no coverage.py for this interpreter
+            pass
+        else:
+            _follow_children()
+            report(traced=True)

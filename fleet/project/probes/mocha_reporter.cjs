@@ -1,17 +1,23 @@
 // A mocha reporter that prints each result and appends it to the fleet's report.
 "use strict";
-const fs = require("fs");
 const path = require("path");
+const { root, tell, only } = require("./test_run.cjs");
 
-const { FLEET_TEST_REPORT: report, FLEET_TEST_ROOT: root } = process.env;
 const statuses = { test: "unfinished", pass: "passed", fail: "failed", pending: "skipped" };
+const fileOf = (each) => path.relative(root, each.file || root);
 
 module.exports = function (runner) {
+  const files = only();
+  if (files) {
+    const isWanted = (each) => files.includes(fileOf(each));
+    runner.suite.suites = runner.suite.suites.filter(isWanted);
+    runner.suite.tests = runner.suite.tests.filter(isWanted);
+  }
   for (const [event, status] of Object.entries(statuses)) {
     runner.on(event, (ended, error) => {
-      const test = [path.relative(root, ended.file || root), ...ended.titlePath()].join("::");
+      const test = [fileOf(ended), ...ended.titlePath()].join("::");
       const detail = String(error?.message ?? "").slice(0, 4000);
-      fs.appendFileSync(report, JSON.stringify({ test, status, detail }) + "\n");
+      tell({ test, status, detail });
       if (event !== "test") console.log(status, test, detail);
     });
   }

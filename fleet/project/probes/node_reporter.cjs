@@ -1,14 +1,11 @@
 // A node:test reporter that appends each result to the fleet's report.
 "use strict";
-const fs = require("fs");
 const path = require("path");
 const { fileURLToPath } = require("url");
-
-const { FLEET_TEST_REPORT: report, FLEET_TEST_ROOT: root } = process.env;
-const tell = (fact) =>
-  fs.appendFileSync(report, JSON.stringify({ runner: "node --test", ...fact }) + "\n");
+const { root, tell, only } = require("./test_run.cjs");
 
 module.exports = async function* (events) {
+  const files = only();
   const names = [];
   const printed = {};
   for await (const { type, data } of events) {
@@ -26,8 +23,10 @@ module.exports = async function* (events) {
     if (followsItsTests || (data.details.type === "suite" && status === "passed")) continue;
 
     const isFile = data.nesting === 0 && path.resolve(data.name) === absolute;
+    if (isFile && files && !files.includes(file)) continue;
     const test = isFile ? file : [file, ...names.slice(0, data.nesting), data.name].join("::");
     const cause = String(error?.cause?.message ?? error?.message ?? "");
-    tell({ test, status, detail: (isFile && error && printed[file]) || cause.slice(0, 4000) });
+    const detail = (isFile && error && printed[file]) || cause.slice(0, 4000);
+    tell({ runner: "node --test", test, status, detail });
   }
 };

@@ -66,9 +66,9 @@ def package_variables(cache: Path) -> PackageVariables:
     return merged
 
 
-def toolchains_in(folder: Folder) -> list[Toolchain]:
+def toolchains_in(folder: Folder, *, guess: bool = True) -> list[Toolchain]:
     """Those that have tests come first."""
     found = [each for kind in known_toolchains() if (each := kind.detect(folder))]
-    if not any(toolchain.rules_out_guesses for toolchain in found):
+    if guess and not any(toolchain.rules_out_guesses for toolchain in found):
         found += [each for kind in known_toolchains() if (each := kind.guess(folder))]
     return sorted(found, key=lambda toolchain: toolchain.test is None)

@@ -6,9 +6,13 @@ from pathlib import Path
 from typing import ClassVar, NamedTuple, Self
 
 from fleet.domain.brief import Commands
+from fleet.domain.paths import is_test_file
 from fleet.project.component_shell import ComponentShell, PackageVariables
 from fleet.project.folder import Folder
+from fleet.project.index_settings import IndexSettings
 from fleet.project.results import Fact, Results
+from fleet.project.runtimes import Pin, Runtime
+from fleet.project.selection import Selection
 from fleet.project.testrun import Coverage
 from fleet.sandbox.process import Result
 
@@ -31,6 +35,8 @@ class SuiteRun:
     """A new folder that the tests may write."""
     cover: Sequence[str] = ()
     """The files whose lines are to be measured, from the repository's root."""
+    only: Selection = field(default_factory=Selection)
+    stop_early: bool = False
     variables: dict[str, str] = field(default_factory=dict)
     failed_before: str = ""
     """The output of the run that this one repeats."""
@@ -63,6 +69,11 @@ class Toolchain:
     """The files that list its dependencies."""
     programs: ClassVar[tuple[str, ...]] = ()
     """What the machine must have, whatever the commands are."""
+    runtimes: ClassVar[tuple[Runtime, ...]] = ()
+    """The interpreters and compilers that it may pin."""
+    lock_files: ClassVar[tuple[str, ...]] = ()
+    public_hosts: ClassVar[tuple[str, ...]] = ()
+    """Where its packages come from when nobody has named an index."""
     brought: ClassVar[tuple[str, ...]] = ()
     """Programs that an install brings or Fleet lends, so that the machine need not have them."""
     measures: ClassVar[tuple[str, ...]] = ()
@@ -86,6 +97,19 @@ class Toolchain:
         """Whether its manifest shows what the folder is written in."""
         return True
 
+    def has_tests(self, folder: Folder) -> bool:
+        """Whether `test` has anything to run."""
+        sources = (path for path in folder.files if path.endswith(self.measures or ""))
+        return self.test is not None and any(map(is_test_file, sources))
+
+    def is_member(self, folder: Folder, below: Folder) -> bool:
+        """Whether `folder` is the root of a workspace that `below` belongs to."""
+        return False
+
+    def covers(self, folder: Folder, below: Folder) -> bool:
+        """Whether its install and test commands take care of a manifest in a folder below."""
+        return self.is_member(folder, below)
+
     @classmethod
     def checks_syntax(cls, folder: Folder) -> bool:
         """Whether `syntax` can judge the sources in `folder`."""
@@ -97,6 +121,19 @@ class Toolchain:
     def variables(cls, cache: Path) -> PackageVariables:
         """Every command gets those of every toolchain, since a Makefile can start any program."""
         return PackageVariables({}, {}, {})
+
+    @classmethod
+    def index_settings(cls) -> IndexSettings:
+        """What its package managers would find in the worker's own account."""
+        return IndexSettings()
+
+    def declared_indexes(self, folder: Folder) -> str:
+        """Text that holds the addresses of the indexes that the folder's files name."""
+        return ""
+
+    def pins(self, folder: Folder) -> list[Pin]:
+        """The runtimes that it needs, and the versions that the repository asks for."""
+        return [Pin(runtime) for runtime in self.runtimes]
 
     def prepare(self, shell: ComponentShell) -> Result | None:
         """Work before the install. Returns the result of a command that failed."""
@@ -110,9 +147,23 @@ class Toolchain:
         """What really runs for `install`. It must fetch all that the tests will need."""
         return self.install
 
+    def lock_file(self, folder: Folder) -> str | None:
+        """Its path from the repository's root. A workspace's member has it in a folder above."""
+        places = ((each, name) for each in folder.upwards() for name in self.lock_files)
+        return next((each.from_root(name) for each, name in places if name in each.files), None)
+
+    def install_updating_lock(self, folder: Folder) -> str | None:
+        """Stands in for an `install` that refuses a stale lock file."""
+        return None
+
+    def locked(self, text: str) -> object:
+        """What a lock file says, less what differs between machines and versions of the tool."""
+        return text.split()
+
     @classmethod
-    def after_install(cls, shell: ComponentShell, toolchain: "Toolchain") -> None:
-        """Bring what any toolchain's tests need of it, and their install did not."""
+    def after_install(cls, shell: ComponentShell, toolchain: "Toolchain") -> Result | None:
+        """Bring what any toolchain's tests need of it. Returns the result of a failed command."""
+        return None
 
     def start_steps(self, start: str) -> list[str]:
         """What a person types in a fresh clone before the start command."""
@@ -123,6 +174,10 @@ class Toolchain:
     @classmethod
     def observe(cls, run: SuiteRun, toolchain: "Toolchain") -> None:
         """Have its test runners report. Any toolchain's test command may start them."""
+
+    def test_command(self, run: SuiteRun) -> str:
+        """What really runs for `run.command`, where variables cannot select or measure."""
+        return run.command
 
     @classmethod
     def asks_again(cls, result: Result) -> bool:
@@ -144,5 +199,5 @@ class Toolchain:
         return []
 
     def coverage(self, run: SuiteRun) -> Coverage:
-        """The lines of `run.cover` that ran."""
+        """The lines of `run.cover` that ran. What it leaves out is reported as not measured."""
         return Coverage()

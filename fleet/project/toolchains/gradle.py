@@ -1,12 +1,17 @@
 """Gradle builds, which write the JUnit files that give each test's result."""
 
+import re
 import shlex
 from pathlib import Path
 from typing import Self
 
 from fleet.project.component_shell import ComponentShell, PackageVariables
 from fleet.project.folder import Folder
+from fleet.project.runtimes import Pin, Runtime
 from fleet.project.toolchains.base import Toolchain
+from fleet.project.toolchains.maven import JDK, jdk_pin, use_jdk
+
+GRADLE = Runtime("gradle", "gradle")
 
 _FETCH_TASK = """allprojects { afterEvaluate { project -> project.tasks.register('fleetFetch') {
     def wanted = project.configurations.matching { it.name == 'testRuntimeClasspath' }
@@ -17,6 +22,8 @@ _FETCH_TASK = """allprojects { afterEvaluate { project -> project.tasks.register
 class Gradle(Toolchain):
     rank = 30
     manifests = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
+    runtimes = (JDK, GRADLE)
+    public_hosts = ("services.gradle.org", "plugins.gradle.org", "plugins-artifacts.gradle.org")
 
     @classmethod
     def detect(cls, folder: Folder) -> Self | None:
@@ -24,6 +31,21 @@ class Gradle(Toolchain):
             return None
         gradle = "./gradlew" if "gradlew" in folder.files else "gradle"
         return cls("gradle", "java", f"{gradle} testClasses", None, f"{gradle} test --continue")
+
+    def has_tests(self, folder: Folder) -> bool:
+        return any("src/test/" in path for path in folder.files)
+
+    def is_member(self, folder: Folder, below: Folder) -> bool:
+        return True
+
+    def pins(self, folder: Folder) -> list[Pin]:
+        text = "\n".join(folder.texts(self.manifests).values())
+        oldest = re.search(r"(?:JavaLanguageVersion\.of|jvmToolchain)\((\d+)\)", text)
+        needs = [] if "gradlew" in folder.files else [Pin(GRADLE)]
+        return [jdk_pin(folder, oldest[1] if oldest else "", "build.gradle"), *needs]
+
+    def prepare(self, shell: ComponentShell) -> None:
+        use_jdk(shell)
 
     @classmethod
     def variables(cls, cache: Path) -> PackageVariables:

@@ -1,31 +1,32 @@
-"""JavaScript and TypeScript packages, installed by npm, pnpm or Yarn."""
+"""JavaScript and TypeScript packages and workspaces, installed by npm, pnpm, Yarn or bun."""
 
-import json
 import re
+import shlex
 import shutil
 from collections.abc import Collection
 from pathlib import Path
 from typing import Self
 
-from fleet.domain.paths import is_test_file
 from fleet.project.component_shell import ComponentShell, PackageVariables
 from fleet.project.folder import Folder
+from fleet.project.index_settings import IndexSettings
 from fleet.project.manifests import table
 from fleet.project.python_environment import PROBES
-from fleet.project.results import Results, read_json
+from fleet.project.results import Results
+from fleet.project.runtimes import Pin
 from fleet.project.testrun import Coverage
 from fleet.project.toolchains.base import SuiteRun, SyntaxCheck, Toolchain
+from fleet.project.toolchains.node import indexes, manifest, runners, scripts
 from fleet.project.toolchains.node.jest import read_jest
-from fleet.project.toolchains.node.lines import istanbul_lines, v8_lines, without_main_block
-from fleet.project.toolchains.node.manifest import manager_package, node_install, read_package
+from fleet.project.toolchains.node.scripts import JAVASCRIPT
 from fleet.sandbox.process import Result
 
-_JAVASCRIPT = (".js", ".mjs", ".cjs")
-_OWN_REPORTER = "must match the number of specified '--test-reporter-destination'"
 _CACHES = {
     "npm_config_cache": "npm",
     "PNPM_HOME": "pnpm",
     "YARN_CACHE_FOLDER": "yarn",
+    "YARN_GLOBAL_FOLDER": "yarn-global",
+    "BUN_INSTALL_CACHE_DIR": "bun",
     "COREPACK_HOME": "corepack",
 }
 # A file may be a script or a module. One that trips over a tag is JSX, which is not for node.
@@ -50,11 +51,13 @@ class Node(Toolchain):
     rank = 70
     manifests = ("package.json",)
     programs = ("node",)
+    runtimes = (manifest.NODE, manifest.BUN)
+    public_hosts = indexes.PUBLIC_HOSTS
     brought = ("pnpm", "yarn", "jest", "vitest", "mocha", "ava", "tsx", "tsc", "c8", "nyc")
-    measures = (*_JAVASCRIPT, ".jsx", ".ts", ".mts", ".cts", ".tsx")
+    measures = scripts.SOURCES
     syntax = SyntaxCheck(
         "JavaScript",
-        _JAVASCRIPT,
+        JAVASCRIPT,
         ("node", "--experimental-vm-modules", "--no-warnings", "-e", _COMPILE),
     )
 
@@ -62,17 +65,26 @@ class Node(Toolchain):
     def detect(cls, folder: Folder) -> Self | None:
         if "package.json" not in folder.files:
             return None
-        name, install = node_install(folder)
-        scripts = table(read_package(folder), "scripts")
-        is_placeholder = "no test specified" in str(scripts.get("test", "no test specified"))
-        test = _built_in_runner(folder) if is_placeholder else f"{name} test"
-        return cls(name, "node", install, f"{name} run lint" if "lint" in scripts else None, test)
+        name = manifest.package_manager(folder)
+        lint = (
+            f"{name} run lint"
+            if "lint" in table(manifest.read_package(folder), "scripts")
+            else None
+        )
+        return cls(name, "node", _install(folder), lint, scripts.node_test(folder, name))
 
     @classmethod
     def guess(cls, folder: Folder) -> Self | None:
-        if not any(path.endswith(_JAVASCRIPT) for path in folder.files):
+        if not any(path.endswith(JAVASCRIPT) for path in folder.files):
             return None
-        return cls("npm", "node", test=_built_in_runner(folder))
+        return cls("npm", "node", test=scripts.built_in_runner(folder))
+
+    def has_tests(self, folder: Folder) -> bool:
+        return self.test is not None
+
+    def is_member(self, folder: Folder, below: Folder) -> bool:
+        """Packages further down in a member are its fixtures and templates."""
+        return any(member.holds(below.prefix) for member in manifest.members(folder))
 
     @property
     def rules_out_guesses(self) -> bool:
@@ -89,6 +101,8 @@ class Node(Toolchain):
         return PackageVariables(
             {name: str(cache / folder) for name, folder in _CACHES.items()}
             | {
+                "npm_config_store_dir": str(cache / "pnpm"),
+                "pnpm_config_store_dir": str(cache / "pnpm"),
                 "npm_config_update_notifier": "false",
                 "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
                 "COREPACK_ENABLE_AUTO_PIN": "0",
@@ -98,40 +112,71 @@ class Node(Toolchain):
                 "npm_config_fund": "false",
                 "npm_config_prefer_offline": "true",
                 "npm_config_fetch_retries": "0",
-                "npm_config_store_dir": str(cache / "pnpm"),
+                "HUSKY": "0",
             },
-            {"npm_config_offline": "true"},
+            {"npm_config_offline": "true", "pnpm_config_verify_deps_before_run": "false"},
         )
+
+    @classmethod
+    def index_settings(cls) -> IndexSettings:
+        return indexes.node_index_settings()
+
+    def declared_indexes(self, folder: Folder) -> str:
+        return "\n".join(folder.texts(indexes.PROJECT_FILES).values())
+
+    def pins(self, folder: Folder) -> list[Pin]:
+        stated = str([self.install, self.test, self.stated.serve])
+        uses_bun = self.name == "bun" or re.search(r"\bbunx?\b", stated)
+        return [manifest.node_pin(folder), *([manifest.bun_pin(folder)] if uses_bun else [])]
+
+    def prepare(self, shell: ComponentShell) -> None:
+        prefix = shell.runtimes[manifest.NODE.package].resolve().parents[1]
+        if (prefix / "include/node/node.h").is_file():  # which node-gyp would otherwise download
+            shell.variables.installing["npm_config_nodedir"] = str(prefix)
+        if bun := shell.runtimes.get(manifest.BUN.package):
+            paths = {
+                "probe": shlex.quote(str(PROBES / "bun_test.cjs")),
+                "bun": shlex.quote(str(bun)),
+            }
+            shell.add_script("bun", runners.BUN_SCRIPT.format(**paths))
+        # Yarn refuses to run any script while a variable that its settings name is unset.
+        named = "\n".join(map(self.declared_indexes, shell.folder.upwards()))
+        for name in shell.surroundings.install_env if self.name == "yarn" else ():
+            if f"${{{name}" in named:
+                shell.variables.offline[name] = ""
 
     @classmethod
     def lend(cls, shell: ComponentShell, toolchain: Toolchain, named: Collection[str]) -> None:
         for manager in {"pnpm", "yarn"}.intersection(named):
-            if not shutil.which(manager, path=shell.bench.variables["PATH"]):
-                shell.add_node_tools(manager_package(manager, shell.folder))
+            package, is_needed = manifest.manager_package(manager, shell.folder)
+            if is_needed or not shutil.which(manager, path=shell.bench.variables["PATH"]):
+                shell.add_node_tools(package)
+
+    def lock_file(self, folder: Folder) -> str | None:
+        root = manifest.workspace_root(folder)
+        own = (file for file, name in manifest.LOCKS.items() if name == self.name)
+        return next((root.from_root(file) for file in own if file in root.files), None)
+
+    def install_updating_lock(self, folder: Folder) -> str | None:
+        relaxed = _install(folder, updating_lock=True)
+        return relaxed if self.lock_file(folder) and relaxed != self.install else None
+
+    def locked(self, text: str) -> object:
+        return re.sub(r"(?m)^\s*(\"?resolved|integrity).*", "", text).split()
 
     def start_steps(self, start: str) -> list[str]:
-        finds_packages = start.startswith(("node ", "npm ", "pnpm ", "yarn "))
+        finds_packages = start.startswith(("node ", "npm ", "pnpm ", "yarn ", "bun "))
         path = [] if finds_packages else ['export PATH="$PWD/node_modules/.bin:$PATH"']
         return [*super().start_steps(start), *path]
 
     @classmethod
     def observe(cls, run: SuiteRun, toolchain: Toolchain) -> None:
-        if toolchain.language not in ("node", None):
-            return
-        reporters = [json.dumps(str(PROBES / "node_reporter.cjs"), ensure_ascii=False), "spec"]
-        options = [
-            f"--require={json.dumps(str(PROBES / 'preload.cjs'), ensure_ascii=False)}",
-            *(f"--test-reporter={name} --test-reporter-destination=stdout" for name in reporters),
-            *(["--test-reporter-destination=stdout"] if _OWN_REPORTER in run.failed_before else []),
-        ]
-        run.variables["NODE_OPTIONS"] = " ".join(options)
-        if run.cover and isinstance(toolchain, cls):
-            run.variables["NODE_V8_COVERAGE"] = str(run.reports)
-            run.variables["FLEET_TEST_VITEST_COVERAGE"] = str(_vitest_coverage(run.shell) or "")
+        if toolchain.language in ("node", None):
+            runners.observe_runners(run, measuring=bool(run.cover) and isinstance(toolchain, cls))
 
     @classmethod
     def asks_again(cls, result: Result) -> bool:
-        return _OWN_REPORTER in result.output
+        return runners.OWN_REPORTER in result.output
 
     @classmethod
     def read_reports(cls, run: SuiteRun, results: Results) -> None:
@@ -140,37 +185,15 @@ class Node(Toolchain):
         ):
             read_jest(report, run.shell.folder.checkout.path, results)
 
+        for fact in run.facts:
+            if fact.junit:
+                results.read_junit(run.reports / Path(fact.junit).name, fact.file or "")
+
     def coverage(self, run: SuiteRun) -> Coverage:
-        checkout = run.shell.folder.checkout
-        sources = {path: checkout.read(path) or "" for path in run.cover}
-        if {"jest", "vitest"}.intersection(run.runners):
-            measured = {
-                path: without_main_block(sources.get(path, ""), lines)
-                for report in run.reports.glob("*.coverage/coverage-final.json")
-                for path, lines in istanbul_lines(report, checkout.path).items()
-            }
-        else:
-            measured = v8_lines(run.reports, checkout.path, sources, frozenset(checkout.files()))
-        return Coverage(measured, sum(fact.processes for fact in run.facts) > 0)
+        return runners.node_coverage(run)
 
 
-def _built_in_runner(folder: Folder) -> str | None:
-    has_tests = any(path.endswith(_JAVASCRIPT) and is_test_file(path) for path in folder.files)
-    return "node --test" if has_tests else None
-
-
-def _vitest_coverage(shell: ComponentShell) -> Path | None:
-    """The coverage provider for the installed vitest, which ships without one."""
-    modules = shell.folder.location / "node_modules"
-    vitest = (modules / "vitest").resolve()
-    if not vitest.is_relative_to(shell.folder.checkout.path):
-        return None
-    version = str(table(read_json(vitest / "package.json")).get("version"))
-    if not re.fullmatch(r"[1-9]\d*\.\d+\.\d+", version):
-        return None
-    if (own := modules / "@vitest/coverage-v8").is_dir():
-        return own
-    lent = shell.add_node_tools(f"@vitest/coverage-v8@{version}", folder="vitest")
-    if not (lent / "vitest").is_symlink():
-        (lent / "vitest").symlink_to(vitest)
-    return lent / "@vitest/coverage-v8"
+def _install(folder: Folder, *, updating_lock: bool = False) -> str | None:
+    build = scripts.node_build(folder, manifest.package_manager(folder))
+    steps = (manifest.node_install(folder, updating_lock=updating_lock), build)
+    return " && ".join(filter(None, steps)) or None

@@ -5,13 +5,11 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from urllib.parse import unquote
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 
+from fleet.project.coverage_reports import Lines, holds_code
 from fleet.project.results import read_report
 
-Lines = dict[int, bool]
-
-_NO_JAVASCRIPT = re.compile(r"[\s\])};,]*(//.*|/\*.*|\*.*|else \{|['\"]use strict['\"];?)?\s*")
 _JAVASCRIPT_MAIN = re.compile(r"(\s*)if \(.*(require\.main|import\.meta\.(main|url)).*\{\s*")
 
 
@@ -32,34 +30,6 @@ class _Script(BaseModel):
 
 class _Process(BaseModel):
     result: list[_Script]
-
-
-class _Position(BaseModel):
-    line: int
-
-
-class _Statement(BaseModel):
-    start: _Position
-
-
-class _Istanbul(BaseModel):
-    statementMap: dict[str, _Statement]
-    s: dict[str, int]
-
-
-def istanbul_lines(report: Path, root: Path) -> dict[str, Lines]:
-    """From the coverage-final.json that jest and vitest write."""
-    try:
-        files = TypeAdapter(dict[str, _Istanbul]).validate_json(read_report(report))
-    except ValidationError:
-        return {}
-    measured: dict[str, Lines] = {}
-    for path, file in files.items():
-        lines = measured[path.removeprefix(f"{root}/")] = {}
-        for number, statement in file.statementMap.items():
-            line = statement.start.line
-            lines[line] = lines.get(line, False) or file.s.get(number, 0) > 0
-    return measured
 
 
 def v8_lines(
@@ -93,7 +63,7 @@ def _javascript_lines(source: str, scripts: list[_Script]) -> Lines | None:
     """None if what ran was not this text. V8 counts offsets in UTF-16 units."""
     offsets, length = {}, 0
     for number, line in enumerate(source.split("\n"), 1):
-        if not _NO_JAVASCRIPT.fullmatch(line):
+        if holds_code(line):
             offsets[number] = length + len(line) - len(line.lstrip(" \t}"))
         length += len(line.encode("utf-16-le", "replace")) // 2 + 1
     lines = dict.fromkeys(offsets, False)
@@ -106,7 +76,7 @@ def _javascript_lines(source: str, scripts: list[_Script]) -> Lines | None:
             start, end = max(span.startOffset, 0), min(span.endOffset, length)
             ran[start:end] = bytes([span.count > 0]) * max(end - start, 0)
         lines = {number: was or bool(ran[offsets[number]]) for number, was in lines.items()}
-    return without_main_block(source, lines)
+    return lines
 
 
 def without_main_block(source: str, lines: Lines) -> Lines:

@@ -1,33 +1,40 @@
-"""Python projects, installed by uv, pip or Poetry."""
+"""Python projects, installed by uv, pip, Poetry, PDM or Pipenv."""
 
 import re
-import shutil
+import shlex
 from collections.abc import Collection
+from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
 from fleet.domain.baseline import WHOLE_COMMAND
-from fleet.domain.paths import is_test_file
+from fleet.domain.failure import EnvironmentBlocked
 from fleet.project.component_shell import ComponentShell, PackageVariables
 from fleet.project.folder import Folder
+from fleet.project.index_settings import IndexSettings
 from fleet.project.installers import with_uv
-from fleet.project.python_environment import own_python_meets
+from fleet.project.manifests import parse_toml, table
+from fleet.project.runtimes import Pin
 from fleet.project.testrun import Coverage
 from fleet.project.toolchains.base import SuiteRun, SyntaxCheck, Toolchain
-from fleet.project.toolchains.python.lines import python_lines
-from fleet.project.toolchains.python.manifest import (
-    lists_package,
-    python_install,
-    required_python,
-    requirement_files,
-)
+from fleet.project.toolchains.python import interpreter, manifest
+from fleet.project.toolchains.python.indexes import PUBLIC_HOSTS, python_index_settings
+from fleet.project.toolchains.python.lines import python_coverage
+from fleet.project.toolchains.python.manifest import lists_package, requirement_files
+from fleet.project.toolchains.python.test_command import MANIFESTS, python_test, runs_tests_of
 from fleet.sandbox.process import Result
-from fleet.shell.commands import steps
+from fleet.shell.commands import real_steps, steps
 
+_MANAGER = """[ "$1" = run ] && shift && exec "$@"
+exec uv tool run --quiet --python "$VIRTUAL_ENV/bin/python" {} "$@\""""
+_ADDRESSES = re.compile(
+    r'(registry|url|path) = "[^"]*"|^(sdist|wheels) = .*|^ +\{ (url|path) .*', re.M
+)
 _USES_PYTEST = re.compile(r"^\s*(import|from) pytest\b", re.MULTILINE)
 _CACHES = {
     "UV_CACHE_DIR": "uv",
     "UV_PYTHON_INSTALL_DIR": "pythons",
+    "PDM_CACHE_DIR": "pdm",
     "PIP_CACHE_DIR": "pip",
     "POETRY_CACHE_DIR": "poetry",
 }
@@ -45,60 +52,86 @@ for name in json.load(sys.stdin):
 
 class Python(Toolchain):
     rank = 40
-    manifests = ("pyproject.toml", "setup.cfg", "setup.py", "requirements.txt")
-    brought = ("pip", "pip3", "poetry", "pytest", "coverage", "tox", "nox")
+    manifests = (*MANIFESTS, "setup.cfg")
+    runtimes = (interpreter.PYTHON,)
+    public_hosts = PUBLIC_HOSTS
+    brought = ("pip", "pip3", "poetry", "pdm", "pipenv", "pytest", "coverage", "tox", "nox")
     measures = (".py",)
     syntax = SyntaxCheck("Python", (".py",), ("python3", "-I", "-S", "-c", _COMPILE))
 
     @classmethod
     def detect(cls, folder: Folder) -> Self | None:
-        files = folder.files
-        if (
-            "pyproject.toml" not in files
-            and "setup.py" not in files
-            and not requirement_files(files)
-        ):
+        if folder.files.isdisjoint(MANIFESTS) and not requirement_files(folder.files):
             return None
-        name, command = python_install(folder)
-        return cls(name, "python", command, None, _test_command(files))
+        if folder.path != "." and "__init__.py" in folder.files:
+            return None  # A setup.py inside a package is one of its modules.
+        name, command = manifest.python_install(folder)
+        return cls(name, "python", command, None, python_test(folder))
 
     @classmethod
     def guess(cls, folder: Folder) -> Self | None:
         if not any(path.endswith(".py") for path in folder.files):
             return None
-        return cls("pip", "python", test=_test_command(folder.files))
+        return cls("pip", "python", test=python_test(folder))
+
+    def is_member(self, folder: Folder, below: Folder) -> bool:
+        return manifest.is_uv_member(folder, below)
+
+    def covers(self, folder: Folder, below: Folder) -> bool:
+        """A member's tests run in its own folder, unless the root is set up for them."""
+        return self.test is not None and runs_tests_of(folder, below)
 
     @classmethod
     def variables(cls, cache: Path) -> PackageVariables:
         return PackageVariables(
             {name: str(cache / folder) for name, folder in _CACHES.items()}
-            | {"PIP_DISABLE_PIP_VERSION_CHECK": "1", "UV_LINK_MODE": "copy"},
+            | {"PIP_DISABLE_PIP_VERSION_CHECK": "1", "UV_LINK_MODE": "copy"}
+            | {"TOX_DEVELOP": "true", "TOX_SKIP_MISSING_INTERPRETERS": "true"},
             {
                 "PIP_COMPILE": "false",
                 "POETRY_NO_INTERACTION": "1",
                 "POETRY_KEYRING_ENABLED": "false",
+                "PDM_CHECK_UPDATE": "false",
             },
-            {"UV_NO_SYNC": "1", "UV_OFFLINE": "1"},
+            {"UV_NO_SYNC": "1", "UV_OFFLINE": "1", "TOX_SKIP_PKG_INSTALL": "true"},
         )
 
+    @classmethod
+    def index_settings(cls) -> IndexSettings:
+        return python_index_settings()
+
+    def declared_indexes(self, folder: Folder) -> str:
+        tool = table(manifest.read_pyproject(folder), "tool")
+        sources = [table(tool, name).get("source") for name in ("poetry", "pdm")]
+        sources += [parse_toml(folder.read("Pipfile")).get("source")]
+        for uv in (table(tool, "uv"), parse_toml(folder.read("uv.toml"))):
+            sources += [value for key, value in uv.items() if "index" in key or "links" in key]
+        listed = "\n".join(folder.texts(requirement_files(folder.files)).values())
+        return "\n".join([str(sources), *re.findall(r"^-.*", listed, re.MULTILINE)])
+
+    def pins(self, folder: Folder) -> list[Pin]:
+        return list(filter(None, [interpreter.python_pin(folder)]))
+
     def prepare(self, shell: ComponentShell) -> Result | None:
-        wanted, python = required_python(shell.folder), shell.python
-        if own_python_meets(wanted):
-            return None
-        for part in ("bin", "lib"):
-            shutil.rmtree(python.folder / part)
-        argv = ["uv", "venv", "-q", "--no-project", "--allow-existing", "--python", wanted]
-        result = shell.run([*argv, str(python.folder)], network=True, cwd=python.folder)
-        if not result.ok:
-            return result
-        python.is_fleets_version = False
-        python.connect()
-        return None
+        interpreter.use_pinned_uv(shell)
+        return interpreter.use_pinned_python(shell)
+
+    def lock_file(self, folder: Folder) -> str | None:
+        root, name = manifest.uv_workspace(folder) or folder, f"{self.name}.lock"
+        return root.from_root(name) if name in root.files else None
+
+    def install_updating_lock(self, folder: Folder) -> str | None:
+        refuses = self.name == "poetry" and self.lock_file(folder)
+        return f"poetry lock && {self.install}" if refuses else None
+
+    def locked(self, text: str) -> object:
+        """With a mirror of the index, uv writes the same packages under other addresses."""
+        return _ADDRESSES.sub("", text.partition("[[package]]")[2]).split()
 
     @classmethod
     def lend(cls, shell: ComponentShell, toolchain: Toolchain, named: Collection[str]) -> None:
-        if "poetry" in named:
-            shell.python.lend_script("poetry")
+        for name in {"poetry", "pdm", "pipenv"}.intersection(named):
+            shell.add_script(name, _MANAGER.format(name))
         install = toolchain.stated.install or ""
         does_something = any(words[0] not in ("true", ":", "echo") for words in steps(install))
         may_use_pip = does_something and (isinstance(toolchain, cls) or "pip" in install)
@@ -106,9 +139,18 @@ class Python(Toolchain):
             shell.fetch_tool(["uv", "pip", "install", "-q", "pip"], shell.python.folder)
 
     @classmethod
-    def after_install(cls, shell: ComponentShell, toolchain: Toolchain) -> None:
+    def after_install(cls, shell: ComponentShell, toolchain: Toolchain) -> Result | None:
+        """tox installs as it goes, so its environments are made while there is a network."""
+        for words in real_steps(toolchain.test or ""):
+            if words[0] == "tox":
+                shell.add_tools("tox")
+                own = takewhile(lambda word: word != "--", words[1:])
+                line = shlex.join(["python", "-m", "tox", *own, "--notest"])
+                if not (result := shell.fetch(line, tools=True)).ok:
+                    return result
         if toolchain.language in ("python", None):
             shell.add_tools("pytest")
+        return None
 
     def start_steps(self, start: str) -> list[str]:
         uv = ["pip install uv"] if (self.install or "").startswith("uv pip ") else []
@@ -119,28 +161,25 @@ class Python(Toolchain):
         run.variables["PYTHONPATH"] = str(run.shell.python.plugin_folder)
         if "pytest" not in run.command:
             run.variables["FLEET_TEST_UNITTEST"] = "1"
+        if run.cover and isinstance(toolchain, cls):
+            try:
+                lent = run.shell.add_tools("coverage", folder="coverage")
+            except EnvironmentBlocked:
+                run.shell.bench.note("coverage.py could not be installed for the project's Python.")
+            else:
+                run.variables["FLEET_TEST_COVERAGE"] = str(lent)
 
     @classmethod
     def undeclared(cls, run: SuiteRun, toolchain: Toolchain, tests: Collection[str]) -> list[str]:
-        lacks_pytest = "pytest" in run.runners and not _declares_pytest(run.shell, toolchain)
+        lacks_pytest = (
+            "pytest" in run.runners
+            and "tox" not in run.command
+            and not _declares_pytest(run.shell, toolchain)
+        )
         return ["pytest"] if lacks_pytest and _needs_pytest(run, toolchain, tests) else []
 
     def coverage(self, run: SuiteRun) -> Coverage:
-        if not any(fact.traced for fact in run.facts):
-            return Coverage()
-        hits: dict[str | None, set[int]] = {}
-        for fact in run.facts:
-            hits.setdefault(fact.file, set()).add(fact.line)
-        read = run.shell.folder.checkout.read
-        measured = {path: python_lines(read(path) or "", hits.get(path, ())) for path in run.cover}
-        return Coverage(measured, any(fact.untraced for fact in run.facts))
-
-
-def _test_command(files: Collection[str]) -> str | None:
-    if not any(path.endswith(".py") and is_test_file(path) for path in files):
-        return None
-    is_django = "manage.py" in files and not {"conftest.py", "pytest.ini"} & set(files)
-    return "python manage.py test" if is_django else "python -m pytest"
+        return python_coverage(run)
 
 
 def _declares_pytest(shell: ComponentShell, toolchain: Toolchain) -> bool:

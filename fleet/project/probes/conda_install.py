@@ -1,0 +1,34 @@
+"""Installs a package from conda-forge: `conda_install.py CHANNEL FOLDER CACHE SPEC...`.
+
+Of several specs, the first that the channel can meet is taken. Status 3 means that it meets none.
+"""
+
+import asyncio
+import sys
+from pathlib import Path
+
+from rattler import Gateway, VirtualPackage, install, solve
+from rattler.exceptions import InvalidMatchSpecError, SolverError
+
+
+async def main(channel: str, prefix: str, cache: str, *specs: str) -> int:
+    gateway, machine = Gateway(Path(cache, "index")), VirtualPackage.detect()
+    for spec in specs:
+        try:
+            records = await solve([channel], [spec], gateway, virtual_packages=machine)
+        except (SolverError, InvalidMatchSpecError) as error:
+            print(error)
+            continue
+        await install(
+            records,
+            prefix,
+            Path(cache, "packages"),
+            execute_link_scripts=False,
+            show_progress=False,
+        )
+        return 0
+    return 3
+
+
+if __name__ == "__main__":
+    sys.exit(asyncio.run(main(*sys.argv[1:])))

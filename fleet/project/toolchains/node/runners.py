@@ -1,0 +1,116 @@
+"""Has Node's test runners report each test and the lines that ran, and reads those reports."""
+
+import contextlib
+import json
+import re
+from pathlib import Path
+
+from fleet.domain.failure import EnvironmentBlocked
+from fleet.project.component_shell import ComponentShell
+from fleet.project.coverage_reports import Lines, code_lines, merged, read_coverage
+from fleet.project.manifests import table
+from fleet.project.python_environment import PROBES
+from fleet.project.results import read_json, read_report
+from fleet.project.testrun import Coverage
+from fleet.project.toolchains.base import SuiteRun
+from fleet.project.toolchains.node.lines import v8_lines, without_main_block
+from fleet.project.toolchains.node.manifest import members
+
+OWN_REPORTER = "must match the number of specified '--test-reporter-destination'"
+# bun loads no probe, so this script stands before it on PATH and adds what a probe would.
+BUN_SCRIPT = """
+if [ "$1" = test ] && [ -n "$FLEET_TEST_REPORT" ] && [ -z "$FLEET_TEST_RUNNER" ]; then
+    exec node {probe} {bun} "$@"
+fi
+exec {bun} "$@\""""
+
+_TASK_RUNNERS = {
+    "TURBO_ENV_MODE": "loose",
+    "TURBO_FORCE": "true",
+    "NX_SKIP_NX_CACHE": "true",
+    "NX_DAEMON": "false",
+    "npm_config_bail": "false",
+    "pnpm_config_bail": "false",
+}
+
+
+def observe_runners(run: SuiteRun, *, measuring: bool) -> None:
+    """Tools that run a workspace's scripts must pass the probes on, cache nothing and go on."""
+    reporters = [json.dumps(str(PROBES / "node_reporter.cjs"), ensure_ascii=False), "spec"]
+    options = [
+        run.shell.surroundings.variables(installing=False).get("NODE_OPTIONS", ""),
+        f"--require={json.dumps(str(PROBES / 'preload.cjs'), ensure_ascii=False)}",
+        *(f"--test-reporter={name} --test-reporter-destination=stdout" for name in reporters),
+        *(["--test-reporter-destination=stdout"] if OWN_REPORTER in run.failed_before else []),
+    ]
+    run.variables |= _TASK_RUNNERS | {"NODE_OPTIONS": " ".join(options).strip()}
+    if measuring:
+        run.variables |= {
+            "FLEET_TEST_V8": str(run.reports / "v8"),
+            "FLEET_TEST_MODULES": str(run.shell.folder.location / "node_modules"),
+            "FLEET_TEST_VITEST_COVERAGE": _vitest_coverage(run.shell),
+        }
+        run.variables["NODE_V8_COVERAGE"] = run.variables["FLEET_TEST_V8"]
+
+
+def node_coverage(run: SuiteRun) -> Coverage:
+    """LCOV from the runners that write it. The others leave V8's own record of what ran."""
+    checkout = run.shell.folder.checkout
+    sources = {path: checkout.read(path) or "" for path in run.cover}
+    told = {fact.lcov: fact.file or "." for fact in run.facts if fact.lcov}
+    parts = [
+        read_coverage([folder / "lcov.info"], run.cover, checkout.path, told[folder.name])
+        for folder in run.reports.glob("*.coverage")
+        if folder.name in told
+    ]
+    if not told or {"node --test", "mocha"}.intersection(run.runners):
+        plain = v8_lines(run.reports / "v8", checkout.path, sources, frozenset(checkout.files()))
+        parts.append(
+            {path: lines for path, lines in plain.items() if not told or any(lines.values())}
+        )
+        if set(sources).difference(*parts):
+            parts.append(_through_source_maps(run))
+    measured = {
+        path: without_main_block(sources[path], code_lines(sources[path], lines))
+        for path, lines in merged(*parts).items()
+    }
+    return Coverage(measured, sum(fact.processes for fact in run.facts) > 0)
+
+
+def _through_source_maps(run: SuiteRun) -> dict[str, Lines]:
+    """c8 maps what ran in compiled form back to its sources."""
+    shell, records = run.shell, run.reports / "v8"
+    if not any(b'"source-map-cache"' in read_report(each) for each in records.glob("*.json")):
+        return {}
+    with contextlib.suppress(EnvironmentBlocked):
+        c8 = shell.add_node_tools("c8@10", folder="c8") / "c8/bin/c8.js"
+        (settings := shell.tools / "c8.json").write_text("{}")
+        places = [f"--temp-directory={records}", f"--reports-dir={run.reports / 'c8'}"]
+        argv = ["node", str(c8), "report", f"--config={settings}", "--reporter=lcovonly", *places]
+        shell.run(argv, cwd=shell.folder.checkout.path, writable=[run.reports], quiet=True)
+    return read_coverage([run.reports / "c8/lcov.info"], run.cover, shell.folder.checkout.path)
+
+
+def _vitest_coverage(shell: ComponentShell) -> str:
+    """The coverage provider for the installed vitest, which ships without one."""
+    root = shell.folder.checkout.path
+    for folder in (*shell.folder.upwards(), *members(shell.folder)):
+        modules = folder.location / "node_modules"
+        vitest = (modules / "vitest").resolve()
+        manifest = read_json(vitest / "package.json") if vitest.is_relative_to(root) else None
+        version = str(table(manifest).get("version"))
+        if re.fullmatch(r"[1-9]\d*\.\d+\.\d+", version):
+            own = modules / "@vitest/coverage-v8"
+            return str(own) if own.is_dir() else _lent_provider(shell, vitest, version)
+    return ""
+
+
+def _lent_provider(shell: ComponentShell, vitest: Path, version: str) -> str:
+    try:
+        lent = shell.add_node_tools(f"@vitest/coverage-v8@{version}", folder="vitest")
+    except EnvironmentBlocked:
+        shell.bench.note("vitest's coverage provider could not be installed.")
+        return ""
+    if lent.is_dir() and not (lent / "vitest").is_symlink():
+        (lent / "vitest").symlink_to(vitest)
+    return str(lent / "@vitest/coverage-v8") if lent.is_dir() else ""

@@ -1,0 +1,87 @@
+"""Which Python, and which uv, a project asks for."""
+
+import platform
+import posixpath
+import re
+import shutil
+import sys
+from functools import reduce
+from importlib import metadata
+from operator import and_
+
+from packaging.version import Version
+
+from fleet.project.component_shell import ComponentShell
+from fleet.project.folder import Folder
+from fleet.project.manifests import parse_toml, table
+from fleet.project.runtimes import Pin, Runtime, file_pin
+from fleet.project.toolchains.python.manifest import is_uv_member, read_pyproject, uv_workspace
+from fleet.project.versions import Versions
+from fleet.sandbox.process import Result
+
+PYTHON = Runtime(
+    "python",
+    "python3",
+    places=(
+        ".pyenv/versions/[0-9]*/bin/python3",
+        ".local/share/uv/python/cpython-*/bin/python3",
+        "/usr/bin/python3.[0-9][0-9]",
+        "/usr/local/bin/python3.[0-9][0-9]",
+    ),
+    series=2,
+    manager_names=("python",),
+)
+
+_IN_SETUP = re.compile(r"""python_requires\s*=\s*["']?([<>=~!][^"'\n]*)""")
+
+
+def python_pin(folder: Folder) -> Pin | None:
+    """None where the fleet's own Python will do. A workspace needs what all its members need."""
+    root = uv_workspace(folder) or folder
+    places = (posixpath.split(path) for path in root.files)
+    below = (root.at(root.from_root(place)) for place, name in places if name == "pyproject.toml")
+    members = {root, folder, *(each for each in below if is_uv_member(root, each))}
+    supported = reduce(and_, map(_supported, sorted(members, key=lambda each: each.path)))
+    pin = file_pin(PYTHON, folder, ".python-version")
+    if not (pin and pin.versions.overlaps(supported)):
+        pin = Pin(PYTHON, supported, "The project's manifest")
+    else:
+        pin = pin._replace(versions=pin.versions & supported)
+    return None if Version(platform.python_version().rstrip("+")) in pin.versions else pin
+
+
+def use_pinned_python(shell: ComponentShell) -> Result | None:
+    """Make the environment again, with the Python that was found. Returns a failure."""
+    wanted, python = shell.runtimes.get(PYTHON.package), shell.python
+    if wanted is None:
+        return None
+    for part in ("bin", "lib"):
+        shutil.rmtree(python.folder / part)
+    argv = ["uv", "venv", "-q", "--no-project", "--allow-existing", "--python", str(wanted)]
+    result = shell.run([*argv, str(python.folder)], cwd=python.folder, tools=False)
+    python.is_fleets_version = (
+        python.folder / "lib/python{}.{}".format(*sys.version_info)
+    ).is_dir()
+    python.connect()
+    return None if result.ok else result
+
+
+def use_pinned_uv(shell: ComponentShell) -> None:
+    root = uv_workspace(shell.folder) or shell.folder
+    settings = parse_toml(root.read("uv.toml")) or table(read_pyproject(root), "tool", "uv")
+    wanted = Versions.parse(str(settings.get("required-version", "")))
+    if Version(metadata.version("uv")) not in wanted:
+        lent = shell.add_tools(f"uv{wanted.alternatives[0]}", folder="uv")
+        shell.programs.insert(0, lent / "bin")
+
+
+def _supported(folder: Folder) -> Versions:
+    pyproject = read_pyproject(folder)
+    in_setup = _IN_SETUP.search("\n".join(folder.texts(("setup.cfg", "setup.py")).values()))
+    stated = (
+        table(pyproject, "project").get("requires-python")
+        or table(pyproject, "tool", "poetry", "dependencies").get("python")
+        or (in_setup and in_setup[1])
+        or table(parse_toml(folder.read("Pipfile")), "requires").get("python_version")
+    )
+    return Versions.parse(str(stated or ""))
