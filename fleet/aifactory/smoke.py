@@ -1,5 +1,7 @@
 """Smoke-boot: install, test and start what was built, with only what it declares."""
 
+from collections.abc import Callable
+
 from fleet.aifactory.auto_repair import declare_dependency, declare_start
 from fleet.domain.baseline import Baseline
 from fleet.domain.contract import Contract, Lane, Probe
@@ -15,14 +17,18 @@ MAX_MENDS = 5
 
 
 def smoke(
-    bench: Bench, checkout: Checkout, contract: Contract, baseline: Baseline | None
+    bench: Bench,
+    checkout: Checkout,
+    contract: Contract,
+    baseline: Baseline | None,
+    commit_work: Callable[[], None],
 ) -> list[Finding]:
-    """What is still wrong after the certain repairs, which become commits on `checkout`."""
+    """What is still wrong after the certain repairs, each of which is committed."""
 
     def commit(repair: str | None) -> bool:
         if repair:
             bench.say(f"repaired by code: {repair}")
-            checkout.commit_all(repair)
+            commit_work()
         return repair is not None
 
     if _owes(contract, Probe.DEPLOYABLE):

@@ -4,9 +4,12 @@ from pathlib import Path
 
 from fleet.agents.prompts import render_prompt
 from fleet.agents.provider import Assignment
+from fleet.aifactory.committing import Committer
 from fleet.aifactory.disputes import record_disputes
 from fleet.aifactory.smoke import smoke
 from fleet.artifacts.techdocs import place_pages
+from fleet.change.model import Change, Policy
+from fleet.change.secrets import secrets
 from fleet.domain.attempt import Role
 from fleet.domain.contract import Contract, Lane
 from fleet.domain.evidence import Finding, Handback
@@ -15,6 +18,7 @@ from fleet.domain.lifecycle import Stage
 from fleet.engine.handback import reject, summarise
 from fleet.engine.job import Job, StageResult
 from fleet.git.checkout import Checkout
+from fleet.git.commits import try_signing
 from fleet.ledger import attempts
 from fleet.standards.conformance import standards_conformance
 
@@ -28,16 +32,22 @@ _LEFT_TO_THE_VERIFIER = ("test_failed", "test_command_failed", "tests_incomplete
 def run(job: Job) -> StageResult:
     contract = job.documents.contract()
     checkout = job.work.checkout()
+    committer = Committer(job, contract, checkout)
     if not _is_built(job):
-        _build(job, contract, checkout)
-    if not checkout.changes(str(job.item.base_commit)):
+        _build(job, contract, checkout, committer)
+    base = str(job.item.base_commit)
+    change = Change(checkout, base, checkout.head, Policy.of(contract, job.settings.gates))
+    if not change.edits:
         return reject(job, [_EMPTY_DIFF])
+    # The verifier may be on a machine that was not given the builder's credentials.
+    if leaks := list(secrets(change)):
+        return reject(job, leaks)
+    baseline = job.baselines.get(contract.commands, checkout)
     try:
-        findings = smoke(
-            job.bench, checkout, contract, job.baselines.get(contract.commands, checkout)
-        )
+        found = smoke(job.bench, checkout, contract, baseline, lambda: committer.commit(base))
     finally:
         job.work.save(checkout)
+    findings = [committer.explain(finding) for finding in found]
     if any(finding.code not in _LEFT_TO_THE_VERIFIER for finding in findings):
         return reject(job, findings)
     conformance = standards_conformance(contract.as_json(), None, upto="declared")
@@ -52,7 +62,7 @@ def _is_built(job: Job) -> bool:
     return bool(builds) and builds[-1].verdict is None
 
 
-def _build(job: Job, contract: Contract, checkout: Checkout) -> None:
+def _build(job: Job, contract: Contract, checkout: Checkout, committer: Committer) -> None:
     bench, item = job.bench, job.item
     handback = job.documents.find(Handback) if item.stage is Stage.REPAIR else None
     role: Role = "fixer" if handback else "coder"
@@ -62,6 +72,8 @@ def _build(job: Job, contract: Contract, checkout: Checkout) -> None:
             'The work was rejected, and no provider has the role "fixer". Add one under '
             f"[[providers]] in fleet.toml (`fleet init` does). {summarise(handback.findings)}",
         )
+    if handback:
+        handback = handback.model_copy(update={"notes": committer.build.notes})
     rebased = {}
     if handback and handback.merge_commit and handback.merge_commit != item.base_commit:
         checkout.merge(handback.merge_commit, f"Merge {item.base}")
@@ -70,29 +82,30 @@ def _build(job: Job, contract: Contract, checkout: Checkout) -> None:
     assignment = Assignment(
         role=role,
         key=item.key,
-        prompt=render_prompt(role, contract, outbox=outbox, handback=handback, pages=pages),
+        prompt=render_prompt(
+            role,
+            contract,
+            outbox=outbox,
+            handback=handback,
+            pages=pages,
+            commit_style=committer.style,
+        ),
         checkout=checkout.path,
         outbox=outbox,
         contract=contract,
         handback=_hand_over(job, handback) if handback else None,
         readable=[pages] if pages else [],
     )
-    message = f"{'Repair: ' if handback else ''}{contract.feature}\n\nFleet-Key: {item.key}"
 
     def save() -> None:
-        _save(job, checkout, message, rebased)
+        committer.commit_turn(outbox, rebased.get("base_commit") or str(item.base_commit))
+        job.work.save(checkout, **rebased)
         if handback:
             record_disputes(job, handback, outbox)
 
-    job.crew.run(assignment, tier=item.tier, save=save)
-    if handback and any(finding.code == "secret_in_diff" for finding in handback.findings):
-        checkout.squash(str(job.item.base_commit), message)
-        job.work.save(checkout)
-
-
-def _save(job: Job, checkout: Checkout, message: str, changes: dict[str, str]) -> None:
-    checkout.commit_all(message)
-    job.work.save(checkout, **changes)
+    try_signing(bench)
+    turn = job.crew.run(assignment, tier=item.tier, save=save)
+    committer.record_words(role, turn.reply.detail)
 
 
 def _hand_over(job: Job, handback: Handback) -> Path:

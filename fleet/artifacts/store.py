@@ -41,6 +41,23 @@ class Artifacts:
             target.write(self._scrub(text).encode(errors="surrogateescape"))
         return self._location(name)
 
+    def put_raw(self, file: Path, name: str) -> None:
+        """One of the fleet's own files, of any size, exactly as it is."""
+        with file.open("rb") as source, self._writing(name) as target:
+            shutil.copyfileobj(source, target)
+
+    def get(self, name: str, file: Path) -> bool:
+        """Copy what is stored under `name` to `file`. False if there is no such thing."""
+        store, path = _store(self._location(name))
+        if not store.exists(path):
+            return False
+        file.parent.mkdir(parents=True, exist_ok=True)
+        store.get_file(path, str(file))
+        return True
+
+    def remove(self, name: str) -> None:
+        remove_artifacts(self._settings, f"{self._prefix}/{name}")
+
     def _location(self, name: str) -> str:
         return f"{_root(self._settings)}/{_relative(self._prefix)}/{_relative(name)}"
 

@@ -7,6 +7,7 @@ from fleet.cfactory.landing import queue_for_slot
 from fleet.cfactory.proposal import (
     Proposal,
     branch_of,
+    commit_message,
     known_pull,
     proposal_of,
     propose,
@@ -22,6 +23,7 @@ from fleet.forge.api import ForgeRefused, ForgeUnavailable, RateLimited
 from fleet.forge.client import Forge, Pull
 from fleet.forge.kinds import connect
 from fleet.git.checkout import Checkout
+from fleet.git.commits import signed_off
 
 _NOT_THIS_WAY = 405
 _REFUSALS = (403, _NOT_THIS_WAY, 409, 422, 423)
@@ -136,8 +138,8 @@ def _land(job: Job, forge: Forge, checkout: Checkout, pull: Pull, head: str) -> 
 def _merge(job: Job, forge: Forge, pull: Pull, methods: list[str]) -> ForgeRefused | None:
     """A branch's rules may forbid a method that its repository allows. Then the next is tried."""
     item, refusals = job.item, []
-    title = f"{wording.pull_title(job.bench.scrub(item.title))} (#{pull.number})"
-    message = f"Fleet-Key: {item.key}\nVerified-Tree: {item.tree}"
+    message = signed_off(job.settings, commit_message(job))
+    title, message = wording.merge_message(message, pull.number, str(item.tree))
     for method in methods:
         try:
             forge.merge(pull, str(item.commit), method, title, message)

@@ -1,6 +1,8 @@
 """An item's one pull request: its branch, its evidence and its commit status."""
 
 from fleet.domain.brief import Brief
+from fleet.domain.build import Build
+from fleet.domain.commit_message import with_trailer
 from fleet.domain.document import Stored, content_hash
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import State
@@ -41,6 +43,14 @@ def branch_of(item: Item) -> str:
     return f"fleet/{item.key}"
 
 
+def commit_message(job: Job) -> str:
+    """That of the item's own commit, which a reviewer's may have followed since."""
+    build, item = job.documents.find(Build), job.item
+    if build and build.message:
+        return build.message
+    return with_trailer(job.bench.scrub(item.title), "Fleet-Key", item.key)
+
+
 def known_pull(job: Job, forge: Forge) -> Pull | None:
     url = job.item.pull_request
     return forge.pull(int(url.rpartition("/")[2])) if url else None
@@ -66,7 +76,7 @@ def propose(
     """Make the forge show this commit and its evidence. Doing it twice changes nothing."""
     item, commit, before = job.item, checkout.head, proposal_of(job)
     brief, branch, base = job.documents.find(Brief), branch_of(item), str(item.base)
-    title = wording.pull_title(job.bench.scrub(item.title))
+    title = wording.pull_title(commit_message(job).partition("\n")[0])
     body = wording.pull_body(verdict, item.key, brief.issue if brief else None, job.bench.scrub)
     status = _status(item, verdict)
     digest = content_hash([commit, title, body, *status])

@@ -47,6 +47,7 @@ class Change:
     @cached_property
     def edits(self) -> tuple["Edit", ...]:
         history, runners = self.checkout.history, scripts(self.policy.test_command or "")
+        self.checkout.repository.lfs.load(self.head)
         edits = []
         for file in history.changes(self.base, self.head):
             paths = file.path, file.old_path or file.path

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
+from fleet.domain.commit_message import split_trailers, with_trailer
 from fleet.domain.evidence import Concern
 from fleet.domain.verification import Verdict
 
@@ -11,6 +12,7 @@ MAX_BODY_CHARS = 60_000
 
 _BREAK = "\u200b"
 _LIVE = re.compile(r"@|#|!(?=\d)|GH(?=-\d)|:(?=//)|www(?=\.)", re.IGNORECASE)
+_NAMES_PERSON = re.compile(r"(?i)(signed-off|co-authored)-by: [^<>@#]+<[^<>\s]+>")
 _MARKUP = re.compile(r"[\\`*_\[\]|~$#]")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _RESULT = {"passed": "proven", "failed": "failed", "not_run": "**not proven**"}
@@ -35,6 +37,16 @@ def escaped(text: str, limit: int = 400) -> str:
 def pull_title(title: str) -> str:
     """Gitea would take a title that starts with WIP for a draft, and never merge it."""
     return re.sub(r"(?i)^(?=\[?wip\b)", "Fleet: ", inert(title, 200))
+
+
+def merge_message(message: str, pull: int, tree: str) -> tuple[str, str]:
+    """The title and body of the commit that a forge makes of a pull request."""
+    prose, trailers = split_trailers(with_trailer(message, "Verified-Tree", tree))
+    subject, *body = prose.split("\n")
+    # An address must stay whole, or the forge knows neither a sign-off nor a co-author.
+    trailers = [line if _NAMES_PERSON.fullmatch(line) else inert(line, 200) for line in trailers]
+    text = "\n".join([*(inert(line, 1000) for line in body), "", *trailers])
+    return f"{pull_title(subject)} (#{pull})", text.strip()
 
 
 def pull_body(verdict: Verdict, key: str, issue: int | None, scrub: Callable[[str], str]) -> str:

@@ -8,18 +8,24 @@ from pathlib import Path
 from typing import Self
 
 from fleet.domain.failure import EnvironmentBlocked
+from fleet.git.agent_repository import AgentsGit
 from fleet.git.clone import HASH, Clone
+from fleet.git.commits import write_commit
 from fleet.git.history import Entry, FileChange, fields
 from fleet.git.mirror import Mirror
 from fleet.git.runner import Git
-from fleet.git.worktree import exclusions, make_safe, show_history
+from fleet.git.staging import stage
+from fleet.git.submodules import Submodules
+from fleet.git.worktree import make_safe, show_history
 from fleet.sandbox.bench import Bench
 
 
 class Checkout:
     """A work tree at `path`. Only cloning and fetching can be interrupted: work is always saved."""
 
-    def __init__(self, repository: Clone, commit: str) -> None:
+    def __init__(
+        self, repository: Clone, commit: str, submodules: Submodules | None = None
+    ) -> None:
         self.repository, self.bench, self.history = repository, repository.bench, repository.history
         self._objects = repository.git
         self._merging: str | None = None
@@ -28,8 +34,17 @@ class Checkout:
         self._control = Path(tempfile.mkdtemp(prefix="checkout-", dir=repository.path))
         (self._control / "commondir").write_text("..\n")
         (self._control / "HEAD").write_text(f"{self._head}\n")
-        self._git = Git(self.bench, self.path, GIT_DIR=self._control, GIT_WORK_TREE=self.path)
-        self._git("read-tree", "--reset", "-u", self._head)
+        self._git = Git(
+            self.bench,
+            self.path,
+            GIT_DIR=self._control,
+            GIT_WORK_TREE=self.path,
+            GIT_CONFIG_GLOBAL=repository.lfs.filter_settings,
+        )
+        self._submodules = submodules or Submodules(repository, self._check_out)
+        repository.lfs.load(commit)
+        self._git("read-tree", "--reset", "-u", commit)
+        self._submodules.fill(self.path, commit)
         self._show()
 
     @classmethod
@@ -50,45 +65,58 @@ class Checkout:
         repository.mirror.share_old_history(commit, repository.path)
         return cls(repository, commit)
 
+    def _check_out(self, url: str, commit: str) -> tuple[Path, list[str]]:
+        submodule = self.clone(self.bench, url, commit)
+        return submodule.path, submodule.gaps()
+
     @property
     def head(self) -> str:
         return self._head
 
     def copy(self, ref: str | None = None) -> Self:
         """Another fresh work tree, made without the network."""
-        return type(self)(self.repository, self.repository.resolve(self._commit(ref or "HEAD")))
+        commit = self.repository.resolve(self._commit(ref or "HEAD"))
+        return type(self)(self.repository, commit, self._submodules)
 
     def tree(self, ref: str = "HEAD") -> str:
         return self.repository.tree(self._commit(ref))
 
     def commit_all(self, message: str) -> str:
-        """Commit the work tree as it is, less environments, caches and stray databases."""
-        generated, oversized = make_safe(self.path)
-        for name in oversized:
-            self.bench.say(f"{name!r} is over 50 MB: it is not committed unless it already was.")
-        excluded = self._control / "exclude"
-        excluded.write_bytes(exclusions([*generated, *oversized]))
-        self._git("-c", f"core.excludesFile={excluded}", "add", "--all")
-        tree = self._git("write-tree").strip()
-        if self._merging or tree != self.tree():
-            self._record(tree, message, self._head, *filter(None, [self._merging]))
-        self._show()
+        """Add a commit with the work tree as it is, less what `stage` leaves out."""
+        self.stage()
+        return self.commit(message)
+
+    def stage(self, agents: AgentsGit | None = None) -> dict[str, str]:
+        """Choose the files for the next commit. Returns those that it leaves out, with reasons."""
+        tracked = self._listing("HEAD")
+        left_out = stage(self._git, self.path, self._control, tracked, agents or AgentsGit())
+        self.repository.lfs.keep_new()
+        return left_out | self._submodules.edits(self.path, self._head)
+
+    def commit(self, message: str, onto: str | None = None) -> str:
+        """Commit what is staged. With `onto`, the commit replaces all that came after that one."""
+        tree, parent = self._git("write-tree").strip(), onto or self._head
+        parents = [parent, *filter(None, [None if onto else self._merging])]
+        if parents[1:] or tree != self.tree(parent):
+            made = write_commit(self.bench, self.repository.path, tree, parents, message)
+            self.point_at(self._head if self._is_alike(made, self._head) else made)
+        else:
+            self.point_at(parent)
         return self._head
 
-    def squash(self, base: str, message: str) -> None:
-        """Replace the commits since `base` with one, so that what they once held is gone."""
-        self._record(self.tree(), message, self._commit(base))
-        self._show()
+    def gaps(self) -> list[str]:
+        """For the report: the submodules and Git LFS files that the work tree lacks."""
+        return [*self._submodules.notes, *self.repository.lfs.notes(self._head)]
 
     def point_at(self, commit: str) -> None:
         """Make `commit` the head. It must have the same tree, since no file is touched."""
         self._set_head(commit)
         self._show()
 
-    def _record(self, tree: str, message: str, *parents: str) -> None:
-        options = [word for parent in parents for word in ("-p", parent)]
-        text = self.bench.scrub(message).replace("\0", "").strip() + "\n"
-        self._set_head(self._objects("commit-tree", *options, tree, stdin=text).strip())
+    def _is_alike(self, one: str, other: str) -> bool:
+        """Whether two commits have the same tree, parents and message."""
+        shown = self._objects("show", "-sz", "--format=%T %P %B", one, other, "--")
+        return len(set(fields(shown))) == 1
 
     def _set_head(self, commit: str) -> None:
         self._head, self._merging = commit, None
@@ -98,6 +126,7 @@ class Checkout:
     def merge(self, commit: str, message: str) -> list[str]:
         """Commit the merge, or leave markers and name the paths for `commit_all` to conclude."""
         commit = self._commit(commit)
+        self.repository.lfs.load(commit)
         make_safe(self.path)
         text = self.bench.scrub(message).replace("\0", "")
         answer = self._git.attempt("merge", "--allow-unrelated-histories", "-m", text, commit)
@@ -143,6 +172,7 @@ class Checkout:
         commit, known = self._commit(ref), {*self.files(ref), *self.files()}
         known |= {str(folder) for name in known for folder in Path(name).parents}
         if wanted := [path for path in paths if path.rstrip("/") in known]:
+            self.repository.lfs.load(commit)
             make_safe(self.path)
             listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
             self._git("restore", f"--source={commit}", *listed, stdin="\0".join(wanted))

@@ -5,13 +5,16 @@ import re
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.work import SAVED_BRANCHES
 from fleet.git.history import History
+from fleet.git.lfs import Lfs
 from fleet.git.mirror import Mirror
 from fleet.git.runner import Git, branch_ref, safe_url
 from fleet.sandbox.bench import Bench
 
 HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # Outranks any .gitattributes, which could otherwise hide a file from the diff or recode it.
-_ATTRIBUTES = "* !diff !filter !ident !working-tree-encoding !conflict-marker-size\n"
+# `filter` needs no such guard: the only one that is ever configured is that of Git LFS.
+_ATTRIBUTES = "* !diff !ident !working-tree-encoding !conflict-marker-size\n"
+_THEIRS = (f"--exclude={SAVED_BRANCHES}*", "--branches", "--tags")
 
 
 class Clone:
@@ -23,6 +26,7 @@ class Clone:
         self.git = Git(bench, self.path, GIT_DIR=self.path)
         self.history = History(bench, self.git)
         self.mirror = Mirror(bench, url)
+        self.lfs = Lfs(bench, self.source, self.path, self.history, self.mirror)
         self._is_current = not (HASH.fullmatch(ref) and self.mirror.has(ref))
         if self._is_current:
             self.mirror.update()
@@ -69,8 +73,12 @@ class Clone:
 
     def is_on_remote(self, commit: str) -> bool:
         """Whether one of the remote's branches or tags reached the commit, at the last look."""
-        theirs = (f"--exclude={SAVED_BRANCHES}*", "--branches", "--tags")
-        return not self.git("rev-list", "-1", commit, "--not", *theirs, "--")
+        return not self.git("rev-list", "-1", commit, "--not", *_THEIRS, "--")
+
+    def published_ancestor(self, commit: str) -> str | None:
+        """The nearest commit on its first-parent line that the remote had, at the last look."""
+        rows = self.git("rev-list", "--first-parent", "--parents", commit, "--not", *_THEIRS, "--")
+        return next(iter(rows.splitlines()[-1].split()[1:]), None) if rows else commit
 
     def is_ancestor(self, ancestor: str, descendant: str) -> bool:
         return self.git.attempt("merge-base", "--is-ancestor", ancestor, descendant).code == 0

@@ -23,6 +23,8 @@ def push(clone: Clone, branch: str, expected: str | None, commit: str) -> Push:
     ref = branch_ref(branch)
     if tree := checked_out_at(clone.bench, clone.url, branch):
         return _outcome(clone, branch, expected, commit, f"{branch} is checked out in {tree}.")
+    if why := clone.lfs.upload(commit, clone.published_ancestor):
+        return Push("refused", why)
     lease = f"--force-with-lease={ref}:{expected or ''}"
     answer = send(clone.git, clone.source, f"{commit}:{ref}", lease)
     if answer.code == 0:
@@ -62,6 +64,8 @@ def fast_forward(clone: Clone, tree: Path, expected: str, commit: str) -> Push:
     changed = fields(git("diff", "-z", "--name-only", "--diff-filter=d", expected, commit))
     if undone := deleted.intersection(changed):
         return Push("refused", f"{min(undone)} is deleted in {tree}: commit or restore it first.")
+    if why := clone.lfs.upload(commit, lambda _: expected):
+        return Push("refused", why)
     answer = git.attempt("merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit)
     return Push("pushed") if answer.code == 0 else Push("refused", answer.complaint)
 

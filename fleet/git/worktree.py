@@ -4,31 +4,31 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from fleet.git import old_history
+from fleet.git.agent_repository import shown_settings
+from fleet.git.leftovers import CACHES, ENVIRONMENTS, LEFTOVERS
 from fleet.git.runner import Git
 from fleet.sandbox.folders import remove_tree
 
 LARGEST_FILE_BYTES = 50 * 1024 * 1024
-_DATABASES = ("*.db", "*.sqlite", "*.sqlite3")
-LEFT_OUT = (
-    *(".venv", "node_modules", "__pycache__/", "*.py[co]", "*.egg-info/", ".eggs/", ".tox/"),
-    *(".nox/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", ".coverage"),
-    *("htmlcov/", ".nyc_output/", ".gradle/", ".pnpm-store/", ".DS_Store", "nohup.out"),
-    *(name + part for name in _DATABASES for part in ("", "-journal", "-wal", "-shm")),
-    *(f"!**/{folder}/**/{name}" for folder in ("fixtures", "testdata") for name in _DATABASES),
-)
-_GENERATED_MARKS = {"pyvenv.cfg", "CACHEDIR.TAG"}
+_PACKAGES = re.compile(r"((?!node_modules/)[^/]+/)*node_modules/")
 
 
-def make_safe(tree: Path) -> tuple[list[str], list[str]]:
-    """Remove what git would run or hang on: inner repositories, with their settings, and pipes.
+class Survey(NamedTuple):
+    """Paths in a work tree. Environments and caches are known by what they hold, not by name."""
 
-    Returns the paths to leave out: environments and caches by any name, and oversized files.
-    """
-    generated, oversized = [], []
+    environments: list[str]
+    caches: list[str]
+    oversized: list[str]
+
+
+def make_safe(tree: Path) -> Survey:
+    """Remove what git would run or hang on: inner repositories, with their settings, and pipes."""
+    survey = Survey([], [], [])
     tree.mkdir(exist_ok=True)
     pending = [(tree, "")]
     while pending:
@@ -37,8 +37,11 @@ def make_safe(tree: Path) -> tuple[list[str], list[str]]:
             folder.chmod(0o755)
         with os.scandir(folder) as listing:
             entries = list(listing)
-        if prefix and _GENERATED_MARKS.intersection(entry.name for entry in entries):
-            generated.append(prefix)
+        names = {entry.name for entry in entries}
+        if prefix and ("pyvenv.cfg" in names or _PACKAGES.fullmatch(prefix)):
+            survey.environments.append(prefix)
+        elif prefix and "CACHEDIR.TAG" in names:
+            survey.caches.append(prefix)
         for entry in entries:
             facts, name = entry.stat(follow_symlinks=False), prefix + entry.name
             if entry.name.lower() == ".git" or len(os.fsencode(entry.path)) > 3500:
@@ -49,41 +52,38 @@ def make_safe(tree: Path) -> tuple[list[str], list[str]]:
                 if not facts.st_mode & stat.S_IRUSR:
                     Path(entry).chmod(facts.st_mode | stat.S_IRUSR)
                 if facts.st_size > LARGEST_FILE_BYTES:
-                    oversized.append(name)
+                    survey.oversized.append(name)
             elif not entry.is_symlink():
                 Path(entry).unlink()
-    return generated, oversized
+    return survey
 
 
-def exclusions(paths: Sequence[str] = ()) -> bytes:
-    """An exclude file for the usual leftovers and `paths`."""
+def exclusions(patterns: Iterable[str], paths: Sequence[str] = ()) -> bytes:
+    """An exclude file for these patterns and exact paths."""
     exact = ("/" + re.sub(r"([\\*?\[ ])", r"\\\1", path).replace("\n", "?") for path in paths)
-    return os.fsencode("".join(f"{line}\n" for line in (*LEFT_OUT, *exact)))
+    return os.fsencode("".join(f"{line}\n" for line in (*patterns, *exact)))
 
 
 def show_history(git: Git, control: Path, tree: Path, commits: Sequence[str], tags: str) -> None:
     """Give `tree` a `.git` of its own, at the first of `commits` and merging any second one.
 
     It holds their history and nothing else: no other branch, no remote, no credentials.
-    The fleet never reads it.
+    The fleet reads it only from inside the sandbox.
     """
     shown = tree / ".git"
     remove_tree(shown)
     for folder in ("objects/pack", "refs/heads", "info", "hooks"):
         (shown / folder).mkdir(parents=True)
-    sha256 = len(commits[0]) == 64
     texts = {
         "HEAD": "ref: refs/heads/work\n",
         "refs/heads/work": f"{commits[0]}\n",
         "packed-refs": tags,
-        "config": f"[core]\n\trepositoryformatversion = {int(sha256)}\n"
-        + ("[extensions]\n\tobjectformat = sha256\n" if sha256 else "")
-        + "[user]\n\tname = Fleet\n\temail = fleet@localhost\n",
+        "config": shown_settings(commits[0]),
         **{"MERGE_HEAD": f"{commit}\n" for commit in commits[1:]},  # noqa: B035
     }
     for name, text in texts.items():
         (shown / name).write_bytes(os.fsencode(text))
-    (shown / "info/exclude").write_bytes(exclusions())
+    (shown / "info/exclude").write_bytes(exclusions([*CACHES, *ENVIRONMENTS, *LEFTOVERS]))
     for source in (control / "index", control.parent / "shallow"):
         if source.exists():
             shutil.copy2(source, shown)

@@ -35,7 +35,8 @@ HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()
 def smoked(tmp_path, files):
     with make_bench(tmp_path) as bench:
         checkout = Checkout.clone(bench, make_repo(tmp_path / "repo.git", files), "main")
-        signatures = [each.signature for each in smoke(bench, checkout, CONTRACT, None)]
+        found = smoke(bench, checkout, CONTRACT, None, lambda: checkout.commit_all("Repair"))
+        signatures = [each.signature for each in found]
         return signatures, {name: checkout.read(name) for name in checkout.files()}
 
 

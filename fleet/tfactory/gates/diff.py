@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from fleet.change.model import Change, Edit, refusal
+from fleet.change.oddities import oddities
 from fleet.change.protected import protected_paths
 from fleet.change.secrets import secrets
 from fleet.domain.contract import Lane
@@ -21,6 +22,7 @@ _RUST_TEST = re.compile(r"#\[(\w+::)?test\b|\bassert(_eq|_ne)?!")
 def diff_gates(change: Change) -> LaneResult:
     edits, policy = change.edits, change.policy
     notes = [f"The brief lets `{name}` change (changes_tests)." for name in policy.changes_tests]
+    notes += [*oddities(change), *change.checkout.gaps()]
     findings = [
         *protected_paths(change),
         *secrets(change),
