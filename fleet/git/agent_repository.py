@@ -12,8 +12,10 @@ from fleet.sandbox.bench import Bench
 from fleet.sandbox.files import read_bytes
 from fleet.sandbox.folders import remove_tree
 from fleet.sandbox.process import Command
+from fleet.sandbox.uninterrupted import uninterrupted
 
 _MAX_ANSWER_BYTES = 64 * 1024 * 1024
+_TIMEOUT_S = 60
 _SCRIPT = r"""
 start=$1 out=$2
 aside() {
@@ -67,7 +69,8 @@ def collect(bench: Bench, tree: Path, start: str) -> AgentsGit:
     out = bench.folder("agent-git")
     variables = {"GIT_DIR": str(shown), "GIT_CONFIG_NOSYSTEM": "1", "GIT_LITERAL_PATHSPECS": "1"}
     argv = ["/bin/sh", "-c", _SCRIPT, "sh", start, str(out)]
-    bench.run(Command(argv, tree, variables, writable=[out], quiet=True))
+    with uninterrupted(bench):
+        bench.run(Command(argv, tree, variables, writable=[out], timeout_s=_TIMEOUT_S, quiet=True))
 
     def answer(name: str) -> str:
         return os.fsdecode(read_bytes(out, name, _MAX_ANSWER_BYTES) or b"")

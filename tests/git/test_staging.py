@@ -130,6 +130,15 @@ def test_reading_the_agents_repository_runs_none_of_its_hooks_or_filters(checkou
     assert turn(checkout, script)[0] == [".gitattributes", "kit.py"]
 
 
+def test_work_is_collected_and_committed_after_a_cancel(checkout):
+    write_files(checkout.path, {"lib/maths.py": "x"})
+    assert checkout.bench.run(Command("git add -f lib", checkout.path)).ok
+    checkout.bench.watch.cancelled = True
+    checkout.stage(collect(checkout.bench, checkout.path, checkout.head))
+    checkout.commit("Work")
+    assert "lib/maths.py" in checkout.files()
+
+
 def test_a_commit_onto_the_base_replaces_the_earlier_one_and_is_not_made_twice(checkout):
     base = checkout.head
     for text in ("a = 2\n", "a = 3\n"):
