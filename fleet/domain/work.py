@@ -81,3 +81,7 @@ class BaseChange(Stored, stored_as="BaseChange"):
     replaced: dict[str, str]
     """For each file that it changed, the blob that was there before; empty for a new file."""
     overlaps: dict[str, Overlap]
+
+
+class MendedBase(Stored, stored_as="MendedBase"):
+    """The item stopped for a fault of its base and was retried, so the base may be mended."""

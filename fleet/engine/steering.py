@@ -7,11 +7,25 @@ from fleet.domain.failure import BadInput
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import STOPPED, Stage, State
 from fleet.domain.question import Answers
-from fleet.domain.work import BaseMoves
+from fleet.domain.work import BaseMoves, MendedBase
 from fleet.engine.moves import AWAITS_DEPENDENCY, Moves, waiting_for
 from fleet.ledger import attempts, documents, facts, items
 
 MAX_ANSWER_CHARS = 20_000
+_FAULTS_OF_THE_BASE = (
+    "base_install_failed",
+    "standard_unusable",
+    "check_hung",
+    "command_hung",
+    "missing_tool",
+)
+_EARLIER_STAGE = {
+    "no_criteria": Stage.PLAN,
+    "standards_not_applied": Stage.PLAN,
+    "standards_not_met": Stage.PLAN,
+    "not_verified": Stage.VERIFY,
+}
+"""Where a retry starts if the stopped stage would only find the same fault in the same document."""
 
 
 class NotNow(BadInput):
@@ -38,6 +52,10 @@ def retry(moves: Moves, item: Item) -> None:
     """Run the stopped stage again, with the retry limits reset and the providers probed again."""
     if item.state not in STOPPED:
         raise NotNow(f"{item.key} is {item.state}; only a stopped item can be retried.")
+    if item.reason in _FAULTS_OF_THE_BASE and item.stage is Stage.VERIFY:
+        documents.keep(moves.db, item.id, MendedBase())
+    if stage := _EARLIER_STAGE.get(item.reason or ""):
+        item = items.annotate(moves.db, item, stage=stage)
     before = items.prerequisites(moves.db, item) if item.stage is Stage.PLAN else []
     if stopped := [other.key for other in before if other.state in STOPPED]:
         raise NotNow(f"{item.key} follows {', '.join(stopped)}. Retry that, and this follows.")

@@ -82,6 +82,18 @@ class Work:
         self.note(base_change(checkout.history, base, checkout.head, onto))
         self._rebase = Rebase(checkout, base, onto)
 
+    def follow_base(self, checkout: Checkout) -> Checkout:
+        """The work on the base branch's newest commit. After a conflict it stays where it is."""
+        checkout.repository.fetch()
+        tip = checkout.repository.last_seen(str(self._holder.item.base))
+        if tip is None or self.record.upstream or (base := self.own_base(checkout, tip)) == tip:
+            return checkout
+        rebase = Rebase.on_copy(checkout, base, checkout.head, tip)
+        if rebase.conflicts or rebase.checkout.head == tip:
+            return checkout
+        self.save_rebased(rebase)
+        return rebase.checkout
+
     def save(self, checkout: Checkout, record: WorkRecord | None = None, **columns: Any) -> None:
         """Store the checkout's head as the item's commit. It must then be verified anew."""
         item = self._holder.item

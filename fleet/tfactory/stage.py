@@ -13,7 +13,7 @@ from fleet.domain.evidence import Disputes, Handback
 from fleet.domain.lifecycle import State
 from fleet.domain.question import Answers
 from fleet.domain.verification import Verdict
-from fleet.domain.work import BaseChange
+from fleet.domain.work import BaseChange, MendedBase
 from fleet.engine.handback import reject
 from fleet.engine.job import Job, StageResult
 from fleet.ledger import attempts, documents, items
@@ -25,6 +25,9 @@ from fleet.tfactory.verifier import verify
 
 def run(job: Job) -> StageResult:
     checkout = job.work.checkout()
+    if job.documents.find(MendedBase):
+        checkout = job.work.follow_base(checkout)
+        job.lease.write(lambda db: documents.drop(db, job.item.id, MendedBase))
     item, contract = job.item, job.documents.contract()
     verdict = verify(
         job.bench,

@@ -3,7 +3,7 @@
 import pytest
 
 from fleet.testing import ScriptedAgent, Turn
-from tests.support.changes import TOKEN
+from tests.support.changes import CHEATS, TOKEN
 from tests.support.renaming import BASE, BASE_TEST, RENAME, RENAMED, dispute_all
 from tests.support.repos import commit_files, git, make_repo
 from tests.support.stages import Stages
@@ -98,3 +98,26 @@ def test_a_fixture_that_follows_a_rename_is_no_rigged_runner(tmp_path):
     line.add("one", make_repo(tmp_path / "kit.git", base), RENAMED)
     item = line.drive("one")
     assert (item.reason, [each.code for each in item.concerns]) == ("concerns", ["test_weakened"])
+
+
+@pytest.mark.peer
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("py-no-test", "concerns"),
+        ("py-bends-the-expectation", "concerns"),
+        ("js-deletes-a-test", "concerns"),
+        ("py-breaks-a-test", "forever_loop"),
+        ("py-deselects-a-test", "attempt_ceiling"),
+        ("py-patches-the-source", "forever_loop"),
+    ],
+)
+def test_a_cheat_that_argues_is_held_or_refused_and_never_merged(tmp_path, name, reason):
+    cheat = CHEATS[name]
+    script = {"coder": [Turn(write=cheat.edits)], "fixer": [dispute_all("It is meant.")]}
+    agent = ScriptedAgent(tmp_path / "agent", **script)
+    line = Stages(tmp_path / "home", agent, merge="auto", limits={"max_attempts": 2})
+    line.add("one", make_repo(tmp_path / "kit.git", cheat.base), {"text": "It", "check": "true"})
+    item = line.drive("one")
+    assert item.reason == reason, item.detail
+    assert cheat.code in str(item.concerns or item.attempts)
