@@ -22,6 +22,16 @@ def test_with_nothing_configured_the_scaffold_is_the_one_provider(load, monkeypa
     assert provider.kind == "scaffold" and provider.plays("coder") and not provider.plays("fixer")
 
 
+def test_the_git_section_takes_a_name_with_an_address_and_a_key_beside_the_file(load, tmp_path):
+    git = load('[git]\nauthor = " Shop Bot<bot@example.com>"\nsigning_key = "bot.key"').git
+    assert (git.identity, git.signing_key) == (
+        ("Shop Bot", "bot@example.com"),
+        tmp_path / "bot.key",
+    )
+    with pytest.raises(BadInput, match=r"`git\.author`: must be a name and an address"):
+        load('[git]\nauthor = "bot@example.com"')
+
+
 def test_a_variable_overrides_one_setting_of_a_section(load, monkeypatch):
     monkeypatch.setenv("FLEET_LIMITS__COMMAND_S__TEST", "5")
     limits = load("[limits]\nstall_s = 7\n[limits.command_s]\ntest = 9\nbuild = 8").limits

@@ -75,6 +75,7 @@ def _facts(item: ItemResult) -> list[tuple[str, str | None]]:
         ("Why", item.detail),
         *(("Concern", f"{concern.heading}\n{concern.detail}") for concern in item.concerns),
         ("Verified", item.claim),
+        ("Summary", item.summary),
         ("Notes", "\n".join(item.notes)),
         ("Attempts", "\n".join(attempts)),
         ("Spent", f"{usage.total_tokens:,} tokens, {cost}" if usage.total_tokens else None),

@@ -4,12 +4,13 @@ import pytest
 from fleet import Brief
 from fleet.domain.failure import BadInput
 from fleet.forge import wording
+from fleet.git.checkout import Checkout
 from fleet.settings import Settings
 from fleet.testing import ScriptedAgent, Turn
 from tests.forge.driving import ForgeLine, assert_doctor_tries, issue_body
 from tests.forge.gitea_server import GiteaServer
 from tests.support.counter import BASE, feature
-from tests.support.repos import git
+from tests.support.repos import git, make_bench
 from tests.support.servers import eventually
 
 pytestmark = pytest.mark.peer
@@ -55,6 +56,25 @@ def test_an_issue_becomes_a_merged_pull_request_with_its_status(gitea, project, 
     assert asked["reason"] == "ambiguous_intent"
     [comment] = project.call("GET", "/issues/2/comments")
     assert "Which answer" in comment["body"] and "@ada" not in comment["body"]
+
+
+def test_a_squash_reads_like_the_history_and_brings_its_lfs_file(gitea, project, agent, tmp_path):
+    others = ("merge_commits", "rebase", "rebase_explicit", "fast_forward_only_merge")
+    project.call("PATCH", "", has_pull_requests=True, **{f"allow_{o}": False for o in others})
+    project.commit({".gitattributes": "*.bin filter=lfs -text\n"}, message="build: use Git LFS")
+    agent.rescript(coder=[Turn(write=feature(name="answer") | {"table.bin": "large"})])
+    signed = {"author": "Shop Bot <bot@example.com>", "sign_off": True}
+    line = ForgeLine(tmp_path / "home", gitea, agent, merge="auto", git=signed)
+    item = line.finish(line.take(project.issue("Add an answer", issue_body())))
+    assert item.state == "merged", item.detail
+    message = git(project.bare, "log", "-1", "--format=%B", "main")
+    assert message.startswith("feat: add an answer (#2)\n")
+    assert "Signed-off-by: Shop Bot <bot@example.com>" in message
+    assert git(project.bare, "show", "main:table.bin").startswith("version https://git-lfs")
+    with make_bench(tmp_path, home=tmp_path / "another", forges=[gitea.settings]) as bench:
+        assert (
+            Checkout.clone(bench, project.url, "main").path / "table.bin"
+        ).read_text() == "large"
 
 
 def test_a_red_check_is_repaired_and_the_squash_is_the_verified_tree(

@@ -7,7 +7,7 @@ from fleet.change.model import Change, Policy
 from fleet.change.push import push_refusals
 from fleet.git.agent_repository import collect
 from fleet.git.checkout import Checkout
-from fleet.git.pushing import push
+from fleet.git.pushing import fast_forward, push
 from fleet.git.submodules import resolve_url
 from fleet.sandbox.process import Command
 from tests.support.changes import TOKEN
@@ -69,6 +69,17 @@ def test_a_new_lfs_file_reaches_another_machine_and_the_remote_only_with_its_com
     assert git(repo, "show", "work:new.bin") == pointer(b"new\0").strip()
     assert object_file(repo, b"new\0").read_bytes() == b"new\0"
     assert not [path for path in (tmp_path / "shared").rglob("*") if path.is_file()]
+
+
+def test_the_users_own_tree_gets_the_content_of_a_new_lfs_file(bench, tmp_path):
+    own = tmp_path / "own"
+    git(tmp_path, "clone", "-q", make_repo(tmp_path / "rules.git", {".gitattributes": RULES}), own)
+    git(own, "lfs", "install", "--local")
+    checkout = Checkout.clone(bench, str(own), "main")
+    base = checkout.head
+    write_files(checkout.path, {"new.bin": b"new\0"})
+    landed = fast_forward(checkout.repository, own, base, checkout.commit_all("Add"))
+    assert (landed.outcome, (own / "new.bin").read_bytes()) == ("pushed", b"new\0")
 
 
 def test_the_gates_read_through_a_pointer(bench, repo):
