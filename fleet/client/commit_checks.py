@@ -26,6 +26,6 @@ def _commits(settings: Settings) -> Check:
     try:
         with local_bench(settings) as bench:
             try_signing(bench)
-    except (Halt, DiskFull) as fault:
-        return Check(name="commits", status="failed", detail=fault.detail)
+    except (Halt, DiskFull, OSError) as fault:
+        return Check(name="commits", status="failed", detail=str(fault))
     return Check(name="commits", status="ok", detail=f"by {author}, signed with {key}")

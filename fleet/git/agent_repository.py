@@ -25,7 +25,7 @@ aside() {
 if git diff --quiet "$start" --; then
     branch=$(aside | head -n 1)
     if [ -n "$branch" ] && [ -z "$(git ls-files --others --exclude-standard)" ]; then
-        git checkout --quiet "$branch" -- && echo "the branch $branch" > "$out/recovered"
+        git checkout --quiet --detach "$branch" -- && echo "the branch $branch" > "$out/recovered"
     elif git stash pop --quiet; then
         echo "the stash" > "$out/recovered"
     fi

@@ -38,10 +38,10 @@ class Submodules:
 
     def edits(self, tree: Path, commit: str) -> dict[str, str]:
         """The files that were written or removed in a submodule since `fill`, with the reason."""
-        edited = {}
+        edited: dict[str, str] = {}
         for path, wanted in self._of(commit).items():
             source, folder = self._sources.get((path, wanted)), tree / path
-            if folder.is_dir() and folder.resolve() == folder:
+            if (path, wanted) in self._sources and folder.is_dir() and folder.resolve() == folder:
                 differing = {*_files(folder)} ^ {*(_files(source) if source else ())}
                 edited |= {f"{path}/{name}": _INSIDE for name, _ in differing}
         return edited

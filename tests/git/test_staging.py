@@ -102,6 +102,11 @@ def test_a_move_or_a_sibling_with_the_same_names_is_no_copy(checkout, script):
             ("Two\n",),
         ),
         ("git stash -q", "the stash", ()),
+        (
+            "git worktree add ~/x; mv kit.py ~/x; git restore .; cd ~/x; git commit -am Two",
+            "the branch x",
+            ("Two\n",),
+        ),
     ],
 )
 def test_work_that_was_put_aside_is_recovered(checkout, script, place, messages):
