@@ -60,6 +60,7 @@ class Limits(Section):
     no_worker_s: Seconds | None = None
     forge_checks_s: Seconds = 3600
     forge_grace_s: Seconds = 30
+    forge_poll_s: Seconds = 5
     rate_limit_wait_s: Seconds = 86400
     disk_wait_s: Seconds = 86400
     remote_wait_s: Seconds = 3600
@@ -164,7 +165,31 @@ class ForgeSettings(Section):
     kind: AnyCase[Literal["github", "gitea"]]
     url: str = Field(pattern=r"^https?://[^\s/@?#]+(/[^\s?#]*)?$")
     api_url: str | None = Field(None, pattern=r"^https?://[^\s/@?#]+(/[^\s?#]*)?$")
-    token_env: str
+    token_env: str = ""
+    app_id: str | None = Field(None, coerce_numbers_to_str=True, min_length=1)
+    private_key_file: Path | None = None
+
+    @model_validator(mode="after")
+    def _one_credential(self) -> Self:
+        is_app = bool(self.app_id and self.private_key_file) and self.kind == "github"
+        if bool(self.token_env) == is_app or is_app != bool(self.app_id or self.private_key_file):
+            raise ValueError(
+                "give `token_env`, or for a GitHub App `app_id` and `private_key_file`"
+            )
+        return self
+
+    @property
+    def credential(self) -> str:
+        return f"the App {self.app_id}" if self.app_id else f"the token in {self.token_env}"
+
+    @property
+    def api_root(self) -> str:
+        url = self.url.rstrip("/")
+        if self.api_url:
+            return self.api_url.rstrip("/")
+        if self.kind == "gitea":
+            return f"{url}/api/v1"
+        return "https://api.github.com" if url.lower() == "https://github.com" else f"{url}/api/v3"
 
 
 class RepositorySettings(Section):
@@ -174,7 +199,8 @@ class RepositorySettings(Section):
     project: Path | None = Field(None, description="In place of its own fleet-project.toml.")
     install_env: tuple[Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")], ...] = ()
     merge: AnyCase[Literal["auto", "review"]] | None = None
-    label: str | None = Field(None, min_length=1)
+    label: str | None = Field(None, pattern=r"^[^,]+$")
+    ignore_checks: tuple[str, ...] = Field((), description="Patterns of the forge's checks.")
 
 
 def _repository_key(url: str) -> str:
@@ -265,6 +291,9 @@ class Settings(Section):
         key = _repository_key(url)
         entries = (entry for entry in self.repositories if _repository_key(entry.url) == key)
         return next(entries, RepositorySettings(url=url))
+
+    def is_same_repository(self, one: str, other: str) -> bool:
+        return _repository_key(one) == _repository_key(other)
 
     def merge_policy(self, url: str) -> Literal["auto", "review"] | None:
         return self.repository(url).merge or self.merge
@@ -368,27 +397,31 @@ def _anchored(stated: dict[str, Any], folder: Path) -> dict[str, Any]:
     def provider(entry: Any) -> Any:
         if not isinstance(entry, dict):
             return entry
-        placed = dict(entry)
+        entry = dict(entry)
         if isinstance(mounts := entry.get("mounts"), list):
-            placed["mounts"] = [place(mount) for mount in mounts]
+            entry["mounts"] = [place(mount) for mount in mounts]
         if isinstance(words := entry.get("command"), list) and words:
             program = place(words[0]) if "/" in str(words[0]) else words[0]
-            placed["command"] = [program, *map(script, words[1:])]
+            entry["command"] = [program, *map(script, words[1:])]
         if isinstance(servers := entry.get("mcp_servers"), dict):
             placed["mcp_servers"] = {name: provider(server) for name, server in servers.items()}
-        return placed
+        return entry
 
-    def repository(entry: Any) -> Any:
+    def placed(entry: Any, *names: str) -> Any:
         if not isinstance(entry, dict):
             return entry
-        return entry | {name: place(entry[name]) for name in ("url", "project") if name in entry}
+        return entry | {name: place(entry[name]) for name in names if name in entry}
 
     paths = ("home", "repos_url", "artifacts_url", "signing_key_file", "chromium")
     anchored = {name: place(value) if name in paths else value for name, value in stated.items()}
     if isinstance(stated.get("providers"), list):
         anchored["providers"] = [provider(entry) for entry in stated["providers"]]
+    if isinstance(stated.get("forges"), list):
+        anchored["forges"] = [placed(entry, "private_key_file") for entry in stated["forges"]]
     if isinstance(stated.get("repositories"), list):
-        anchored["repositories"] = [repository(entry) for entry in stated["repositories"]]
+        anchored["repositories"] = [
+            placed(entry, "url", "project") for entry in stated["repositories"]
+        ]
     if isinstance(git := stated.get("git"), dict) and "signing_key" in git:
         anchored["git"] = git | {"signing_key": place(git["signing_key"])}
     return anchored

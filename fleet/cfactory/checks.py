@@ -1,5 +1,6 @@
 """What the forge's own checks say about the commit that is to be merged."""
 
+from fnmatch import fnmatch
 from typing import NamedTuple
 
 from fleet.cfactory.proposal import note, proposal_of
@@ -9,7 +10,8 @@ from fleet.domain.failure import MustWait
 from fleet.domain.lifecycle import State
 from fleet.engine.handback import reject
 from fleet.engine.job import Job, StageResult
-from fleet.forge.client import OWN_CONTEXT, Check, Forge
+from fleet.forge.client import OWN_CONTEXT, Forge
+from fleet.forge.records import Check
 from fleet.ledger import clock
 
 _SHORTEST_PAUSE_S, _LONGEST_PAUSE_S = 2, 30
@@ -34,7 +36,12 @@ def await_checks(job: Job, forge: Forge) -> Standing:
     proposal, commit = proposal_of(job), str(job.item.commit)
     # A forge cannot say that more checks are coming, so a young commit is never judged green.
     is_young = job.lease.read(clock.now) - proposal.shown_at < job.settings.limits.forge_grace_s
-    checks = forge.checks(commit)
+    ignored = job.settings.repository(job.item.repo).ignore_checks
+
+    def counts(name: str) -> bool:
+        return not any(name == each or fnmatch(name.lower(), each.lower()) for each in ignored)
+
+    checks = [check for check in forge.checks(commit) if counts(check.name)]
     names = {OWN_CONTEXT, *(check.name for check in checks)}
     red = [check for check in checks if check.state == "failed"]
     running = {check.name for check in checks if check.state == "pending"}
@@ -45,7 +52,10 @@ def await_checks(job: Job, forge: Forge) -> Standing:
         for required in forge.protection(str(job.item.base)).required
         if not any(forge.fulfils(name, required) for name in names)
     }
-    open_checks = [*sorted(running), *(f"{name} (not started)" for name in sorted(absent))]
+    open_checks = [
+        *sorted(running),
+        *(f"{n} (not started)" for n in sorted(filter(counts, absent))),
+    ]
     awaited = ", ".join(open_checks[:_NAMED]) or ("any checks to start" if is_young else "")
     if awaited:
         pause(job, "forge_checks", f"Waiting on {commit[:12]} for {awaited}.")
@@ -59,7 +69,7 @@ def judge(job: Job, forge: Forge) -> StageResult | None:
     if red:
         failures = {check.name: check for check in red}
         note(job, was_red=tuple(sorted({*proposal_of(job).was_red, *failures})))
-        return reject(job, [_finding(job, failures[name]) for name in sorted(failures)])
+        return reject(job, [_finding(job, forge, failures[name]) for name in sorted(failures)])
     if awaited:
         note(job, was_red=())
         limit_s = job.settings.limits.forge_checks_s
@@ -71,12 +81,13 @@ def judge(job: Job, forge: Forge) -> StageResult | None:
     return None
 
 
-def _finding(job: Job, check: Check) -> Finding:
+def _finding(job: Job, forge: Forge, check: Check) -> Finding:
+    log = forge.failure_log(str(job.item.commit), check)
     return Finding(
         lane=Lane.STATIC,
         code="forge_check_failed",
         subject=check.name,
         sent="the commit, to the repository's own checks",
         expected=f"the check {check.name} to pass",
-        observed=job.bench.scrub(check.report),
+        observed=job.bench.scrub(f"{check.report}\n{log}".strip()),
     )

@@ -20,8 +20,9 @@ from fleet.engine.job import Job, StageResult
 from fleet.forge import wording
 from fleet.forge.address import Repository
 from fleet.forge.api import ForgeRefused, ForgeUnavailable, RateLimited
-from fleet.forge.client import Forge, Pull
+from fleet.forge.client import Forge
 from fleet.forge.kinds import connect
+from fleet.forge.records import Pull
 from fleet.git.checkout import Checkout
 from fleet.git.commits import signed_off
 

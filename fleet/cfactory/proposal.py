@@ -11,7 +11,8 @@ from fleet.engine.job import Job, StageResult
 from fleet.engine.moves import withdraw_approval
 from fleet.forge import wording
 from fleet.forge.api import ForgeRefused
-from fleet.forge.client import Forge, Pull
+from fleet.forge.client import Forge
+from fleet.forge.records import Pull
 from fleet.git.checkout import Checkout
 from fleet.ledger import clock
 

@@ -38,10 +38,20 @@ def ask_on_issue(db: Connection, settings: Settings, item: Item) -> None:
     brief = documents.find(db, item.id, Brief) if repository else None
     if not (repository and brief and brief.issue):
         return
-    reason = str(item.reason)
-    asked = {"repo": item.repo, "issue": brief.issue, "reason": reason, "detail": item.detail or ""}
-    once = f"fleet question {hashlib.sha256(repr(asked).encode()).hexdigest()[:20]}"
-    outgoing.post(db, item.id, channel_of(repository.forge), reason, once, asked | {"mark": once})
+    once = question_mark(item, brief.issue)
+    asked = _question(item, brief.issue) | {"mark": once}
+    outgoing.post(db, item.id, channel_of(repository.forge), str(item.reason), once, asked)
+
+
+def question_mark(item: Item, issue: int) -> str:
+    """Hidden in the comment that asks the item's present question, to tell it from any other."""
+    return (
+        f"fleet question {hashlib.sha256(repr(_question(item, issue)).encode()).hexdigest()[:20]}"
+    )
+
+
+def _question(item: Item, issue: int) -> Json:
+    return {"repo": item.repo, "issue": issue, "reason": item.reason, "detail": item.detail or ""}
 
 
 def record_completion(

@@ -1,17 +1,21 @@
 """Requests to a forge's REST API, and the three ways in which one can fail."""
 
-import os
 import time
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from typing import Any, TypeVar
 
 import httpx
 
 from fleet.domain.document import Json
-from fleet.domain.failure import EnvironmentBlocked
+from fleet.domain.failure import EnvironmentBlocked, NetworkUnavailable
+from fleet.git.credentials import app_token, forge_token, forget_token
 from fleet.settings import ForgeSettings
 
+T = TypeVar("T")
+
 _TIMEOUT_S = 30
+_REMEMBERED_REPLIES = 2000
 _UNSTATED_LIMIT_S = 60
 
 
@@ -33,27 +37,35 @@ class ForgeRefused(EnvironmentBlocked):
         self.status, self.said = status, said
 
 
-def token_for(forge: ForgeSettings) -> str:
-    token = os.environ.get(forge.token_env, "").strip()
-    if not (token and token.isascii() and token.isprintable()):
-        detail = f"Set {forge.token_env} to an access token for {forge.url}."
-        raise EnvironmentBlocked("forge_token_missing", detail)
-    return token
+def unless_forbidden(read: Callable[[], T]) -> T | None:
+    """For what not every token, plan or version of a forge has."""
+    try:
+        return read()
+    except ForgeRefused as refusal:
+        if refusal.status not in (403, 404, 410):
+            raise
+        return None
 
 
 class Api:
-    """Follows no redirect and no link, so the token goes to `root` alone."""
+    """Requests below one repository's address, or with no `slug` below the API's root.
+
+    The token goes to that API alone: a redirect is followed only for a download, and without it.
+    """
 
     def __init__(
         self,
         forge: ForgeSettings,
-        root: str,
+        slug: str,
         headers: Mapping[str, str],
         on_request: Callable[[], None],
     ) -> None:
-        self._forge, self._root, self._on_request = forge, root, on_request
-        own = {"Authorization": f"Bearer {token_for(forge)}", "User-Agent": "fleet"}
-        self._client = httpx.Client(headers={**headers, **own}, timeout=_TIMEOUT_S)
+        self._forge, self._slug, self._on_request = forge, slug, on_request
+        self._root = forge.api_root + (f"/repos/{slug}" if slug else "")
+        self._client = httpx.Client(headers={**headers, "User-Agent": "fleet"}, timeout=_TIMEOUT_S)
+        self._known: dict[httpx.URL, httpx.Response] = {}
+        self.counted = 0
+        """Requests that count against a rate limit. One that finds nothing changed does not."""
 
     def close(self) -> None:
         self._client.close()
@@ -71,30 +83,79 @@ class Api:
     def send(
         self, method: str, path: str, body: Json | None = None, /, **query: str | int
     ) -> httpx.Response:
+        """`path` may also be a whole address on the API's host."""
+        url = self._root + path if not path or path.startswith("/") else path
+        request = self._client.build_request(method, url, json=body, params=query)
+        known = self._known.pop(request.url, None) if method == "GET" else None
+        if known:
+            request.headers["If-None-Match"] = known.headers["etag"]
+        reply = self._exchange(request)
+        if known and reply.status_code == httpx.codes.NOT_MODIFIED:
+            reply = known
+        else:
+            self.counted += 1
+        if not reply.is_success:
+            raise self._failure(reply)
+        if method == "GET" and "etag" in reply.headers:
+            self._known[request.url] = reply
+            if len(self._known) > _REMEMBERED_REPLIES:
+                del self._known[next(iter(self._known))]
+        return reply
+
+    def download(self, path: str) -> Iterator[bytes]:
+        """GitHub redirects to a signed address elsewhere, to which httpx sends no Authorization."""
+        request = self._client.build_request("GET", self._root + path)
+        with closing(self._exchange(request, stream=True, follow_redirects=True)) as reply:
+            try:
+                if not reply.is_success:
+                    reply.read()
+                    raise self._failure(reply)
+                for chunk in reply.iter_bytes():
+                    self._on_request()
+                    yield chunk
+            except httpx.RequestError as error:
+                raise self._unreachable(error) from error
+
+    def _exchange(self, request: httpx.Request, **options: Any) -> httpx.Response:
         self._on_request()
-        url = self._forge.url
         try:
-            reply = self._client.request(method, self._root + path, json=body, params=query)
+            request.headers["Authorization"] = f"Bearer {self._token()}"
+            reply = self._client.send(request, **options)
+            if reply.status_code == 401 and forget_token(self._forge, self._slug):
+                reply.close()
+                request.headers["Authorization"] = f"Bearer {self._token()}"
+                reply = self._client.send(request, **options)
         except httpx.RequestError as error:
-            raise ForgeUnavailable(f"{url} cannot be reached: {error!r}.") from error
-        if reply.is_success:
-            return reply
-        status, said = reply.status_code, _explanation(reply)
+            raise self._unreachable(error) from error
+        except NetworkUnavailable as outage:
+            raise ForgeUnavailable(outage.detail) from None
+        return reply
+
+    def _token(self) -> str:
+        if self._forge.app_id and not self._slug:
+            return app_token(self._forge)
+        return forge_token(self._forge, self._slug)
+
+    def _unreachable(self, error: httpx.RequestError) -> ForgeUnavailable:
+        return ForgeUnavailable(f"{self._forge.url} cannot be reached: {error!r}.")
+
+    def _failure(self, reply: httpx.Response) -> Exception:
+        url, status, said = self._forge.url, reply.status_code, _explanation(reply)
         if (seconds := _rate_limit_s(reply, said)) is not None:
-            raise RateLimited(f"{url} is rate-limiting the token for {seconds:.0f} s.", seconds)
+            return RateLimited(f"{url} is rate-limiting the token for {seconds:.0f} s.", seconds)
         if reply.is_server_error or status == httpx.codes.REQUEST_TIMEOUT:
-            raise ForgeUnavailable(f"{url} answered {status}: {said}.")
-        detail = f"{url} answered {status} to {method} {reply.url.path}: {said}."
-        raise ForgeRefused(status, said, f"{detail} {self._advice(status)}".strip())
+            return ForgeUnavailable(f"{url} answered {status}: {said}.")
+        detail = f"{url} answered {status} to {reply.request.method} {reply.url.path}: {said}."
+        return ForgeRefused(status, said, f"{detail} {self._advice(status)}".strip())
 
     def _advice(self, status: int) -> str:
-        token = f"the token in {self._forge.token_env}"
+        credential = self._forge.credential
         if status < 400:
             return "It has moved: use its present address."
         return {
-            401: f"Renew {token}.",
-            403: f"Check that {token} may do this.",
-            404: f"Check that it exists, and that {token} may see it.",
+            401: f"Renew {credential}.",
+            403: f"Check that {credential} may do this.",
+            404: f"Check that it exists, and that {credential} may see it.",
         }.get(status, "")
 
 

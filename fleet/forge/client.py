@@ -1,9 +1,11 @@
 """One repository on a forge. What GitHub and Gitea do alike is here; each adds its own ways."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from typing import ClassVar, Literal, NamedTuple, Self
+from datetime import datetime
+from typing import ClassVar, Self
 from urllib.parse import quote
 
 import httpx
@@ -11,40 +13,14 @@ import httpx
 from fleet.domain.document import Json
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.forge.address import Repository
-from fleet.forge.api import Api
+from fleet.forge.api import Api, ForgeRefused
+from fleet.forge.records import Check, Comment, Issue, Labelling, Protection, Pull, Review
 from fleet.settings import ForgeSettings
 
 OWN_CONTEXT = "fleet/verification"
 MAX_PAGES = 200
-
-
-class Issue(NamedTuple):
-    url: str
-    title: str
-    body: str
-    is_pull_request: bool
-
-
-class Pull(NamedTuple):
-    number: int
-    url: str
-    is_open: bool
-    base: str
-    head: str
-    merged_as: str | None
-    """The commit that merging it put on the base."""
-
-
-class Check(NamedTuple):
-    name: str
-    state: Literal["passed", "failed", "pending"]
-    report: str = ""
-
-
-class Protection(NamedTuple):
-    enabled: bool
-    required: tuple[str, ...]
-    """The checks that must pass. Gitea's are patterns."""
+ABSENT_BRANCH = "fleet/no-such-branch"
+_MARK = re.compile(r"^<!-- (fleet [\w ]+) -->\s*\Z", re.MULTILINE)
 
 
 class Forge(ABC):
@@ -53,19 +29,17 @@ class Forge(ABC):
     GREETING: ClassVar[str]
     """A path that answers any valid token, whatever its scopes, and refuses any other."""
 
-    def __init__(self, repository: Repository, on_request: Callable[[], None]) -> None:
-        self.repository, forge = repository, repository.forge
-        root = f"{self._root(forge)}/repos/{repository.slug}"
-        self.api = Api(forge, root, self.HEADERS, on_request)
+    SECONDS_PER_POLL: ClassVar[float]
+    """The pause that polling makes for each request, to stay well inside a rate limit."""
 
-    @classmethod
-    def _root(cls, forge: ForgeSettings) -> str:
-        return (forge.api_url or cls.default_api_url(forge.url.rstrip("/"))).rstrip("/")
+    def __init__(self, repository: Repository, on_request: Callable[[], None]) -> None:
+        self.repository = repository
+        self.api = Api(repository.forge, repository.slug, self.HEADERS, on_request)
 
     @classmethod
     def try_token(cls, forge: ForgeSettings) -> None:
-        with closing(Api(forge, cls._root(forge), cls.HEADERS, lambda: None)) as api:
-            api.get(cls.GREETING)
+        with closing(Api(forge, "", cls.HEADERS, lambda: None)) as api:
+            api.get("/app" if forge.app_id else cls.GREETING)
 
     def __enter__(self) -> Self:
         return self
@@ -74,33 +48,36 @@ class Forge(ABC):
         self.api.close()
 
     def issue(self, number: int) -> Issue:
-        found = self.api.get(f"/issues/{number}")
-        body = found.get("body") or ""
-        return Issue(found["html_url"], found["title"], body, bool(found.get("pull_request")))
+        return Issue.read(self.api.get(f"/issues/{number}"))
+
+    def labelled_issues(self, label: str) -> list[Issue]:
+        """The open ones, oldest first. A forge may ignore a label that it does not know."""
+        found = map(Issue.read, self.listed("/issues", state="open", labels=label))
+        return sorted(i for i in found if label.lower() in i.labels and not i.is_pull_request)
 
     def comment_once(self, number: int, text: str, mark: str) -> None:
         """`mark` is hidden in the comment, so that a second delivery finds the first."""
-        hidden = f"<!-- {mark} -->"
-        if not any(hidden in (comment.get("body") or "") for comment in self.comments(number)):
-            self.api.send("POST", f"/issues/{number}/comments", {"body": f"{text}\n\n{hidden}"})
+        if not any(mark_of(comment) == mark for comment in self.comments(number)):
+            body = {"body": f"{text}\n\n<!-- {mark} -->"}
+            self.api.send("POST", f"/issues/{number}/comments", body)
 
     def pull(self, number: int) -> Pull:
-        return _pull(self.api.get(f"/pulls/{number}"))
+        return Pull.read(self.api.get(f"/pulls/{number}"))
 
     def open_pull_from(self, branch: str) -> Pull | None:
         """A fork's branch of the same name is not ours."""
         for found in self.open_pulls(branch):
             head, base = found["head"], found["base"]
             if head["ref"] == branch and (head["repo"] or {}).get("id") == base["repo"]["id"]:
-                return _pull(found)
+                return Pull.read(found)
         return None
 
     def create_pull(self, branch: str, base: str, title: str, body: str) -> Pull:
         fields = {"head": branch, "base": base, "title": title, "body": body}
-        return _pull(self.api.read(self.api.send("POST", "/pulls", fields)))
+        return Pull.read(self.api.read(self.api.send("POST", "/pulls", fields)))
 
     def edit_pull(self, pull: Pull, **fields: str) -> Pull:
-        return _pull(self.api.read(self.api.send("PATCH", f"/pulls/{pull.number}", fields)))
+        return Pull.read(self.api.read(self.api.send("PATCH", f"/pulls/{pull.number}", fields)))
 
     def set_status(self, commit: str, state: str, description: str, link: str) -> None:
         status = {"state": state, "description": description, "target_url": link}
@@ -130,15 +107,43 @@ class Forge(ABC):
         detail = f"{self.repository.slug}{path} has more than {MAX_PAGES} pages."
         raise EnvironmentBlocked("forge_refused", detail)
 
-    @staticmethod
-    @abstractmethod
-    def default_api_url(url: str) -> str: ...
-
     @abstractmethod
     def has_more(self, reply: httpx.Response) -> bool: ...
 
     @abstractmethod
-    def comments(self, number: int) -> Iterator[Json]: ...
+    def comments(self, number: int) -> list[Comment]: ...
+
+    @abstractmethod
+    def reviews(self, number: int) -> list[Review]:
+        """Those that were submitted and not dismissed, oldest first."""
+
+    @abstractmethod
+    def labelling(self, number: int, label: str) -> Labelling | None:
+        """The last time that somebody put the label on the issue."""
+
+    @abstractmethod
+    def may_write(self, user: str) -> bool:
+        """False where the forge does not say."""
+
+    def is_unedited_since(self, issue: Issue, moment: datetime) -> bool:
+        """Whether the forge can show that the issue's title and body are as they were then."""
+        return issue.updated_at <= moment
+
+    @abstractmethod
+    def failure_log(self, commit: str, check: Check) -> str:
+        """What a red check's job printed and annotated, as far as the token may read it."""
+
+    @abstractmethod
+    def rights(self) -> dict[str, Callable[[], bool]]:
+        """For each right that Fleet uses, a try of it that changes nothing."""
+
+    def gets_past_permissions(self, method: str, path: str, body: Json | None = None) -> bool:
+        """Send a request that can only fail. A forge checks the right before it finds out why."""
+        try:
+            self.api.send(method, path, body)
+        except ForgeRefused as refusal:
+            return refusal.status not in (401, 403)
+        return True
 
     @abstractmethod
     def open_pulls(self, branch: str) -> Iterator[Json]:
@@ -167,17 +172,7 @@ class Forge(ABC):
         """Whether a merge was refused only because the forge has to catch up with a push."""
 
 
-def report_of(*parts: str | None) -> str:
-    return "\n".join(part.strip()[:4000] for part in parts if part)
-
-
-def _pull(found: Json) -> Pull:
-    return Pull(
-        number=found["number"],
-        url=found["html_url"],
-        is_open=found["state"] == "open",
-        base=found["base"]["ref"],
-        head=found["head"]["sha"],
-        # Until it is merged, GitHub puts a trial merge in this field.
-        merged_as=found["merge_commit_sha"] if found.get("merged") else None,
-    )
+def mark_of(comment: Comment) -> str | None:
+    """The hidden last line of a comment that Fleet wrote. Its account may be a person's own."""
+    found = _MARK.search(comment.body)
+    return found[1] if found else None

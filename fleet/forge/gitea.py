@@ -1,13 +1,29 @@
 """Gitea, and Forgejo, which keeps its API."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from datetime import datetime
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import ClassVar
+from urllib.parse import quote
 
 import httpx
 
 from fleet.domain.document import Json
-from fleet.forge.client import Check, Forge, Protection, Pull, report_of
+from fleet.forge.api import unless_forbidden
+from fleet.forge.client import ABSENT_BRANCH, Forge
+from fleet.forge.job_log import failure_excerpt
+from fleet.forge.records import (
+    Check,
+    Comment,
+    Labelling,
+    LineComment,
+    Protection,
+    Pull,
+    Review,
+    login,
+    report_of,
+)
 
 _METHODS = {
     "fast-forward-only": "allow_fast_forward_only_merge",
@@ -23,18 +39,101 @@ class Gitea(Forge):
     HEADERS: ClassVar = {"Accept": "application/json"}
     PAGE_SIZE: ClassVar = {"limit": 50}
     GREETING: ClassVar = "/version"
-
-    @staticmethod
-    def default_api_url(url: str) -> str:
-        return f"{url}/api/v1"
+    SECONDS_PER_POLL: ClassVar = 0.2
 
     def has_more(self, reply: httpx.Response) -> bool:
         """A server may shorten pages, and not every list has links: only an empty page ends one."""
         return True
 
-    def comments(self, number: int) -> Iterator[Json]:
+    def comments(self, number: int) -> list[Comment]:
         """This list is not paged."""
-        yield from self.api.get(f"/issues/{number}/comments")
+        return list(map(Comment.read, self.api.get(f"/issues/{number}/comments")))
+
+    def reviews(self, number: int) -> list[Review]:
+        return [
+            Review(
+                id=review["id"],
+                author=login(review["user"]),
+                body=review["body"],
+                requests_changes=review["state"] == "REQUEST_CHANGES",
+                approves=review["state"] == "APPROVED",
+                comments=self._on_lines(number, review),
+            )
+            for review in self.listed(f"/pulls/{number}/reviews")
+            if review["state"] not in ("PENDING", "REQUEST_REVIEW") and not review["dismissed"]
+        ]
+
+    def _on_lines(self, number: int, review: Json) -> tuple[LineComment, ...]:
+        """A `position` is a line's number: in the new file, or with `original_` in the old."""
+        path = f"/pulls/{number}/reviews/{review['id']}/comments"
+        return tuple(
+            LineComment(said["path"], said["position"] or said["original_position"], said["body"])
+            for said in (self.api.get(path) if review["comments_count"] else ())
+        )
+
+    def labelling(self, number: int, label: str) -> Labelling | None:
+        """The body of a label's event is "1" where it was added."""
+        found = [
+            Labelling(
+                event["id"], login(event["user"]), datetime.fromisoformat(event["created_at"])
+            )
+            for event in self.listed(f"/issues/{number}/timeline")
+            if (event["type"], event["body"]) == ("label", "1")
+            and (event["label"] or {}).get("name", "").lower() == label.lower()
+        ]
+        return max(found, default=None)
+
+    def may_write(self, user: str) -> bool:
+        """Only a repository's administrator may ask for another's permission.
+
+        Anybody may list the assignees, who are the writers and, in an organisation, also the
+        members of teams that only read. There, only a collaborator counts.
+        """
+        path = f"/collaborators/{quote(user, safe='')}"
+        if not user:
+            return False
+        if found := unless_forbidden(lambda: self.api.get(f"{path}/permission")):
+            return found["permission"] in ("write", "admin", "owner")
+        assignees = self._assignees()
+        return user.lower() in assignees and (
+            self._owner in assignees or bool(unless_forbidden(lambda: self.api.send("GET", path)))
+        )
+
+    def _assignees(self) -> set[str]:
+        return {login(user).lower() for user in self.api.get("/assignees")}
+
+    @property
+    def _owner(self) -> str:
+        return self.repository.slug.partition("/")[0].lower()
+
+    def failure_log(self, commit: str, check: Check) -> str:
+        """Gitea Actions names a job's status "workflow / job (event)"."""
+
+        def read() -> str:
+            jobs = [
+                job["id"]
+                for run in self.listed("/actions/runs", "workflow_runs", head_sha=commit)
+                for job in self.listed(f"/actions/runs/{run['id']}/jobs", "jobs")
+                if job["conclusion"] == "failure"
+                and check.name.endswith(f" / {job['name']} ({run['event']})")
+            ]
+            path = f"/actions/jobs/{max(jobs, default=0)}/logs"
+            return failure_excerpt(self.api.download(path)) if jobs else ""
+
+        return unless_forbidden(read) or ""
+
+    def rights(self) -> dict[str, Callable[[], bool]]:
+        """Commit statuses need the same right as contents."""
+        granted = self.api.get("")["permissions"]
+        tries = partial(self.gets_past_permissions, "POST")
+        pull = {"head": ABSENT_BRANCH, "base": ABSENT_BRANCH, "title": "-"}
+        return {
+            "write contents": lambda: granted["push"] and tries("/branches", {}),
+            "write pull requests": lambda: tries("/pulls", pull),
+            "write issues": lambda: tries("/issues", {}),
+            "read actions": lambda: self.gets_past_permissions("GET", "/actions/runs"),
+            "see who may write": lambda: granted["admin"] or self._owner in self._assignees(),
+        }
 
     def open_pulls(self, branch: str) -> Iterator[Json]:
         return self.listed("/pulls", state="open")

@@ -1,22 +1,41 @@
 """GitHub and GitHub Enterprise."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from itertools import islice
 from typing import ClassVar
 from urllib.parse import quote
 
 import httpx
 
 from fleet.domain.document import Json
-from fleet.forge.api import ForgeRefused
-from fleet.forge.client import Check, Forge, Protection, Pull, report_of
+from fleet.forge.api import unless_forbidden
+from fleet.forge.client import ABSENT_BRANCH, Forge
+from fleet.forge.github_checks import read_checks
+from fleet.forge.job_log import failure_excerpt
+from fleet.forge.records import (
+    Check,
+    Comment,
+    Issue,
+    Labelling,
+    LineComment,
+    Protection,
+    Pull,
+    Review,
+    login,
+    report_of,
+)
 
 _METHODS = {
     "merge": "allow_merge_commit",
     "squash": "allow_squash_merge",
     "rebase": "allow_rebase_merge",
 }
-_GREEN = ("success", "neutral", "skipped")
-_RED = ("failure", "timed_out", "startup_failure")
+_LAST_EDIT = """query($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) { issue(number: $number) { lastEditedAt body } }
+}"""
+_SHOWN_ANNOTATIONS = 30
 _PASSING = ("was modified", "not mergeable", "already in progress")
 
 
@@ -27,16 +46,66 @@ class GitHub(Forge):
     }
     PAGE_SIZE: ClassVar = {"per_page": 100}
     GREETING: ClassVar = "/meta"
-
-    @staticmethod
-    def default_api_url(url: str) -> str:
-        return "https://api.github.com" if url.lower() == "https://github.com" else f"{url}/api/v3"
+    SECONDS_PER_POLL: ClassVar = 3.6
 
     def has_more(self, reply: httpx.Response) -> bool:
         return "next" in reply.links
 
-    def comments(self, number: int) -> Iterator[Json]:
-        return self.listed(f"/issues/{number}/comments")
+    def comments(self, number: int) -> list[Comment]:
+        return list(map(Comment.read, self.listed(f"/issues/{number}/comments")))
+
+    def reviews(self, number: int) -> list[Review]:
+        found = self.listed(f"/pulls/{number}/reviews")
+        standing = [review for review in found if review["state"] not in ("PENDING", "DISMISSED")]
+        on_lines: dict[int, list[LineComment]] = defaultdict(list)
+        for comment in self.listed(f"/pulls/{number}/comments") if standing else ():
+            line = comment.get("line") or comment.get("original_line")
+            said = LineComment(comment["path"], line, comment["body"])
+            on_lines[comment["pull_request_review_id"]].append(said)
+        return [
+            Review(
+                id=review["id"],
+                author=login(review["user"]),
+                body=review["body"] or "",
+                requests_changes=review["state"] == "CHANGES_REQUESTED",
+                approves=review["state"] == "APPROVED",
+                comments=tuple(on_lines[review["id"]]),
+            )
+            for review in standing
+        ]
+
+    def labelling(self, number: int, label: str) -> Labelling | None:
+        found = [
+            Labelling(
+                event["id"], login(event["actor"]), datetime.fromisoformat(event["created_at"])
+            )
+            for event in self.listed(f"/issues/{number}/events")
+            if event["event"] == "labeled" and event["label"]["name"].lower() == label.lower()
+        ]
+        return max(found, default=None)
+
+    def may_write(self, user: str) -> bool:
+        """`permission` reads "write" for the maintain role too, and "read" for triage."""
+        path = f"/collaborators/{quote(user, safe='')}/permission"
+        found = unless_forbidden(lambda: self.api.get(path)) if user else None
+        return found is not None and found["permission"] in ("admin", "write")
+
+    def is_unedited_since(self, issue: Issue, moment: datetime) -> bool:
+        """Anything moves `updated_at`. Only GraphQL says when the body was edited."""
+        owner, _, name = self.repository.slug.partition("/")
+        asked = {"owner": owner, "name": name, "number": issue.number}
+        url = f"{self.repository.forge.api_root.removesuffix('/v3')}/graphql"
+        question = {"query": _LAST_EDIT, "variables": asked}
+        answer = unless_forbidden(lambda: self.api.read(self.api.send("POST", url, question)))
+        found = (((answer or {}).get("data") or {}).get("repository") or {}).get("issue")
+        if not found:
+            return super().is_unedited_since(issue, moment)
+        events = self.listed(f"/issues/{issue.number}/events")
+        edits = [event["created_at"] for event in events if event["event"] == "renamed"]
+        edits += filter(None, [found["lastEditedAt"]])
+        return found["body"] == issue.body and all(
+            datetime.fromisoformat(edit) < moment for edit in edits
+        )
 
     def open_pulls(self, branch: str) -> Iterator[Json]:
         owner = self.repository.slug.partition("/")[0]
@@ -50,21 +119,40 @@ class GitHub(Forge):
         return Check(name, "failed", report)
 
     def checks(self, commit: str) -> list[Check]:
-        """A job that needs another has no run until that one ends, so open suites count too.
+        return [*super().checks(commit), *read_checks(self.listed, commit)]
 
-        Suites are read first: one that has completed by then has all its runs.
-        """
-        suites = [
-            Check(f"{(suite['app'] or {}).get('name', 'a')} check suite", "pending")
-            for suite in self.listed(f"/commits/{commit}/check-suites", "check_suites")
-            if _is_at_work(suite)
+    def failure_log(self, commit: str, check: Check) -> str:
+        """A job of GitHub Actions has the same number as its check run."""
+        if check.job is None:
+            return ""
+        found = self.listed(f"/check-runs/{check.job}/annotations")
+        annotations = unless_forbidden(lambda: list(islice(found, _SHOWN_ANNOTATIONS))) or ()
+        log = self.api.download(f"/actions/jobs/{check.job}/logs")
+        lines = [
+            f"{a['path']}:{a['start_line']}: {(a['message'] or '')[:500]}" for a in annotations
         ]
-        runs = list(self.listed(f"/commits/{commit}/check-runs", "check_runs", filter="latest"))
-        concluded = {run["name"] for run in runs if run["conclusion"] in _GREEN + _RED}
-        counted = [
-            run for run in runs if run["conclusion"] != "cancelled" or run["name"] not in concluded
-        ]
-        return [*super().checks(commit), *map(_run_check, counted), *suites]
+        return "\n".join([*lines, unless_forbidden(lambda: failure_excerpt(log)) or ""]).strip()
+
+    def rights(self) -> dict[str, Callable[[], bool]]:
+        """A classic token has every right that its account has, which `permissions` shows."""
+        repository, nothing = self.api.get(""), "0" * 40
+        may_push = repository.get("permissions", {}).get("push") or self.repository.forge.app_id
+
+        def writes(path: str, **body: str) -> Callable[[], bool]:
+            return lambda: bool(may_push) and self.gets_past_permissions("POST", path, body)
+
+        def reads(path: str) -> Callable[[], bool]:
+            return lambda: self.gets_past_permissions("GET", path)
+
+        owner = self.repository.slug.partition("/")[0]
+        return {
+            "write contents": writes("/git/refs", ref=f"refs/heads/{ABSENT_BRANCH}", sha=nothing),
+            "write pull requests": writes("/pulls", head=ABSENT_BRANCH, base=ABSENT_BRANCH),
+            "write issues": writes("/issues", title=""),
+            "write commit statuses": writes(f"/statuses/{nothing}", state="pending"),
+            "read actions": reads("/actions/runs"),
+            "see who may write": reads(f"/collaborators/{owner}/permission"),
+        }
 
     def protection(self, branch: str) -> Protection:
         found, rules = self.branch(branch), self._rules(branch)
@@ -79,12 +167,8 @@ class GitHub(Forge):
 
     def _rules(self, branch: str) -> list[Json]:
         """Not every plan and edition has rulesets."""
-        try:
-            return list(self.listed(f"/rules/branches/{quote(branch)}"))
-        except ForgeRefused as refusal:
-            if refusal.status not in (403, 404):
-                raise
-            return []
+        path = f"/rules/branches/{quote(branch)}"
+        return unless_forbidden(lambda: list(self.listed(path))) or []
 
     def fulfils(self, name: str, required: str) -> bool:
         return name == required
@@ -101,19 +185,3 @@ class GitHub(Forge):
 
     def is_passing_refusal(self, status: int, said: str) -> bool:
         return status == 409 or any(words in said.lower() for words in _PASSING)
-
-
-def _is_at_work(suite: Json) -> bool:
-    """Every installed app gets a suite, which stays queued for ever if the app runs nothing."""
-    is_actions = (suite["app"] or {}).get("slug") == "github-actions"
-    return suite["status"] != "completed" and (is_actions or suite["latest_check_runs_count"] > 0)
-
-
-def _run_check(run: Json) -> Check:
-    """A run that was cancelled or awaits a person has judged nothing, and may be run again."""
-    conclusion, output = run["conclusion"], run["output"]
-    said = (output["title"], output["summary"], output["text"])
-    report = report_of(conclusion or run["status"], *said, run["html_url"])
-    if conclusion in _GREEN:
-        return Check(run["name"], "passed", report)
-    return Check(run["name"], "failed" if conclusion in _RED else "pending", report)

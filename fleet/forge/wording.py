@@ -101,10 +101,17 @@ def _concerns(concerns: Sequence[Concern], key: str, scrub: Callable[[str], str]
 
 def question(key: str, reason: str, detail: str) -> str:
     lines = [f"> {escaped(line, 2000)}\n>" for line in detail.splitlines() if line.strip()]
-    reply = f'Reply with `fleet answer {key} "..."`, or edit this issue and submit it again.'
+    reply = (
+        "While `fleet up` runs, a comment here from someone with write access is the answer. "
+        f'Otherwise use `fleet answer {key} "..."`.'
+    )
     after = reply if reason == "ambiguous_intent" else f"`fleet status {key}` says what to do."
     opening = f"Fleet needs a person before it can go on (`{reason}`):"
     return "\n".join([opening, "", *_fitted(lines, 20_000, key), "", after])
+
+
+def not_taken(cause: str) -> str:
+    return f"Fleet did not take this. {escaped(cause[:1].upper() + cause[1:], 2000)}"
 
 
 def _fitted(lines: Sequence[str], room: int, key: str) -> Sequence[str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from fleet.domain.failure import EnvironmentBlocked, RemoteDown
+from fleet.git.credentials import forge_token
 from fleet.sandbox.bench import Bench
 from fleet.sandbox.process import Command, Watch
 
@@ -183,8 +184,10 @@ class Git:
 
     def _authorization(self, url: str) -> dict[str, str]:
         for forge in self._bench.settings.forges:
-            prefix, token = forge.url.rstrip("/") + "/", os.environ.get(forge.token_env, "").strip()
-            if token and url.lower().startswith(prefix.lower()):
+            prefix = forge.url.rstrip("/") + "/"
+            has_credential = forge.app_id or os.environ.get(forge.token_env, "").strip()
+            if has_credential and url.lower().startswith(prefix.lower()):
+                token = forge_token(forge, url[len(prefix) :].strip("/").removesuffix(".git"))
                 pair = base64.b64encode(f"x-access-token:{token}".encode()).decode()
                 return {
                     f"http.{prefix}.extraHeader": f"Authorization: Basic {pair}",

@@ -8,6 +8,7 @@ from fleet.domain.failure import BadInput, EnvironmentBlocked
 from fleet.forge.address import Repository, locate, locate_issue, not_an_issue
 from fleet.forge.api import ForgeUnavailable
 from fleet.forge.kinds import connect
+from fleet.forge.records import Issue
 from fleet.settings import Settings
 
 B = TypeVar("B", bound=Brief)
@@ -23,6 +24,13 @@ def read_issue(url: str, settings: Settings, parse: Callable[[str, str], B]) -> 
         raise BadInput(f"cannot be read: {error}", url) from None
     if issue.is_pull_request:
         raise not_an_issue(url)
+    return issue_brief(settings, repository, issue, parse)
+
+
+def issue_brief(
+    settings: Settings, repository: Repository, issue: Issue, parse: Callable[[str, str], B]
+) -> B:
+    url, number = issue.url, issue.number
     # Forges ignore letter case, and the ledger must see one repository however it was typed.
     spelled = "/".join(issue.url.split("/")[-4:-2])
     if spelled.lower() == repository.slug.lower():

@@ -81,6 +81,8 @@ def _probe(program: str) -> str | None:
 def private_paths(settings: Settings) -> list[Path]:
     """The fleet's own state and settings."""
     places = [str(settings.home), str(settings.key_file), settings.repos, settings.artifacts]
+    places += [str(forge.private_key_file) for forge in settings.forges if forge.private_key_file]
+    places += [str(settings.git.signing_key)] if settings.git.signing_key else []
     places += ["fleet.toml", str(settings.config_file or "fleet.toml")]
     for url in (settings.ledger_url, settings.broker_url or ""):
         if database := url.partition("sqlite:///")[2].partition("?")[0]:

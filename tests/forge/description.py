@@ -51,11 +51,11 @@ class Description:
 
     def reply(self, operation, status, facts):
         """`facts`, with whatever else the schema requires, having been checked against it."""
-        if str(status) in operation["responses"]:
+        if status < 400 or (str(status) in operation["responses"] and status != 422):
             response = self.resolved(operation["responses"][str(status)])
             schema = response["content"]["application/json"]["schema"]
         else:
-            assert status in _EVERYWHERE, f"{operation['operationId']} never answers {status}"
+            assert status in (*_EVERYWHERE, 422), f"{operation['operationId']} has no {status}"
             schema = {"$ref": "#/components/schemas/basic-error"}
         body = self._filled(schema, facts)
         self._check(schema, body)

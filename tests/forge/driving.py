@@ -40,9 +40,9 @@ class ForgeLine(Stages):
     def finish(self, key):
         return eventually(lambda: not (item := self.look(key)).active and item, interval=0.5)
 
-    def send_letters(self):
+    def send_messages(self):
         with self.ledger.write() as db:
-            waiting = update(tables.outbox).where(tables.outbox.c.due_at.is_not(None))
+            waiting = update(tables.outgoing).where(tables.outgoing.c.due_at.is_not(None))
             db.execute(waiting.values(due_at=0))
         notifier = Notifier(self.runtime)
         for channel in notifier.forges:

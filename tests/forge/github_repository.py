@@ -1,6 +1,8 @@
 """The stand-in's one repository. A method named after an operation's id carries it out."""
 
+import itertools
 from collections import defaultdict
+from datetime import UTC, datetime, timedelta
 
 from tests.support.repos import git, make_repo
 
@@ -21,24 +23,80 @@ class GitHubRepository:
         self.allowed, self.required, self.rules = {"merge", "squash", "rebase"}, [], []
         self.forbids = {}
         """Why branch protection refuses a merge method."""
+        self.events, self.reviews, self.on_lines = (defaultdict(list) for _ in range(3))
+        self.workflow_runs, self.logs, self.annotations, self.edited_at = [], {}, {}, {}
+        self.access = {"ada": "admin", "bot": "write", "eve": "read"}
+        self._ids = itertools.count(100)
         self.before_merge = self.after_merge = lambda: None
 
     def tip(self, branch="main"):
         return git(self.bare, "for-each-ref", "--format=%(objectname)", f"refs/heads/{branch}")
 
-    def issue(self, title, body):
+    def _happening(self, number):
+        """A new id and a later time, which also becomes the issue's `updated_at`."""
+        serial = next(self._ids)
+        at = (datetime(2026, 1, 1, tzinfo=UTC) + timedelta(seconds=serial)).isoformat()
+        self.issues[number]["updated_at"] = at
+        return serial, at
+
+    def issue(self, title, body, by="ada"):
         number = len(self.issues) + 1
-        self.issues[number] = {"title": title, "body": body}
+        self.issues[number] = {"title": title, "body": body, "user": {"login": by}, "labels": []}
+        self._happening(number)
         return f"{self.url}/issues/{number}"
 
-    def run(self, commit, name, conclusion=None, summary=None):
-        status = "completed" if conclusion else "in_progress"
-        run = {"name": name, "status": status, "conclusion": conclusion}
+    def label(self, number, name, by="ada"):
+        serial, at = self._happening(number)
+        self.issues[number]["labels"] = [name]
+        event = {"event": "labeled", "actor": {"login": by}, "label": {"name": name}}
+        self.events[number].append(event | {"id": serial, "created_at": at})
+
+    def edit(self, number, body):
+        self.issues[number]["body"] = body
+        _, self.edited_at[number] = self._happening(number)
+
+    def comment(self, number, body, by="ada"):
+        serial, at = self._happening(number)
+        said = {"id": serial, "body": body, "user": {"login": by}, "updated_at": at}
+        self.comments[number].append(said)
+        return said
+
+    def said(self, number):
+        return [comment["body"] for comment in self.comments[number]]
+
+    def review(self, number, state, body="", by="ada", on_lines=()):
+        serial, _ = self._happening(number)
+        review = {"id": serial, "state": state, "body": body, "user": {"login": by}}
+        self.reviews[number].append(review)
+        self.on_lines[number] += [
+            {"pull_request_review_id": serial, "path": path, "line": line, "body": text}
+            for path, line, text in on_lines
+        ]
+
+    def run(self, commit, name, conclusion=None, summary=None, *, workflow=1, suite=1, log=None):
+        """A job of GitHub Actions, as its check run and as part of its workflow's run."""
+        serial, status = next(self._ids), "completed" if conclusion else "in_progress"
+        run = {"id": serial, "name": name, "status": status, "conclusion": conclusion}
+        run |= {"app": {"slug": "github-actions"}, "check_suite": {"id": suite}}
         self.runs[commit].append(run | {"output": {"summary": summary}})
+        if (commit, suite, workflow) not in self.workflow_runs:
+            self.workflow_runs.append((commit, suite, workflow))
+        if log:
+            self.logs[serial] = log
+        return serial
 
     def repos_get(self):
         settings = {"merge": "merge_commit", "squash": "squash_merge", "rebase": "rebase_merge"}
-        return {f"allow_{name}": method in self.allowed for method, name in settings.items()}
+        allowed = {f"allow_{name}": method in self.allowed for method, name in settings.items()}
+        return allowed | {"permissions": {"push": True}}
+
+    def repos_get_collaborator_permission_level(self, username):
+        if username not in self.access:
+            raise Refusal(404, f"{username} is not a user")
+        return {"permission": self.access[username]}
+
+    def git_create_ref(self, ref, sha):
+        raise Refusal(422, "Object does not exist")
 
     def repos_get_branch(self, branch):
         protection = {"required_status_checks": {"contexts": self.required, "checks": []}}
@@ -50,15 +108,30 @@ class GitHubRepository:
     def issues_get(self, issue_number):
         if issue_number not in self.issues:
             raise Refusal(404, "Not Found")
+        place = {"number": issue_number, "html_url": f"{self.url}/issues/{issue_number}"}
         kind = {"pull_request": {}} if issue_number in self.pulls else {}
-        return self.issues[issue_number] | kind | {"html_url": f"{self.url}/issues/{issue_number}"}
+        return self.issues[issue_number] | kind | place
+
+    def issues_list_for_repo(self, state, labels):
+        return [self.issues_get(n) for n, issue in self.issues.items() if labels in issue["labels"]]
+
+    def issues_create(self, title):
+        raise Refusal(422, "Validation Failed")
+
+    def issues_list_events(self, issue_number):
+        return self.events[issue_number]
 
     def issues_list_comments(self, issue_number):
-        return [{"body": body} for body in self.comments[issue_number]]
+        return self.comments[issue_number]
 
     def issues_create_comment(self, issue_number, body):
-        self.comments[issue_number].append(body)
-        return {"body": body}
+        return self.comment(issue_number, body, by="bot")
+
+    def pulls_list_reviews(self, pull_number):
+        return self.reviews[pull_number]
+
+    def pulls_list_review_comments(self, pull_number):
+        return self.on_lines[pull_number]
 
     def pulls_list(self, state, head):
         assert head.startswith("acme:")
@@ -66,7 +139,7 @@ class GitHubRepository:
         found = [n for n, pull in self.pulls.items() if (pull["state"], pull["head"]) == wanted]
         return [{k: v for k, v in self.pulls_get(n).items() if k != "merged"} for n in found]
 
-    def pulls_create(self, head, base, title, body):
+    def pulls_create(self, head, base, title="", body=""):
         if self.pulls_list("open", f"acme:{head}") or not self.tip(head) or len(body) > 65_536:
             raise Refusal(422, "Validation Failed")
         self.issue(title, body)
@@ -78,6 +151,7 @@ class GitHubRepository:
         if pull["state"] == "open":
             pull["sha"] = self.tip(pull["head"]) or pull["sha"]
         return self.issues[pull_number] | {
+            "labels": [],
             "number": pull_number,
             "html_url": f"{self.url}/pull/{pull_number}",
             "state": pull["state"],
@@ -109,6 +183,8 @@ class GitHubRepository:
         return {"sha": commit, "merged": True}
 
     def repos_create_commit_status(self, sha, context, **status):
+        if not sha.strip("0"):
+            raise Refusal(422, "No commit found")
         assert len(status.get("description", "")) <= 140
         self.statuses[sha][context] = status | {"context": context}
         return self.statuses[sha][context]
@@ -122,3 +198,26 @@ class GitHubRepository:
     def checks_list_suites_for_ref(self, ref):
         idle = {"status": "queued", "latest_check_runs_count": 0, "app": {"slug": "idle-app"}}
         return {"check_suites": [idle, *self.suites.get(ref, ())]}
+
+    def checks_list_annotations(self, check_run_id):
+        return self.annotations.get(check_run_id, [])
+
+    def actions_list_workflow_runs_for_repo(self, head_sha=None):
+        runs = []
+        for commit, suite, workflow in self.workflow_runs:
+            ends = {job["conclusion"] for job in self._jobs(suite)}
+            end = next(end for end in (None, "failure", "success", "cancelled") if end in ends)
+            run = {"id": suite, "check_suite_id": suite, "workflow_id": workflow, "name": "CI"}
+            runs += [run | {"conclusion": end}] if commit == head_sha else []
+        return {"workflow_runs": runs}
+
+    def actions_list_jobs_for_workflow_run(self, run_id):
+        return {"jobs": self._jobs(run_id)}
+
+    def _jobs(self, suite):
+        return [
+            {name: run[name] for name in ("id", "name", "status", "conclusion")}
+            for runs in self.runs.values()
+            for run in runs
+            if run["check_suite"]["id"] == suite
+        ]

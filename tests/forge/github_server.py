@@ -1,13 +1,17 @@
 """A loopback stand-in for GitHub: real git over HTTP, and an API held to GitHub's description."""
 
 import base64
+import hashlib
 import json
 import os
 import subprocess
 import threading
 import traceback
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import jwt
 
 from tests.forge.github_repository import SLUG, GitHubRepository, Refusal
 
@@ -17,7 +21,10 @@ PAGE = 2
 
 
 class GitHubServer(ThreadingHTTPServer):
-    """`troubles` maps an operation's id to a refusal that its next request gets."""
+    """`troubles` maps an operation's id to a refusal that its next request gets.
+
+    `forbidden` holds the beginnings of the ids of operations that the token may not use.
+    """
 
     def __init__(self, description, folder, files):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -26,6 +33,8 @@ class GitHubServer(ThreadingHTTPServer):
         self.settings = {"kind": "github", "url": self.url, "token_env": "FORGE_ACCESS"}
         self.repo = GitHubRepository(self.url, folder / f"{SLUG}.git", files)
         self.calls, self.violations, self.troubles, self.git_requests = [], [], {}, 0
+        self.forbidden, self.tokens, self.unchanged = (), [TOKEN], 0
+        self.app_key, self.token_lifetime_s, self.has_graphql = None, 3600, True
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def __exit__(self, *_):
@@ -44,14 +53,21 @@ class GitHubServer(ThreadingHTTPServer):
         name, extra = operation["operationId"], {}
         self.calls.append(name)
         try:
-            if headers["Authorization"] != f"Bearer {TOKEN}":
+            token = headers["Authorization"].removeprefix("Bearer ")
+            if name.startswith("apps/"):
+                return self._answer_app(operation, token)
+            if token not in self.tokens:
                 raise Refusal(401, "Bad credentials")
+            if name.startswith(self.forbidden):
+                raise Refusal(403, "Resource not accessible by personal access token")
             if name in self.troubles:
                 raise self.troubles.pop(name)
             if name == "meta/get":
                 return 200, {}, json.dumps(self.description.reply(operation, 200, {})).encode()
             if f"{values.pop('owner')}/{values.pop('repo')}".lower() != SLUG:
                 raise Refusal(404, "Not Found")
+            if name == "actions/download-job-logs-for-workflow-run":
+                return 302, {"Location": f"{self.url}/storage/{values['job_id']}"}, b""
             page, size = values.pop("page", 1), min(values.pop("per_page", 30), PAGE)
             act = getattr(self.repo, name.replace("/", "_").replace("-", "_"))
             facts = act(**values, **body or {})
@@ -62,11 +78,41 @@ class GitHubServer(ThreadingHTTPServer):
                 extra = {"Link": f'<{self.url}{url.path}?{following}>; rel="next"'}
         except Refusal as refusal:
             status, facts, extra = refusal.status, {"message": refusal.message}, refusal.headers
-        return status, extra, json.dumps(self.description.reply(operation, status, facts)).encode()
+        content = json.dumps(self.description.reply(operation, status, facts)).encode()
+        if (method, status) == ("GET", 200):
+            extra["ETag"] = f'"{hashlib.sha256(content + repr(extra).encode()).hexdigest()}"'
+            if headers["If-None-Match"] == extra["ETag"]:
+                self.unchanged += 1
+                return 304, extra, b""
+        return status, extra, content
+
+    def _answer_app(self, operation, token):
+        try:
+            assert jwt.decode(token, self.app_key, ["RS256"])["iss"] == "7"
+        except jwt.PyJWTError:
+            raise Refusal(401, "A JSON web token could not be decoded") from None
+        if operation["operationId"] != "apps/create-installation-access-token":
+            return 200, {}, b'{"id": 5}'
+        self.tokens = [f"installation-token-{len(self.calls)}"]
+        expiry = datetime.now(UTC) + timedelta(seconds=self.token_lifetime_s)
+        granted = {"token": self.tokens[0], "expires_at": expiry.isoformat()}
+        return 201, {}, json.dumps(self.description.reply(operation, 201, granted)).encode()
+
+    def answer_graphql(self, body):
+        """The one query that Fleet makes. GraphQL is not in the description."""
+        number = body["variables"]["number"]
+        issue = {"lastEditedAt": self.repo.edited_at.get(number)}
+        issue["body"] = self.repo.issues[number]["body"]
+        content = json.dumps({"data": {"repository": {"issue": issue}}}).encode()
+        return (200, {}, content) if self.has_graphql else (404, {}, b"{}")
+
+    def serve_log(self, job):
+        log = self.repo.logs.get(int(job))
+        return (200, {}, log.encode()) if log else (404, {}, b"")
 
     def serve_git(self, method, target, headers, body):
         self.git_requests += 1
-        pair = base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
+        pair = base64.b64encode(f"x-access-token:{self.tokens[0]}".encode()).decode()
         if headers["Authorization"] != f"Basic {pair}":
             return 401, {}, b""
         url = urlsplit(target)
@@ -92,7 +138,7 @@ class GitHubServer(ThreadingHTTPServer):
 def _paged(facts, page, size):
     if isinstance(facts, list):
         return facts[(page - 1) * size : page * size], len(facts) > page * size
-    for name in facts.keys() & {"statuses", "check_runs", "check_suites"}:
+    for name in facts.keys() & {"statuses", "check_runs", "check_suites", "workflow_runs", "jobs"}:
         entries, more = _paged(facts[name], page, size)
         return facts | {name: entries, "total_count": len(facts[name])}, more
     return facts, False
@@ -104,6 +150,10 @@ class _Handler(BaseHTTPRequestHandler):
         request = self.command, self.path, self.headers
         if self.path.startswith("/api/v3/"):
             status, headers, content = self.server.answer(*request, json.loads(body or "null"))
+        elif self.path == "/api/graphql":
+            status, headers, content = self.server.answer_graphql(json.loads(body))
+        elif self.path.startswith("/storage/"):
+            status, headers, content = self.server.serve_log(self.path.rpartition("/")[2])
         else:
             status, headers, content = self.server.serve_git(*request, body)
         self.send_response(status)

@@ -8,32 +8,13 @@ from fleet.domain.lifecycle import Stage
 from fleet.ledger import tables
 from fleet.settings import Settings
 from fleet.testing import ScriptedAgent, Turn
-from tests.forge.description import Description
 from tests.forge.driving import ForgeLine, assert_doctor_tries, issue_body
 from tests.forge.github_repository import Refusal
-from tests.forge.github_server import TOKEN, GitHubServer
-from tests.support.counter import BASE, feature
+from tests.forge.github_server import TOKEN
+from tests.support.counter import feature
 from tests.support.repos import commit_files, git
 
 pytestmark = pytest.mark.peer
-
-
-@pytest.fixture(scope="module")
-def description():
-    return Description()
-
-
-@pytest.fixture
-def github(description, tmp_path, monkeypatch):
-    monkeypatch.setenv("FORGE_ACCESS", TOKEN)
-    with GitHubServer(description, tmp_path / "github", BASE) as server:
-        yield server
-    assert not server.violations, server.violations[0]
-
-
-@pytest.fixture
-def repo(github):
-    return github.repo
 
 
 @pytest.fixture
@@ -210,21 +191,22 @@ def test_each_question_is_put_once_whatever_the_forge_does(github, repo, agent, 
 
     line = ForgeLine(tmp_path / "home", github, agent)
     line.take(repo.issue("Vague", None))
-    repo.comments[1] += ["+1"] * 5
+    for _ in range(5):
+        repo.comment(1, "+1")
     ask(f"Which, @ada? {TOKEN}")
     github.troubles["issues/create-comment"] = Refusal(403, "You have hit a secondary rate limit")
-    line.send_letters()
+    line.send_messages()
     assert [n.channel for n in line.fleet.report().run_report.notifications_sent] == ["log"]
 
-    line.send_letters()
+    line.send_messages()
     with line.ledger.write() as db:
-        db.execute(tables.outbox.update().values(due_at=0))
-    line.send_letters()
+        db.execute(tables.outgoing.update().values(due_at=0))
+    line.send_messages()
     for text in (f"Which, @ada? {TOKEN}", "Why?"):
         line.fleet.retry("1")
         ask(text)
-        line.send_letters()
-    first, second = repo.comments[1][5:]
+        line.send_messages()
+    first, second = repo.said(1)[5:]
     assert "Which" in first and "fleet answer 1" in first and "Why?" in second
     assert "@ada" not in first and TOKEN not in first
 

@@ -1,0 +1,36 @@
+import pytest
+
+from tests.forge.description import Description
+from tests.forge.gitea_server import GiteaServer
+from tests.forge.github_server import TOKEN, GitHubServer
+from tests.support.counter import BASE
+
+
+@pytest.fixture(scope="session")
+def description():
+    return Description()
+
+
+@pytest.fixture
+def github(description, tmp_path, monkeypatch):
+    monkeypatch.setenv("FORGE_ACCESS", TOKEN)
+    with GitHubServer(description, tmp_path / "github", BASE) as server:
+        yield server
+    assert not server.violations, server.violations[0]
+
+
+@pytest.fixture
+def repo(github):
+    return github.repo
+
+
+@pytest.fixture(scope="module")
+def gitea(tmp_path_factory):
+    with GiteaServer(tmp_path_factory.mktemp("gitea")) as server:
+        yield server
+
+
+@pytest.fixture
+def project(gitea, monkeypatch):
+    monkeypatch.setenv("FORGE_ACCESS", gitea.token)
+    return gitea.project(BASE)
