@@ -33,7 +33,7 @@ class Committer:
         base, checkout = str(self._job.item.base_commit), self._checkout
         return Style.of(checkout.history.subjects(base, _SAMPLED_COMMITS), checkout.files(base))
 
-    def commit_turn(self, outbox: Path, base: str) -> None:
+    def commit_turn(self, outbox: Path) -> None:
         """Commit what an agent has done, in its own words if it gave any."""
         checkout, item = self._checkout, self._job.item
         agents = collect(checkout.bench, checkout.path, checkout.head)
@@ -44,14 +44,14 @@ class Committer:
         own = Credentials(checkout.bench).hide(own)[:MAX_BODY_CHARS] or self.build.own_message
         remarks = dict.fromkeys((*self.build.remarks, *map(checkout.bench.scrub, _remarks(agents))))
         self._update(own_message=own, remarks=tuple(remarks)[-_KEPT_PATHS:])
-        self.commit(base, agents)
+        self.commit(agents)
 
-    def commit(self, base: str, agents: AgentsGit | None = None) -> None:
-        """Make the work tree one commit after `base`, or after the commits of a reviewer."""
+    def commit(self, agents: AgentsGit | None = None) -> None:
+        """Make the work tree one commit after the base, or after the commits of a reviewer."""
         checkout, hide = self._checkout, Credentials(self._checkout.bench).hide
         left_out = {hide(path): reason for path, reason in checkout.stage(agents).items()}
         message = compose(self.build.own_message, self._contract, self.style, hide)
-        floor = base
+        base, floor = self._job.item.base_commit, self._job.work.floor(checkout)
         follow_up = compose("Fix what the review found", self._contract, self.style, hide)
         checkout.commit(message if floor == base else follow_up, floor)
         files = set(checkout.files())

@@ -27,13 +27,17 @@ _EMPTY_DIFF = Finding(
 )
 _LEFT_TO_THE_VERIFIER = ("test_failed", "test_command_failed", "tests_incomplete")
 """Such work installs and boots. TFactory rejects it too, and can tell a bug from a rigged test."""
+_IN_HISTORY = ("secret_in_diff", "history")
+"""Only to fold every commit into one removes such a secret, a reviewer's commits too."""
 
 
 def run(job: Job) -> StageResult:
     contract = job.documents.contract()
     checkout = job.work.checkout()
+    taken = _take_in(job, checkout)
+    checkout = taken or checkout
     committer = Committer(job, contract, checkout)
-    if not _is_built(job):
+    if not (_is_built(job) or (taken and _was_left_to_a_person(job))):
         _build(job, contract, checkout, committer)
     base = str(job.item.base_commit)
     change = Change(checkout, base, checkout.head, Policy.of(contract, job.settings.gates))
@@ -44,7 +48,7 @@ def run(job: Job) -> StageResult:
         return reject(job, leaks)
     baseline = job.baselines.get(contract.commands, checkout)
     try:
-        found = smoke(job.bench, checkout, contract, baseline, lambda: committer.commit(base))
+        found = smoke(job.bench, checkout, contract, baseline, committer.commit)
     finally:
         job.work.save(checkout)
     findings = [committer.explain(finding) for finding in found]
@@ -56,10 +60,25 @@ def run(job: Job) -> StageResult:
     return job.passed(evidence={"commit": job.item.commit})
 
 
+def _take_in(job: Job, checkout: Checkout) -> Checkout | None:
+    """The work with what people have pushed to its branch, if they have."""
+    if not job.work.record.pushed:
+        return None
+    checkout.repository.fetch()
+    return job.branches.take_in(checkout)
+
+
 def _is_built(job: Job) -> bool:
-    """Whether an agent finished before this stage was interrupted. It is not paid for twice."""
-    builds = job.lease.read(lambda db: attempts.builds(db, job.item))
-    return bool(builds) and builds[-1].verdict is None
+    """Whether an agent finished before this stage ended early. It is not paid for twice."""
+    return job.lease.read(lambda db: attempts.has_unjudged_build(db, job.item))
+
+
+def _was_left_to_a_person(job: Job) -> bool:
+    """Whether repairs had been given up. What a person then pushed may be all that was needed."""
+    turns = job.lease.read(lambda db: attempts.of_items(db, [job.item.id]))[job.item.id]
+    verdicts = [turn.verdict for turn in turns if turn.verdict]
+    is_retried_repair = job.item.stage is Stage.REPAIR and job.item.retries > 0
+    return is_retried_repair and not {"passed", "normal_progress"}.issuperset(verdicts[-1:])
 
 
 def _build(job: Job, contract: Contract, checkout: Checkout, committer: Committer) -> None:
@@ -74,10 +93,10 @@ def _build(job: Job, contract: Contract, checkout: Checkout, committer: Committe
         )
     if handback:
         handback = handback.model_copy(update={"notes": committer.build.notes})
-    rebased = {}
-    if handback and handback.merge_commit and handback.merge_commit != item.base_commit:
-        checkout.merge(handback.merge_commit, f"Merge {item.base}")
-        rebased = {"base_commit": handback.merge_commit}
+    if handback and handback.merge_commit and handback.commit == item.commit:
+        job.work.open_conflict(checkout)
+    if handback and _IN_HISTORY in {(each.code, each.subject) for each in handback.findings}:
+        job.work.note(job.work.record.model_copy(update={"floor": None}))
     outbox, pages = bench.folder("outbox"), place_pages(bench, contract)
     assignment = Assignment(
         role=role,
@@ -98,8 +117,8 @@ def _build(job: Job, contract: Contract, checkout: Checkout, committer: Committe
     )
 
     def save() -> None:
-        committer.commit_turn(outbox, rebased.get("base_commit") or str(item.base_commit))
-        job.work.save(checkout, **rebased)
+        committer.commit_turn(outbox)
+        job.work.save(checkout)
         if handback:
             record_disputes(job, handback, outbox)
 

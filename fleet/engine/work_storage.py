@@ -92,7 +92,9 @@ def _part(bench: Bench, prefix: str, file: Path) -> PackPart:
     """While the artifact store is down, a large pack goes into the ledger too."""
     if file.stat().st_size > LEDGER_PACK_BYTES:
         with contextlib.suppress(EnvironmentBlocked):
-            return PackPart(location=Artifacts(bench.settings, prefix).put(file, file.name))
+            artifacts = Artifacts(bench.settings, prefix)
+            artifacts.put_raw(file, file.name)
+            return PackPart(location=artifacts.stored[0])
     return PackPart(data=base64.b64encode(file.read_bytes()).decode())
 
 
