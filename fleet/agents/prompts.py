@@ -57,6 +57,11 @@ def render_prompt(
     )
 
 
+def render_template(name: str, **values: object) -> str:
+    """A prompt that is about no contract."""
+    return _environment().get_template(f"{name}.md").render(**values)
+
+
 def _shown(criterion: Criterion) -> dict[str, object]:
     return {
         "id": criterion.id,

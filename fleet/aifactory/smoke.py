@@ -8,7 +8,7 @@ from fleet.domain.contract import Contract, Lane, Probe
 from fleet.domain.evidence import Finding
 from fleet.git.checkout import Checkout
 from fleet.project.baseline import settle_tests
-from fleet.project.project import Project
+from fleet.project.project import Project, SetupFailed
 from fleet.project.service import BootFailed, RunningService, health_findings, serve
 from fleet.project.testrun import undeclared_tools
 from fleet.sandbox.bench import Bench
@@ -45,9 +45,18 @@ def smoke(
 def _boot(
     bench: Bench, checkout: Checkout, contract: Contract, baseline: Baseline | None
 ) -> list[Finding]:
-    project = Project(bench, checkout.copy(), contract.commands)
+    project = Project(bench, checkout.copy(), contract.project_environment)
     if fault := project.install(baseline):
         return [fault]
+    try:
+        return _try_out(project, contract, baseline)
+    except SetupFailed as failure:
+        if failure.commit != checkout.head:
+            raise
+        return [failure.finding]
+
+
+def _try_out(project: Project, contract: Contract, baseline: Baseline | None) -> list[Finding]:
     findings = []
     if contract.service:
         try:

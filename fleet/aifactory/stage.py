@@ -46,7 +46,7 @@ def run(job: Job) -> StageResult:
     # The verifier may be on a machine that was not given the builder's credentials.
     if leaks := list(secrets(change)):
         return reject(job, leaks)
-    baseline = job.baselines.get(contract.commands, checkout)
+    baseline = job.baselines.get(contract.project_environment, checkout)
     try:
         found = smoke(job.bench, checkout, contract, baseline, committer.commit)
     finally:

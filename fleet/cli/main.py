@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from fleet.cli import drill, reporting, running, serving, setup, standalone, steering
+from fleet.cli import drill, project, reporting, running, serving, setup, standalone, steering
 from fleet.cli.options import Config, Json, session
 from fleet.cli.terminal import errors, plain
 from fleet.client.run import FleetNotRunning
@@ -23,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (running, serving, reporting, steering, standalone, setup, drill):
+for commands in (running, serving, reporting, steering, standalone, project, setup, drill):
     app.add_typer(commands.app)
 
 

@@ -84,7 +84,7 @@ def replay(fleet: Fleet, key: str, say: Say | None = None) -> "Receipt":
         stored = documents.stored(db, item.id, Contract) or {}
         contract = open_contract(stored, settings.signing_key())
         acceptance = documents.find(db, item.id, Acceptance)
-        baseline = facts.find(db, baseline_name(base, contract.commands), Baseline)
+        baseline = facts.find(db, baseline_name(base, contract.project_environment), Baseline)
     with local_bench(settings, say) as bench:
         artifacts = Artifacts(settings, f"{item.artifact_prefix}/{bench.root.name}")
         checkout, base = check_out(bench, Unleased(fleet.ledger, item))

@@ -4,12 +4,33 @@ from typing import Literal
 
 from pydantic import Field
 
-from fleet.domain.document import Stored
+from fleet.domain.document import Document, Stored
 
 TestStatus = Literal["passed", "failed", "skipped", "unfinished"]
 
 WHOLE_COMMAND = "(the test command)"
 """The name of a pseudo-test that carries the test command's exit status."""
+
+
+def is_whole_command(test: str) -> bool:
+    """A component below the root has its own, such as `web::(the test command)`."""
+    return test.rpartition("::")[2] == WHOLE_COMMAND
+
+
+class ComponentResult(Document):
+    """How one component's tests fared. With no `command`, none were run."""
+
+    name: str
+    path: str
+    toolchain: str
+    command: str | None = None
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+    @property
+    def counts(self) -> str:
+        return f"{self.passed} passed, {self.failed} failed, {self.skipped} skipped"
 
 
 class Baseline(Stored, stored_as="Baseline"):
@@ -22,6 +43,12 @@ class Baseline(Stored, stored_as="Baseline"):
     red: tuple[str, ...] = Field((), description="Failed in every run.")
     flaky: tuple[str, ...] = Field((), description="Failed in some runs.")
     notes: tuple[str, ...] = ()
+    components: tuple[ComponentResult, ...] = ()
+
+    @property
+    def commands(self) -> dict[str, str]:
+        """The test command of each component that has one."""
+        return {each.name: each.command for each in self.components if each.command}
 
     @property
     def unreliable(self) -> frozenset[str]:

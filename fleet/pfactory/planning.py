@@ -9,9 +9,10 @@ from functools import partial
 
 from fleet.agents.crew import Crew
 from fleet.artifacts.techdocs import store_pages
-from fleet.domain.brief import Brief
+from fleet.domain.brief import Brief, Commands
 from fleet.domain.contract import Contract, Provenance
 from fleet.domain.contract_sections import EpicContext
+from fleet.domain.environment import Environment
 from fleet.domain.failure import IntentUnclear
 from fleet.git.checkout import Checkout
 from fleet.pfactory import manifest, readiness
@@ -20,14 +21,18 @@ from fleet.pfactory.planner import consult_planner
 from fleet.pfactory.scope import Setting, find_scope, stated_criteria
 from fleet.pfactory.stack import DEFAULT_LANGUAGE, find_stack
 from fleet.pfactory.standards.retrieval import retrieve_house_standards
+from fleet.project.component_plan import best_for, plan_components
 from fleet.project.entrypoint import start_command
+from fleet.project.environment import find_environment
 from fleet.project.toolchains import Toolchain, detect_toolchain
 from fleet.sandbox.bench import Bench
 from fleet.standards.conformance import standards_conformance
 from fleet.standards.rules import golden_path_language
 
 # What a forge puts into a repository that it has just created, and a catalog entry.
-_STARTER_FILE = re.compile(r"(readme|licen[cs]e)(\.\w+)?|\.git\w+|catalog-info\.ya?ml", re.I)
+_STARTER_FILE = re.compile(
+    r"(readme|licen[cs]e)(\.\w+)?|\.git\w+|catalog-info\.ya?ml|fleet-project\.toml", re.I
+)
 
 
 def make_contract(
@@ -39,16 +44,20 @@ def make_contract(
     base: str,
     answers: Sequence[tuple[str, str]] = (),
     now: datetime,
+    environment: Environment | None = None,
 ) -> Contract:
     """`checkout` is at the base commit; None if there is no repository yet.
 
-    Raises IntentUnclear with what a person must answer.
+    `environment` saves finding it again. Raises IntentUnclear with what a person must answer.
     """
     settings, commands = bench.settings, brief.commands
     has_code = checkout is not None and not all(map(_STARTER_FILE.fullmatch, checkout.files()))
     toolchain = Toolchain("none", None, commands.install, commands.lint, commands.test)
+    environment = environment or find_environment(bench, brief.repo or "", checkout, commands)
     if checkout and has_code:
-        toolchain = detect_toolchain(checkout, commands)
+        main = best_for("", plan_components(checkout, environment))
+        own = main.spec.commands.model_copy(update=commands.as_json())
+        toolchain = detect_toolchain(checkout, own, main.path, main.detected.language)
     stated = stated_criteria(brief)
     prose = _prose(brief, answers, has_criteria=bool(stated))
     if not (stated or prose):
@@ -76,6 +85,7 @@ def make_contract(
         intent=_intent(prose, brief, answers),
         openapi_json=json.dumps(brief.openapi, separators=(",", ":")) if brief.openapi else None,
         commands=commands,
+        project=environment.with_commands(Commands()),
         changes_tests=brief.changes_tests,
         required_commands=manifest.required_commands(toolchain, standards),
         environment=manifest.environment(stack.language, toolchain, commands.serve),

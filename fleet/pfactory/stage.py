@@ -8,13 +8,15 @@ from fleet.engine.job import Job, StageResult
 from fleet.ledger import documents
 from fleet.pfactory.planning import make_contract
 from fleet.pfactory.starting_point import starting_point
+from fleet.project.environment import find_environment
 
 
 def run(job: Job) -> StageResult:
     brief = job.documents.find(Brief)
     assert brief, "submitting stores the brief"
     checkout = starting_point(job)
-    job.baselines.get(brief.commands, checkout)
+    environment = find_environment(job.bench, job.item.repo, checkout, brief.commands)
+    job.baselines.get(environment, checkout)
     contract = make_contract(
         job.bench,
         brief,
@@ -22,6 +24,7 @@ def run(job: Job) -> StageResult:
         job.crew,
         base=str(job.item.base),
         answers=(job.documents.find(Answers) or Answers()).pairs,
+        environment=environment,
         now=datetime.now(UTC),
     )
     job.bench.say(f"signed a contract with {len(contract.criteria)} criteria")

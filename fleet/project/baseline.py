@@ -5,13 +5,22 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from fleet.domain.baseline import Baseline
-from fleet.domain.brief import Commands
+from fleet.domain.environment import PROJECT_FILE, Environment
 from fleet.domain.evidence import Concern, Finding
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.git.checkout import Checkout
+from fleet.project.component_results import component_results
+from fleet.project.folder import Folder
 from fleet.project.installers import program_not_found
 from fleet.project.project import Project
-from fleet.project.testrun import TestRun, failure_findings, hung_tests, judge_tests, new_failures
+from fleet.project.testrun import (
+    TestRun,
+    failure_findings,
+    hung_tests,
+    joined,
+    judge_tests,
+    new_failures,
+)
 from fleet.sandbox.bench import Bench
 from fleet.shell.commands import scripts
 
@@ -20,39 +29,46 @@ _NAMED = 20
 _NO_SCRIPT = re.compile(r'(?i)missing script|Command "test" not found|No rule to make target .test')
 
 
-def measure_baseline(bench: Bench, checkout: Checkout, commands: Commands) -> Baseline:
+def measure_baseline(bench: Bench, checkout: Checkout, environment: Environment) -> Baseline:
     """Install `checkout.head` in a copy, and test it twice to tell red from flaky."""
     commit = checkout.head
     if not _has_more_than_documents(checkout):
-        Project(bench, checkout, commands).require_tools(installed=False)
+        Project(bench, checkout, environment).require_tools(installed=False)
         return Baseline(commit=commit)
-    project = Project(bench, checkout.copy(), commands)
+    project = Project(bench, checkout.copy(), environment)
     toolchain = project.toolchain
     if fault := project.install():
+        where = f" in {fault.subject}" if fault.subject else ""
         raise EnvironmentBlocked(
             "base_install_failed",
-            f"The base commit does not install with `{fault.sent}`. Repair it, or state "
-            f"`commands.install` in the brief.\n{fault.observed[-1500:]}",
+            f"The base commit does not install with `{fault.sent}`{where}. Repair it, or state "
+            f"`install` in {PROJECT_FILE} or `commands.install` in the brief; `fleet onboard` "
+            f"tries a project file out.\n{fault.observed[-1500:]}",
         )
-    runs: list[TestRun] = []
-    while toolchain.test and len(runs) < 2:
-        runs.append(project.test())
-        if runs[-1].hung:
-            raise hung_tests(runs[-1])
-    if not runs or _is_yet_to_be_written(project, runs[0]):
+    whole = _finished(project.test())
+    written = {
+        name: run
+        for name, run in whole.parts.items()
+        if not _is_yet_to_be_written(project.components[name].folder, run)
+    }
+    for run in written.values():
+        if not run.having("passed") and (program := program_not_found(run.output)):
+            raise EnvironmentBlocked(
+                "missing_tool",
+                f"`{program}` is not installed, and the test command `{run.command}` needs it. "
+                "Declare it in the project, or install it where the worker's PATH finds it.",
+            )
+    if not written:
         return Baseline(commit=commit, toolchain=toolchain.name)
-    if not runs[0].having("passed") and (program := program_not_found(runs[0].output)):
-        raise EnvironmentBlocked(
-            "missing_tool",
-            f"`{program}` is not installed, and the test command `{toolchain.test}` needs it. "
-            "Declare it in the project, or install it where the worker's PATH finds it.",
-        )
+    commands = {name: project.test_commands[name] for name in written}
+    runs = [joined(written), _finished(project.test(commands=commands))]
     first, second = (set(run.having("failed", "unfinished")) for run in runs)
     red, flaky = sorted(first & second), sorted(first ^ second)
     return Baseline(
         commit=commit,
         toolchain=toolchain.name,
-        command=toolchain.test,
+        command=runs[0].command,
+        components=component_results(project, runs[0]),
         results={
             test: case.status for test, case in runs[0].cases.items() if test in runs[1].cases
         },
@@ -60,6 +76,12 @@ def measure_baseline(bench: Bench, checkout: Checkout, commands: Commands) -> Ba
         flaky=tuple(flaky),
         notes=(*listed("Already red on the base", red), *listed("Flaky on the base", flaky)),
     )
+
+
+def _finished(run: TestRun) -> TestRun:
+    if run.hung:
+        raise hung_tests(run)
+    return run
 
 
 class Settled(NamedTuple):
@@ -70,10 +92,8 @@ class Settled(NamedTuple):
 
 def settle_tests(project: Project, run: TestRun, baseline: Baseline | None) -> Settled:
     """`judge_tests`, less the base's tests that re-runs show to be flaky."""
-    if run.hung and baseline and not baseline.command and project.commands.test:
-        untried = Project(project.bench, project.checkout.copy(baseline.commit), project.commands)
-        if untried.test().hung:
-            raise hung_tests(run)
+    if run.hung and baseline and not baseline.command and project.environment.commands.test:
+        _finished(project.at(baseline.commit).test())
     if run.hung or baseline is None:
         return Settled(judge_tests(run, baseline), [], [])
     failures = new_failures(run, baseline)
@@ -132,11 +152,11 @@ def listed(heading: str, tests: Collection[str]) -> list[str]:
     return [f"{heading}: {', '.join(names[:_NAMED])}{more}."] if names else []
 
 
-def _is_yet_to_be_written(project: Project, run: TestRun) -> bool:
+def _is_yet_to_be_written(folder: Folder, run: TestRun) -> bool:
     """A test script that the base lacks is not red there, and so excuses no later failure."""
     if run.per_test or run.having("passed"):
         return False
-    absent = scripts(run.command or "").difference(project.checkout.files())
+    absent = scripts(run.command or "").difference(folder.checkout.files(), folder.files)
     unfound = re.findall(
         r"(?i).*(?:no such file|can(?:not|'t) (?:open|find module)).*", run.output[-2000:]
     )
@@ -145,14 +165,14 @@ def _is_yet_to_be_written(project: Project, run: TestRun) -> bool:
 
 
 def _installed(project: Project, commit: str, baseline: Baseline) -> Project | None:
-    fresh = Project(project.bench, project.checkout.copy(commit), project.commands)
+    fresh = project.at(commit)
     return None if fresh.install(baseline) else fresh
 
 
 def _has_more_than_documents(checkout: Checkout) -> bool:
     names = (path.rpartition("/")[2].lower() for path in checkout.files())
     return any(
-        not name.startswith((".", "readme", "license", "licence", "catalog-info."))
+        not name.startswith((".", "readme", "license", "licence", "catalog-info.", PROJECT_FILE))
         and not name.endswith(".md")
         for name in names
     )

@@ -6,10 +6,10 @@ import posixpath
 import re
 import shlex
 from collections.abc import Collection
+from typing import Protocol
 
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
-from fleet.git.checkout import Checkout
 from fleet.project.manifests import table
 from fleet.shell.commands import real_steps
 
@@ -20,7 +20,15 @@ _APP = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*(\(\))?")
 Instruction = tuple[str, str]
 
 
-def instructions(checkout: Checkout) -> list[Instruction] | None:
+class Tree(Protocol):
+    """The committed files of a checkout, or of one of its folders."""
+
+    def files(self) -> Collection[str]: ...
+
+    def read(self, path: str, /) -> str | None: ...
+
+
+def instructions(checkout: Tree) -> list[Instruction] | None:
     text = next(filter(None, map(checkout.read, _NAMES)), None)
     if text is None:
         return None
@@ -53,7 +61,7 @@ def container_command(found: list[Instruction]) -> str | None:
     return re.sub(r"(?<!\S)[\w./-]*venv/bin/", "", line).removeprefix("exec ") or None
 
 
-def deploy_findings(checkout: Checkout, start: str | None) -> list[Finding]:
+def deploy_findings(checkout: Tree, start: str | None) -> list[Finding]:
     found = instructions(checkout)
     if found is None:
         return [_finding("no_dockerfile", "", "a Dockerfile", "there is none")]
@@ -90,7 +98,7 @@ def deploy_findings(checkout: Checkout, start: str | None) -> list[Finding]:
     return findings
 
 
-def package_script(checkout: Checkout, name: str) -> str | None:
+def package_script(checkout: Tree, name: str) -> str | None:
     try:
         manifest = json.loads(checkout.read("package.json") or "{}")
     except ValueError:
@@ -99,7 +107,7 @@ def package_script(checkout: Checkout, name: str) -> str | None:
     return script if isinstance(script, str) else None
 
 
-def _targets(checkout: Checkout, command: str, depth: int = 3) -> set[str]:
+def _targets(checkout: Tree, command: str, depth: int = 3) -> set[str]:
     """What a command starts, apart from how: a module, a script or a program, without options."""
     found = set()
     for words in real_steps(command)[-1:]:

@@ -5,8 +5,7 @@ import shlex
 
 from fleet.domain.brief import Commands
 from fleet.domain.paths import belongs_to_tests
-from fleet.git.checkout import Checkout
-from fleet.project.dockerfile import container_command, instructions, package_script
+from fleet.project.dockerfile import Tree, container_command, instructions, package_script
 
 _CONVENTIONAL = re.compile(r"(\w+/){0,2}(main|app|server|api|asgi|wsgi|run|__main__|__init__)\.py")
 _APPLICATION = re.compile(
@@ -16,12 +15,12 @@ _RUNS_ITSELF = re.compile(r"""__name__\s*==\s*["']__main__["']|serve_forever\(""
 _NODE_SERVERS = ("server.js", "index.js", "app.js", "src/server.js", "src/index.js")
 
 
-def start_command(checkout: Checkout, commands: Commands) -> str | None:
+def start_command(checkout: Tree, commands: Commands) -> str | None:
     """A shell line that takes `$PORT`."""
     return declared_start(checkout, commands) or conventional_start(checkout)
 
 
-def declared_start(checkout: Checkout, commands: Commands) -> str | None:
+def declared_start(checkout: Tree, commands: Commands) -> str | None:
     if commands.serve:
         return commands.serve
     if web := re.search(
@@ -34,7 +33,7 @@ def declared_start(checkout: Checkout, commands: Commands) -> str | None:
     return command and re.sub(r"(--port[ =]|0\.0\.0\.0:)\d+", r"\1$PORT", command)
 
 
-def conventional_start(checkout: Checkout) -> str | None:
+def conventional_start(checkout: Tree) -> str | None:
     """Only where exactly one file can be meant."""
     files = checkout.files()
     candidates = [f for f in files if _CONVENTIONAL.fullmatch(f) and not belongs_to_tests(f)]

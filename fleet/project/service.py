@@ -6,14 +6,18 @@ import re
 import socket
 import time
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from typing import Any
 from urllib.parse import quote
 
 from fleet.domain.contract import Contract, Lane, Probe
 from fleet.domain.evidence import Finding
 from fleet.machine.clock import awake
-from fleet.project.entrypoint import start_command
 from fleet.project.missing import missing_dependency
 from fleet.project.project import Project
+from fleet.project.services.group import require_sandbox
+from fleet.project.services.server import Server, ServiceFailed, running
+from fleet.project.starts import Start, plan_starts
 from fleet.sandbox.process import Process
 from fleet.sandbox.tcp_proxy import TcpProxy
 
@@ -36,14 +40,17 @@ class RunningService:
 
     _process: Process
 
-    def __init__(self, project: Project, contract: Contract, command: str, port: int) -> None:
-        self.command, self.port, self.base_url = command, port, f"http://127.0.0.1:{port}"
+    def __init__(self, project: Project, start: Start, port: int, health_path: str | None) -> None:
+        self.command, self.port, self.base_url = start.command, port, f"http://127.0.0.1:{port}"
         self.health_path: str | None = None
         self._project, self._bench = project, project.bench
-        named = contract.service and contract.service.health_path
-        self.health_paths = (named,) if named else HEALTH_PATHS
+        self._shell = project.components[start.component].shell
+        self.health_paths = (health_path,) if health_path else HEALTH_PATHS
         self._scratch = self._bench.folder("service")
         self._running = contextlib.ExitStack()
+        # Its HOME starts as the install left it, and what it writes there goes with it.
+        copy = ["cp", "-a", f"{self._shell.home}/.", str(self._scratch / "home")]
+        self._shell.run(copy, scratch=self._scratch, quiet=True)
 
     @property
     def output(self) -> str:
@@ -60,8 +67,12 @@ class RunningService:
         with socket.create_server(("127.0.0.1", 0)) as spare:
             inner = self.port if self._bench.sandbox.own_loopback else spare.getsockname()[1]
         self._bench.say(f"$ {self.command}")
-        options = {"env": {"PORT": str(inner)}, "serves": inner, "scratch": self._scratch}
-        command = self._project.command(self.command, tools=False, quiet=True, **options)
+        options: dict[str, Any] = {
+            "env": {"PORT": str(inner), "HOME": str(self._scratch / "home")},
+            "serves": inner,
+            "scratch": self._scratch,
+        }
+        command = self._shell.command(self.command, tools=False, quiet=True, **options)
         self._process = self._running.enter_context(self._bench.start(command))
         self._await_health()
 
@@ -131,11 +142,16 @@ class RunningService:
         )
 
 
+def serve(project: Project, contract: Contract) -> AbstractContextManager[RunningService]:
+    """The service, on fresh data and with a HOME of its own. Raises BootFailed."""
+    return serve_on(project, 0, contract.service.health_path if contract.service else None)
+
+
 @contextlib.contextmanager
-def serve(project: Project, contract: Contract) -> Iterator[RunningService]:
-    """The service, with a HOME and temporary folder of its own. Raises BootFailed."""
-    command = start_command(project.checkout, contract.commands)
-    if command is None:
+def serve_on(project: Project, port: int, health_path: str | None) -> Iterator[RunningService]:
+    """`port` is on the worker's loopback; 0 takes a free one."""
+    starts = plan_starts(project.checkout, project.environment)
+    if not starts:
         raise BootFailed(
             Finding(
                 lane=Lane.API,
@@ -144,14 +160,48 @@ def serve(project: Project, contract: Contract) -> Iterator[RunningService]:
                 observed="nothing says how the service starts",
             )
         )
-    listener = socket.create_server(("127.0.0.1", 0), backlog=512)
-    service = RunningService(project, contract, command, listener.getsockname()[1])
-    with contextlib.closing(TcpProxy(listener, service.dial)):
+    *others, main = starts
+    with contextlib.ExitStack() as stack:
+        listener = stack.enter_context(socket.create_server(("127.0.0.1", port), backlog=512))
+        stack.enter_context(project.services())
+        for start in others:
+            stack.enter_context(_supporting(project, start))
+        service = RunningService(project, main, listener.getsockname()[1], health_path)
+        stack.enter_context(contextlib.closing(TcpProxy(listener, service.dial)))
+        stack.callback(service.stop)
+        service.start()
+        yield service
+
+
+@contextlib.contextmanager
+def _supporting(project: Project, start: Start) -> Iterator[None]:
+    """Another component's server, which the main one and the checks find on a fixed port."""
+    bench, port, forward = project.bench, start.port, project.surroundings.forward
+    require_sandbox(bench, f"The component {start.component} serves on port {port}.")
+    bench.say(f"$ {start.command}")
+    options: dict[str, Any] = {
+        "env": {"PORT": str(port)},
+        "serves": port,
+        "tools": False,
+        "quiet": True,
+    }
+    command = project.components[start.component].shell.command(start.command, **options)
+    with contextlib.ExitStack() as stack:
         try:
-            service.start()
-            yield service
-        finally:
-            service.stop()
+            process = stack.enter_context(running(bench, start.component, Server(command)))
+        except ServiceFailed as failed:
+            finding = Finding(
+                lane=Lane.API,
+                code="boot_failed",
+                subject=start.component,
+                sent=start.command,
+                expected=f"it starts and answers on port {port}",
+                observed=failed.detail,
+            )
+            raise BootFailed(finding) from None
+        forward[port] = process.dial
+        stack.callback(forward.pop, port)
+        yield
 
 
 def health_findings(contract: Contract, service: RunningService) -> list[Finding]:

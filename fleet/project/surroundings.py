@@ -10,6 +10,10 @@ from fleet.sandbox.tcp_proxy import Dial
 _THIS_MACHINE = re.compile(r"\blocalhost\b|\b127\.0\.0\.1\b|\[::1\]")
 
 
+def points_at_this_machine(value: str) -> bool:
+    return _THIS_MACHINE.search(value) is not None
+
+
 @dataclass
 class Surroundings:
     """The components of a project share one. Services fill it for as long as they run."""
@@ -19,7 +23,7 @@ class Surroundings:
     """The running services, by their ports on a command's own loopback."""
     service_variables: dict[str, str] = field(default_factory=dict)
     programs: list[Path] = field(default_factory=list)
-    """Folders for the end of PATH: the services' clients, and other components' programs."""
+    """Folders for the end of PATH: the services' client programs."""
 
     @property
     def tools(self) -> tuple[str, ...]:
@@ -38,4 +42,4 @@ class Surroundings:
             return self.service_variables | stated
         if not self.environment.services:
             return dict(stated)
-        return {name: value for name, value in stated.items() if not _THIS_MACHINE.search(value)}
+        return {name: value for name, value in stated.items() if not points_at_this_machine(value)}

@@ -1,12 +1,13 @@
 """One run of a project's tests, and which of its failures are new."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from fleet.domain.baseline import WHOLE_COMMAND, Baseline, TestStatus
+from fleet.domain.baseline import WHOLE_COMMAND, Baseline, TestStatus, is_whole_command
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
 from fleet.domain.failure import EnvironmentBlocked
+from fleet.domain.paths import is_code
 from fleet.project.missing import missing_dependency
 
 MAX_FINDINGS = 25
@@ -28,6 +29,8 @@ class Coverage:
 
     lines: Mapping[str, Mapping[int, bool]] = field(default_factory=dict)
     partial: bool = False
+    tests: Mapping[str, Mapping[int, frozenset[str]]] = field(default_factory=dict)
+    """Per file and line, the tests that ran it, where the runner tells."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,12 @@ class TestRun:
     undeclared: tuple[str, ...] = ()
     own_modules: frozenset[str] = frozenset()
     coverage: Coverage = Coverage()
+    parts: Mapping[str, "TestRun"] = field(default_factory=dict)
+    """Of a project's run, each component's own, by the component's name."""
 
     @property
     def per_test(self) -> bool:
-        return any(test != WHOLE_COMMAND for test in self.cases)
+        return not all(map(is_whole_command, self.cases))
 
     @property
     def description(self) -> str:
@@ -57,8 +62,51 @@ class TestRun:
         unnamed = [runner for runner in self.runners if runner not in command]
         return " ".join([command, *(f"({runner})" for runner in unnamed)])
 
+    def whole_command(self, test: str) -> str:
+        """The case that stands for the exit status of the component to which `test` belongs."""
+        around = [name for name in self.parts if test.startswith((f"{name}/", f"{name}::"))]
+        return f"{max(around, key=len)}::{WHOLE_COMMAND}" if around else WHOLE_COMMAND
+
     def having(self, *statuses: TestStatus) -> list[str]:
         return [test for test, case in self.cases.items() if case.status in statuses]
+
+
+def combined(runs: Mapping[str, TestRun]) -> TestRun:
+    """One run for a project. A test whose name does not show its component gets that in front."""
+    return joined({name: _qualified(name, run) for name, run in runs.items()})
+
+
+def joined(parts: Mapping[str, TestRun]) -> TestRun:
+    """One run out of some of the `parts` of a combined one."""
+    if not parts:
+        return TestRun(None)
+    every = parts.values()
+    lines = {path: hits for run in every for path, hits in run.coverage.lines.items()}
+    tests = {path: hits for run in every for path, hits in run.coverage.tests.items()}
+    commands = (
+        run.command if name == "." else f"[{name}] {run.command}" for name, run in parts.items()
+    )
+    *_, last = every
+    return TestRun(
+        command=last.command if len(parts) == 1 else "; ".join(map(str, commands)),
+        cases={test: case for run in every for test, case in run.cases.items()},
+        runners=tuple(dict.fromkeys(runner for run in every for runner in run.runners)),
+        output="\n".join(run.output for run in every),
+        hung=any(run.hung for run in every),
+        seconds=sum(run.seconds for run in every),
+        undeclared=tuple(dict.fromkeys(tool for run in every for tool in run.undeclared)),
+        own_modules=last.own_modules,
+        coverage=Coverage(lines, any(run.coverage.partial for run in every), tests),
+        parts=parts,
+    )
+
+
+def _qualified(component: str, run: TestRun) -> TestRun:
+    def name(test: str) -> str:
+        names_file = is_code(test.partition("::")[0])
+        return test if component == "." or names_file else f"{component}::{test}"
+
+    return replace(run, cases={name(test): case for test, case in run.cases.items()})
 
 
 def bare_name(test: str) -> str:
@@ -72,6 +120,7 @@ def new_failures(run: TestRun, baseline: Baseline | None) -> list[str]:
     excused = baseline.unreliable if baseline else frozenset()
     known = baseline.results if baseline else {}
     moved = {bare_name(test) for test in excused if test not in run.cases}
+    moved.discard(WHOLE_COMMAND)
     return [
         test
         for test in run.having("failed", "unfinished")
@@ -127,8 +176,9 @@ def _failure(run: TestRun, test: str) -> Finding:
     detail = run.cases[test].detail[-_OBSERVED_CHARS:]
     if (name := missing_dependency(detail)) and name not in run.own_modules:
         return _missing(run, name, detail)
-    if test == WHOLE_COMMAND:
-        return _finding(run, "test_command_failed", "", "the test command exits 0", detail)
+    if is_whole_command(test):
+        component = test.rpartition("::")[0]
+        return _finding(run, "test_command_failed", component, "the test command exits 0", detail)
     return _finding(run, "test_failed", test, f"{test} passes", detail or "it failed")
 
 
@@ -144,11 +194,12 @@ def _hang(run: TestRun) -> Finding:
 
 
 def _finding(run: TestRun, code: str, subject: str, expected: str, observed: str) -> Finding:
+    own = next((part for part in run.parts.values() if subject in part.cases), run)
     return Finding(
         lane=Lane.UNIT,
         code=code,
         subject=subject,
-        sent=run.command or "",
+        sent=own.command or "",
         expected=expected,
         observed=observed,
     )

@@ -76,15 +76,17 @@ def run_check(
     env: Mapping[str, str] | None = None,
 ) -> CheckRun:
     if re.search(r"\bpytest\b", command):
-        project.add_tools("pytest")
+        project.add_tools("pytest", command=command)
     script = stopping_at_failure(command)
-    result = project.run(script, **_options(port, env))
+    with project.services():
+        result = project.run(script, **_options(port, env))
+        missing = missing_program(project, command, result.output)
     output = without_source(result.output, command, sources)
     return CheckRun(
         result.code,
         result.hung,
         output.replace(f"{project.checkout.path}/", ""),
-        missing_program(project, command, result.output),
+        missing,
     )
 
 
@@ -96,7 +98,9 @@ def runs_no_test(project: Project, command: str, port: int | None, run: CheckRun
     starts_runner = command_kind(command) == "test" or "skipped" in run.output
     if not starts_runner or _SOME_PASSED.search(run.output):
         return False
-    watched = project.root.test(command=command, cwd=project.checkout.path, **_options(port, None))
+    options: dict[str, Any] = _options(port, None) | {"cwd": project.checkout.path}
+    with project.services():
+        watched = project.component_for(command).test(command=command, **options)
     passed = set(watched.having("passed")) - {WHOLE_COMMAND}
     has_results = bool(watched.runners) or watched.per_test
     return has_results and not passed and not watched.having("failed")

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from fleet.domain.baseline import Baseline
-from fleet.domain.brief import Commands
+from fleet.domain.environment import Environment
 from fleet.domain.evidence import Finding
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.git.checkout import Checkout
@@ -26,11 +26,11 @@ class Installation:
         bench: Bench,
         source: Checkout,
         commit: str,
-        commands: Commands,
+        environment: Environment,
         baseline: Baseline | None = None,
     ) -> None:
         self.bench, self.source, self.commit = bench, source, commit
-        self._commands, self._baseline = commands, baseline
+        self._environment, self._baseline = environment, baseline
         self._user = ""
         self.notes: list[str] = []
 
@@ -62,7 +62,7 @@ class Installation:
 
     def _install(self) -> Finding | None:
         checkout = self.source.copy(self.commit)
-        self._project = Project(self.bench, checkout, self._commands)
+        self._project = Project(self.bench, checkout, self._environment)
         as_committed = WriteDetector([checkout.path])
         fault = self._project.install(self._baseline)
         if committed := self._committed(as_committed.altered()):
@@ -71,7 +71,7 @@ class Installation:
         return fault
 
     def _watch_writes(self) -> WriteDetector:
-        return WriteDetector([self._project.checkout.path, self._project.environment])
+        return WriteDetector([self._project.checkout.path, *self._project.installed_folders])
 
     def _committed(self, paths: Sequence[Path]) -> list[Path]:
         root = self._project.checkout.path

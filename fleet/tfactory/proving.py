@@ -123,8 +123,9 @@ class Proving:
         self, criteria: Sequence[Criterion], project: Project, service: RunningService | None
     ) -> None:
         port = service.port if service else None
-        for criterion in criteria:
-            self._note(f"check {criterion.id}", self._check(project, criterion, port), service)
+        with project.services():
+            for criterion in criteria:
+                self._note(f"check {criterion.id}", self._check(project, criterion, port), service)
 
     def _check(self, project: Project, criterion: Criterion, port: int | None) -> LaneResult:
         return check_lane(project, self._contract, criterion, port, self._hangs_on_base)

@@ -76,7 +76,7 @@ def replay(
         raise EnvironmentBlocked(verdict.reason or "blocked", verdict.detail or "")
     bench.say(f"replaying on the base, {base_commit[:12]}")
     clone = Checkout.clone(bench, repo, base_commit)
-    base = Installation(bench, clone, base_commit, contract.commands)
+    base = Installation(bench, clone, base_commit, contract.project_environment)
     before = traces_on_base(base, contract, acceptance)
     promised = {test.criterion: test.behaviour for test in acceptance.tests}
     rows = tuple(

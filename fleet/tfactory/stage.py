@@ -36,7 +36,7 @@ def run(job: Job) -> StageResult:
         str(item.commit),
         artifacts=Artifacts(job.settings, f"{item.artifact_prefix}/{job.lease.name}"),
         base_commit=item.base_commit,
-        baseline=job.baselines.get(contract.commands, checkout),
+        baseline=job.baselines.get(contract.project_environment, checkout),
         acceptance=_acceptance(job, contract),
         repairs=_repairs(job),
         reviewer=partial(review_lane, job, contract),

@@ -132,7 +132,7 @@ class _Tester:
         self._bench, self._crew, self._contract, self._avoid = bench, crew, contract, avoid
         self._disputes = disputes or {}
         clone = Checkout.clone(bench, repo, base_commit)
-        self._base = Installation(bench, clone, base_commit, contract.commands)
+        self._base = Installation(bench, clone, base_commit, contract.project_environment)
 
     def obtain(
         self, criteria: Sequence[Criterion], object_to: Callable[[Tests], Objections]

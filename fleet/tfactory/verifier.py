@@ -14,6 +14,7 @@ from fleet.domain.evidence import LaneResult
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.verification import ValLevel, Verdict
 from fleet.git.checkout import Checkout
+from fleet.project.project import SetupFailed
 from fleet.sandbox.bench import Bench
 from fleet.standards.conformance import conformance_findings, standards_conformance
 from fleet.standards.rules import standards_notes
@@ -51,8 +52,7 @@ def verify(
         try:
             review.run(repo, ref, base_commit, baseline, repairs)
         except EnvironmentBlocked as blocked:
-            review.blocked = blocked
-            review.stop(bench.scrub(f"Blocked ({blocked.reason}): {blocked.detail}"))
+            review.halted(blocked)
     verdict = review.verdict()
     if reviewer and review.change and verdict.verdict == "pass":
         verdict = _with_opinion(verdict, lane_log.triage.sort(reviewer(review.change)))
@@ -100,8 +100,9 @@ class _Review:
     ) -> None:
         bench, contract, gates = self.bench, self.contract, self.bench.settings.gates
         clone = Checkout.clone(bench, repo, ref)
-        head = self.head = Installation(bench, clone, clone.head, contract.commands, baseline)
-        base = Installation(bench, clone, base_commit, contract.commands) if base_commit else None
+        environment = contract.project_environment
+        head = self.head = Installation(bench, clone, clone.head, environment, baseline)
+        base = Installation(bench, clone, base_commit, environment) if base_commit else None
 
         policy = Policy.of(contract, gates)
         change = self.change = (
@@ -141,6 +142,16 @@ class _Review:
     def record(self, name: str, result: LaneResult) -> None:
         self.lane_log.record(name, Observation(self.level, result))
 
+    def halted(self, blocked: EnvironmentBlocked) -> None:
+        """A setup that fails on the judged commit is a fault of the code, not of the machine."""
+        if isinstance(blocked, SetupFailed) and self.head and blocked.commit == self.head.commit:
+            ran, findings = (blocked.finding.sent,), (blocked.finding,)
+            self.record("setup", LaneResult(lane=Lane.UNIT, ran=ran, findings=findings))
+            self.stop("The project's setup failed.")
+        else:
+            self.blocked = blocked
+            self.stop(self.bench.scrub(f"Blocked ({blocked.reason}): {blocked.detail}"))
+
     def stop(self, reason: str) -> None:
         """Neither the level under way nor any above it can pass."""
         unfinished = LaneResult(lane=Lane.STATIC, reason=reason)
@@ -173,8 +184,14 @@ class _Review:
             *self.acceptance.notes,
             *standards_notes(contract),
             *contract.assumptions,
+            *contract.project.assumptions,
         ]
         serves = head is not None and self.target == "VAL-2"
+        start = (
+            start_instructions(head.source, contract.project_environment)
+            if head and serves
+            else None
+        )
         return Verdict(
             verdict="blocked" if blocked else "fail" if failed else "pass",
             commit=head.commit if head else "",
@@ -187,6 +204,6 @@ class _Review:
             detail=self.bench.scrub(blocked.detail) if blocked else None,
             notes=tuple(dict.fromkeys(notes)),
             artifacts=tuple(self.artifacts.stored),
-            start_command=start_instructions(head.source, contract) if head and serves else None,
+            start_command=start,
             sandbox=self.bench.sandbox.name,
         )

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from fleet.artifacts.store import Artifacts
 from fleet.domain.brief import Commands
+from fleet.domain.environment import Environment
 from fleet.git.checkout import Checkout
 from fleet.intake.brief import Brief
 from fleet.pfactory.planning import make_contract
@@ -22,7 +23,7 @@ def serving(tmp_path, brief, files, command):
         commands = Commands(serve=command)
         contract = contract.model_copy(update={"commands": commands})
         checkout = Checkout.clone(bench, make_repo(tmp_path / "repo.git", files), "main")
-        with serve(Project(bench, checkout, commands), contract) as service:
+        with serve(Project(bench, checkout, Environment(commands=commands)), contract) as service:
             yield bench, contract, service, Artifacts(bench.settings, "lanes")
 
 

@@ -3,10 +3,10 @@ import socket
 import pytest
 
 from fleet.domain.baseline import WHOLE_COMMAND, Baseline
-from fleet.domain.brief import Commands
+from fleet.domain.environment import Environment
 from fleet.domain.failure import EnvironmentBlocked, NetworkUnavailable
 from fleet.git.checkout import Checkout
-from fleet.project import component_shell
+from fleet.project import installers
 from fleet.project.baseline import measure_baseline, settle_tests
 from fleet.project.project import Project
 from fleet.project.testrun import judge_tests, undeclared_tools
@@ -24,7 +24,7 @@ def open_project(tmp_path):
     def opened(files, settings=None, **commands):
         benches.append(bench := make_bench(tmp_path, **(settings or {})))
         repo = make_repo(tmp_path / f"repo-{len(benches)}.git", files)
-        return Project(bench, Checkout.clone(bench, repo, "main"), Commands(**commands))
+        return Project(bench, Checkout.clone(bench, repo, "main"), Environment(commands=commands))
 
     yield opened
     for bench in benches:
@@ -38,7 +38,7 @@ def statuses(project):
 
 def blocked(project):
     with pytest.raises(EnvironmentBlocked) as raised:
-        measure_baseline(project.bench, project.checkout, project.commands)
+        measure_baseline(project.bench, project.checkout, project.environment)
     return raised.value
 
 
@@ -48,7 +48,7 @@ def test_the_environment_holds_only_what_is_declared(open_project):
     assert project.run("python -c 'import textkit, pytest' && pytest -q").ok
     assert not project.run("python -c 'import pydantic'").ok
     assert not project.run("python -c 'import pytest'", tools=False).ok
-    assert not project.environment.is_relative_to(project.checkout.path)
+    assert not project.installed_folders[0].is_relative_to(project.checkout.path)
 
 
 def test_pytest_that_had_to_be_lent_is_named(open_project):
@@ -114,7 +114,7 @@ def test_a_broken_manifest_is_a_finding_but_blocks_on_the_base(open_project):
 
 
 def test_a_dead_index_is_tried_four_times(open_project, monkeypatch):
-    monkeypatch.setattr(component_shell, "BACKOFF_S", (0, 0, 0))
+    monkeypatch.setattr(installers, "BACKOFF_S", (0, 0, 0))
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         index = f"http://127.0.0.1:{unheard.getsockname()[1]}"
@@ -142,7 +142,7 @@ def test_a_missing_tool_blocks_before_anything_is_spent(open_project, files, com
 
 def test_an_empty_repository_is_neither_installed_nor_tested(open_project):
     project = open_project({"README.md": ""}, install="pip install -e .", test="pytest -q")
-    baseline = measure_baseline(project.bench, project.checkout, project.commands)
+    baseline = measure_baseline(project.bench, project.checkout, project.environment)
     assert baseline == Baseline(commit=project.checkout.head)
 
 

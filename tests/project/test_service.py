@@ -3,6 +3,7 @@ import pytest
 
 from fleet.domain.brief import Commands
 from fleet.domain.contract import Contract
+from fleet.domain.environment import Environment
 from fleet.git.checkout import Checkout
 from fleet.git.remote import create_repository
 from fleet.project.dockerfile import deploy_findings
@@ -37,7 +38,7 @@ def project_of(bench, files):
     checkout = Checkout.clone(bench, empty_repository(bench), "main")
     write_files(checkout.path, files)
     checkout.commit_all("Add the service")
-    return Project(bench, checkout, Commands())
+    return Project(bench, checkout, Environment())
 
 
 def empty_repository(bench):

@@ -17,7 +17,7 @@ def assert_verified(bench, brief, folder, files=None):
     repo = make_repo(folder / "repo.git", files)
     checkout, contract = Checkout.clone(bench, repo, "main"), plan(bench, brief)
     base = checkout.head
-    baseline = measure_baseline(bench, checkout.copy(), contract.commands)
+    baseline = measure_baseline(bench, checkout.copy(), contract.project_environment)
     assert scaffold(bench, contract, checkout.path).outcome == "done"
     commit = checkout.commit_all("Build")
     push(checkout.repository, "fleet/work", None, commit)

@@ -6,6 +6,7 @@ import pytest
 
 from fleet.domain.brief import Brief, Commands, Waiver
 from fleet.domain.contract_sections import EpicContext
+from fleet.domain.environment import Environment
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.git.checkout import Checkout
 from fleet.project.project import Project
@@ -32,7 +33,7 @@ def judge(bench):
         base = cloned(bench, base_files)
         contract = retrieve(bench, base, brief=brief)[0]
         checkout = Checkout.clone(bench, base.url, commit_files(base.url, change))
-        project = Project(bench, checkout, contract.commands)
+        project = Project(bench, checkout, contract.project_environment)
         assert project.install() is None
         before = contents(checkout.path)
         result = standards_lane(project, contract, base.head if compare else None)
@@ -137,7 +138,7 @@ def test_a_new_project_must_be_in_the_golden_paths_language(bench):
     contract = retrieve(bench)[0]
     source = {"kind": "template", "entity_ref": "template:default/go", "content_hash": ""}
     block = EpicContext(house_standards={"sources": [source | {"tags": ["go"]}]})
-    project = Project(bench, cloned(bench, {"a.py": ""}), Commands())
+    project = Project(bench, cloned(bench, {"a.py": ""}), Environment())
     result = standards_lane(project, contract.model_copy(update={"epic_context": block}), None)
     assert signatures(result) == ["static:off_golden_path"]
 

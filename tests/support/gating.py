@@ -31,14 +31,14 @@ def gate(tmp_path, change, *, settings=None, **contract_fields):
         base = Checkout.clone(bench, repo, "main")
         key = (base.tree(), contract.commands)
         if key not in _BASELINES:
-            _BASELINES[key] = measure_baseline(bench, base, contract.commands)
+            _BASELINES[key] = measure_baseline(bench, base, contract.project_environment)
         baseline = _BASELINES[key].model_copy(update={"commit": base.head})
         checkout = Checkout.clone(bench, repo, commit_files(repo, change.edits))
         judged = Change(
             checkout, base.head, checkout.head, Policy.of(contract, bench.settings.gates)
         )
         static = diff_gates(judged)
-        project = Project(bench, checkout, contract.commands)
+        project = Project(bench, checkout, contract.project_environment)
         assert project.install(baseline) is None
         unit = unit_lane(project, judged, baseline, contract.criteria).result
         for path, text in change.edits.items():

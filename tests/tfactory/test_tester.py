@@ -155,7 +155,9 @@ def base(tmp_path_factory):
     folder = tmp_path_factory.mktemp("base")
     repo, commit, _ = changed(folder, GOOD)
     with make_bench(folder) as bench:
-        yield Installation(bench, Checkout.clone(bench, repo, commit), commit, contract().commands)
+        yield Installation(
+            bench, Checkout.clone(bench, repo, commit), commit, contract().project_environment
+        )
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,15 @@
 """The share of a change's lines that its tests run."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from fleet.change.model import Edit
-from fleet.change.tokens import JAVASCRIPT, suffix
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
 from fleet.project.baseline import listed
 from fleet.project.testrun import TestRun
 
-_SUFFIXES = {"python": ("py",), "node": JAVASCRIPT}
 # Run by a browser, a server or a deployment, and not by unit tests.
 _OUT_OF_REACH = re.compile(
     r"(^|/)(static|public|assets|migrations|alembic)/|(^|/)(__main__|wsgi|asgi|manage)\.py$"
@@ -24,12 +22,12 @@ def is_out_of_reach(path: str) -> bool:
     return _OUT_OF_REACH.search(path) is not None
 
 
-def to_measure(edits: Sequence[Edit], language: str | None) -> list[Edit]:
+def to_measure(edits: Sequence[Edit], measures: Callable[[str], bool]) -> list[Edit]:
     return [
         edit
         for edit in edits
         if edit.status != "D"
-        and suffix(edit.path) in _SUFFIXES.get(language or "", ())
+        and measures(edit.path)
         and not is_out_of_reach(edit.path)
         and edit.changes_source
     ]

@@ -5,7 +5,7 @@ import os
 from collections import Counter
 
 from fleet.change.model import Change, Edit
-from fleet.domain.baseline import WHOLE_COMMAND, Baseline
+from fleet.domain.baseline import WHOLE_COMMAND, Baseline, is_whole_command
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
 from fleet.domain.paths import belongs_to_tests, is_code, is_test_file
@@ -41,7 +41,7 @@ class Regression:
     def judge(self) -> tuple[list[Finding], list[str]]:
         refused = {name for name, test_change in self._test_changes.items() if test_change.harm}
         tests = sorted(test for test in self._baseline.green if _function(test) not in refused)
-        self._judge_presence([test for test in tests if test != WHOLE_COMMAND])
+        self._judge_presence([test for test in tests if not is_whole_command(test)])
         self._judge_original(tests)
         for test in dict.fromkeys(map(_function, tests)):
             if (test_change := self._test_changes.get(test)) and test_change.dropped:
@@ -132,8 +132,10 @@ class Regression:
             fails = case.status in ("failed", "unfinished") if case else original.hung
             if fails and (now is None or now.status == "passed"):
                 broken[test] = place
-        if len(broken) > 1 or self._run.per_test:
-            broken.pop(WHOLE_COMMAND, None)
+        for whole in list(filter(is_whole_command, broken)):
+            part = self._run.parts.get(whole.rpartition("::")[0] or ".")
+            if len(broken) > 1 or (part and part.per_test):
+                del broken[whole]
         return broken
 
     def _undone(self) -> list[Edit]:
@@ -163,11 +165,14 @@ class Regression:
                 if path.endswith(".py"):
                     os.utime(checkout.path / path, (_LONG_AGO, _LONG_AGO), follow_symlinks=False)
             for edit in undone:
-                if edit.path == "package.json" and edit.status == "M":
+                is_manifest = edit.path.rpartition("/")[2] == "package.json"
+                if is_manifest and edit.status == "M":
                     manifest = checkout.path / edit.path
+                    if manifest.parent.resolve() != manifest.parent:
+                        continue  # The tests have left a link on the way.
                     manifest.unlink()
                     manifest.write_text(_with_base_settings(edit))
-            return self._project.test(command=self._baseline.command)
+            return self._project.test(commands=self._baseline.commands)
         finally:
             checkout.restore("HEAD", sorted(paths))
 
@@ -200,7 +205,10 @@ def _outcome(run: TestRun, test: str) -> tuple[str, Case | None]:
     if test in run.cases:
         return test, run.cases[test]
     parts = test.split("::")
-    for place in [*("::".join(parts[:n]) for n in range(len(parts) - 1, 0, -1)), WHOLE_COMMAND]:
+    for place in [
+        *("::".join(parts[:n]) for n in range(len(parts) - 1, 0, -1)),
+        run.whole_command(test),
+    ]:
         if place in run.cases and run.cases[place].status != "passed":
             return place, run.cases[place]
     return test, None

@@ -11,11 +11,11 @@ from fleet.domain.contract import Contract, Lane
 from fleet.domain.evidence import Finding, LaneResult
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.git.checkout import Checkout
+from fleet.project.component_plan import plan_components
 from fleet.project.house_tools import TOOLS, Tool, lint_tool
 from fleet.project.manifests import table
 from fleet.project.project import Project
 from fleet.project.tool_usage import ToolUsage
-from fleet.project.toolchains import detect_toolchain
 from fleet.shell.commands import programs
 from fleet.standards.rules import house_tools, languages, speaks, waived
 from fleet.tfactory.lanes.house.configuration import restore_rules
@@ -34,13 +34,13 @@ def standards_lane(project: Project, contract: Contract, base_commit: str | None
         for name in house_tools(contract.standards)
         if name not in waived(contract) and any(tool.name == name for tool in TOOLS)
     ]
-    if not (declared or project.toolchain.lint or project.toolchain.language == "node"):
+    toolchains = [component.toolchain for component in project.components.values()]
+    if not (declared or any(each.lint or each.language == "node" for each in toolchains)):
         return _result([], findings, [])
     usage = ToolUsage(checkout, base_commit or "HEAD")
-    base = _Base(project, contract, base_commit) if base_commit else None
+    base = _Base(project, base_commit) if base_commit else None
     commands = {tool: usage.command(tool) for tool in _tools(declared, usage)}
-    lint = detect_toolchain(base.tree if base else checkout, contract.commands).lint
-    if lint and (contract.commands.lint or _adds_a_check(lint, usage, contract)):
+    for lint in _lint_commands(base.tree if base else checkout, usage, contract):
         commands[lint_tool(lint)] = lint
     if not commands:
         return _result([], findings, [])
@@ -91,8 +91,8 @@ def _judge(tool: Tool, command: str, now: Inspection, base: "_Base | None") -> L
 class _Base:
     """The base commit, inspected in the change's environment, or failing that in its own."""
 
-    def __init__(self, project: Project, contract: Contract, commit: str) -> None:
-        self._project, self._contract, self.commit = project, contract, commit
+    def __init__(self, project: Project, commit: str) -> None:
+        self._project, self.commit = project, commit
         self.inspector = Inspector(project)
 
     @cached_property
@@ -116,7 +116,7 @@ class _Base:
 
     @cached_property
     def _own_inspector(self) -> Inspector | None:
-        project = Project(self._project.bench, self.tree.copy(), self._contract.commands)
+        project = self._project.at(self.commit)
         return None if project.install() else Inspector(project)
 
 
@@ -128,6 +128,18 @@ def _tools(names: list[str], usage: ToolUsage) -> list[Tool]:
         for name in names
         for tool in [t for t in used if t.name == name] or [t for t in TOOLS if t.name == name][:1]
     ]
+
+
+def _lint_commands(tree: Checkout, usage: ToolUsage, contract: Contract) -> list[str]:
+    """The brief's, else each component's. They run from the root."""
+    if contract.commands.lint is not None:
+        return list(filter(None, [contract.commands.lint]))
+    found = []
+    for plan in plan_components(tree, contract.project_environment):
+        lint = plan.detected.lint if plan.spec.lint is None else plan.spec.lint
+        if lint and (plan.spec.lint or plan.path != "." or _adds_a_check(lint, usage, contract)):
+            found.append(plan.in_folder(lint))
+    return found
 
 
 def _adds_a_check(lint: str, usage: ToolUsage, contract: Contract) -> bool:

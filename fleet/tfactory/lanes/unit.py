@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from fleet.change.model import Change
-from fleet.domain.baseline import WHOLE_COMMAND, Baseline
+from fleet.domain.baseline import Baseline, is_whole_command
 from fleet.domain.contract import Criterion, Lane, Probe
 from fleet.domain.evidence import Finding, LaneResult, Proof
 from fleet.domain.policy import is_policy
-from fleet.project.baseline import measure_baseline, settle_tests
+from fleet.project.baseline import listed, measure_baseline, settle_tests
 from fleet.project.project import Project
 from fleet.project.testrun import TestRun, undeclared_tools
+from fleet.tfactory.gates.components import judge_components
 from fleet.tfactory.gates.coverage import judge_coverage, to_measure
 from fleet.tfactory.gates.regression import Regression
 
@@ -32,11 +33,11 @@ def unit_lane(
     """`project` is installed. Without a `change` nothing is compared with a base."""
     if change and baseline is None:
         base = project.checkout.copy(change.base)
-        baseline = measure_baseline(project.bench, base, project.commands)
+        baseline = measure_baseline(project.bench, base, project.environment)
     edits = change.edits if change else ()
     minimum = change.policy.gates.min_diff_coverage if change and not change.policy.refactor else 0
     wants_coverage = minimum > 0
-    measured = to_measure(edits, project.toolchain.language) if wants_coverage else []
+    measured = to_measure(edits, project.measures) if wants_coverage else []
 
     run = project.test(cover=[edit.path for edit in measured])
     findings, notes, flaky = settle_tests(project, run, baseline)
@@ -51,11 +52,15 @@ def unit_lane(
     if measured and not is_broken:
         found, noted = judge_coverage(measured, run, minimum)
         findings, notes = findings + found, notes + noted
-    is_measurable = project.toolchain.language in ("python", "node")
-    if wants_coverage and not is_measurable and any(edit.changes_source for edit in edits):
-        notes.append("Coverage of the changed lines is measured only for Python and Node.")
-    if run.cases and not run.per_test:
-        notes.append(f"`{run.command}` gave no per-test results, so its exit status was judged.")
+    unmeasurable = [e.path for e in edits if e.changes_source and not project.measures(e.path)]
+    if wants_coverage:
+        notes += listed("No component measures the coverage of", unmeasurable)
+    notes += [
+        f"`{part.command}` gave no per-test results, so its exit status was judged."
+        for part in run.parts.values()
+        if part.cases and not part.per_test
+    ]
+    concerns, noted = judge_components(project, run, edits)
 
     reason = "" if is_broken else _why_nothing_ran(run)
     result = LaneResult(
@@ -64,8 +69,8 @@ def unit_lane(
         reason=reason,
         findings=tuple(findings),
         proofs=tuple(_proof(project, run, each.id, findings) for each in must_declare),
-        concerns=tuple(flaky),
-        notes=tuple(notes),
+        concerns=(*flaky, *concerns),
+        notes=(*notes, *noted),
     )
     return UnitLane(result, run, baseline)
 
@@ -73,12 +78,19 @@ def unit_lane(
 def _why_nothing_ran(run: TestRun) -> str:
     if run.command is None:
         return "The project has no tests, and the brief states no test command."
-    passed = set(run.having("passed"))
-    if passed - {WHOLE_COMMAND} or (passed and not run.per_test and not run.runners):
+    if any(map(_something_passed, run.parts.values())):
         return ""
     if run.having("failed", "unfinished"):
         return f"No test passed under `{run.command}`; those that fail also fail on the base."
     return f"`{run.command}` found no test to run."
+
+
+def _something_passed(run: TestRun) -> bool:
+    """An exit status counts only where no runner reported."""
+    passed = run.having("passed")
+    return not all(map(is_whole_command, passed)) or bool(
+        passed and not run.per_test and not run.runners
+    )
 
 
 def _proof(project: Project, run: TestRun, criterion_id: str, findings: list[Finding]) -> Proof:

@@ -39,7 +39,7 @@ class Inspector:
         self._project = project
 
     def inspect(self, tool: Tool, command: str, tree: Checkout) -> Inspection:
-        self._bring(tool)
+        self._bring(tool, command)
         self._link_packages(tree)
         reader = _Reader(tool, tree, self._project.bench.scrub, strict="--max-warnings" in command)
         result = self._project.run(
@@ -48,6 +48,7 @@ class Inspector:
             readable=[self._project.checkout.path],
             on_line=reader.read,
             quiet=True,
+            linters=True,
         )
         if result.ok:
             return Inspection(True, reader.objections)
@@ -59,12 +60,12 @@ class Inspector:
         output = result.output.replace(f"{tree.path}/", "")[-2000:].strip()
         return Inspection(breakdown=f"{ending}: {output}", is_missing=result.code == 127)
 
-    def _bring(self, tool: Tool) -> None:
+    def _bring(self, tool: Tool, command: str) -> None:
         own = self._project.checkout.path / "node_modules/.bin" / tool.name
         if tool.package and not tool.npm:
-            self._project.add_tools(tool.package)
+            self._project.add_linter(tool.package, command, npm=False)
         elif tool.package and not own.is_symlink() and not own.is_file():
-            self._project.add_node_tools(tool.package)
+            self._project.add_linter(tool.package, command, npm=True)
 
     def _link_packages(self, tree: Checkout) -> None:
         for path in tree.files():

@@ -1,0 +1,77 @@
+"""What a CI job does for a component beyond its toolchain's usual commands."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+
+from fleet.domain.environment import ComponentSpec
+from fleet.project.discovery.clues import Clues
+from fleet.project.folder import Folder
+from fleet.project.toolchains import Toolchain
+from fleet.shell.commands import command_kind, real_steps
+
+_PREPARES_DATA = re.compile(
+    r"\b(migrat(e|ions?)|alembic upgrade|db upgrade|prestart|createdb|psql|seed|init[_-]?db"
+    r"|db[:_ -](setup|push|create|init|reset)|setup[_-](test[_-])?db)\b"
+)
+_NEEDS_THE_RUNNER = re.compile(
+    r"\$\{\{|\$GITHUB_|\b(docker|sudo|apt|curl|wget|echo|until|while)\b|^#"
+)
+_NOT_FOR_THE_TESTS = re.compile(
+    r"(pip|wheel|uv|tox.*|nox.*|poetry.*|pipenv|pdm|hatch|build|twine|codecov|coveralls|pre-commit"
+    r"|flake8.*|ruff|black|isort|mypy|pyright|pylint|virtualenv)([=<>~!\[].*)?|\.|-.*",
+    re.IGNORECASE,
+)
+_REQUIREMENT = re.compile(r"(\w[\w.-]*|\.)(\[[\w, -]+\])?([=<>~!]=?[\w.*]+,?)*")
+_PIP_SWITCHES = {"-U", "--upgrade", "-q", "--quiet", "-e", "--user", "--system", "--no-cache-dir"}
+_OWN_RUNNER = re.compile(r"python3? (\S*(runtests|run_tests|manage)\.py)( [\w =./-]*)?")
+_WITH_EXTRAS = re.compile(r"(uv sync|poetry install)(?=.* --(all-)?(extra|group|with))[\w =,.-]+")
+
+
+def ci_commands(
+    folder: Folder, toolchain: Toolchain, jobs: Sequence[Clues], *, has_postgres: bool
+) -> ComponentSpec:
+    """Only what differs from the toolchain's own way is filled in."""
+    before: list[str] = []
+    tests: list[str] = []
+    for job in jobs:
+        if tests := [step.line for step in job.tests if step.folder == folder.path]:
+            before = [step.line for step in job.before_tests if step.folder == folder.path]
+            break
+    before = [line for line in before if not _NEEDS_THE_RUNNER.search(line)]
+    setup = [
+        line
+        for line in before
+        if has_postgres and _PREPARES_DATA.search(line) and command_kind(line) != "install"
+    ]
+    if has_postgres and not tests and "alembic.ini" in folder.files:
+        setup = ["alembic upgrade head"]
+    spec = ComponentSpec(path=folder.path, setup=" && ".join(setup) or None)
+    if toolchain.language != "python":
+        return spec
+    installs = (line for line in before if _WITH_EXTRAS.fullmatch(line))
+    runners = (found for line in tests if (found := _OWN_RUNNER.fullmatch(line)))
+    own = (found[0] for found in runners if posixpath.normpath(found[1]) in folder.files)
+    return spec.model_copy(
+        update={
+            "install": next((line for line in installs if line.startswith(toolchain.name)), None),
+            "packages": _pip_packages(before, folder) if toolchain.name == "pip" else (),
+            "test": next(own, None),
+        }
+    )
+
+
+def _pip_packages(lines: Sequence[str], folder: Folder) -> tuple[str, ...]:
+    """What the job installs by name. A line with an option that is not understood is left out."""
+    found: list[str] = []
+    for words in (words for line in lines for words in real_steps(line)):
+        pip = words[1:] if words[0] == "uv" else words
+        if pip[:2] not in (["pip", "install"], ["pip3", "install"]):
+            continue
+        arguments = iter(word for word in pip[2:] if word not in _PIP_SWITCHES)
+        wanted = [f"-r{next(arguments, '')}" if word == "-r" else word for word in arguments]
+        files = [word for word in wanted if word[:2] == "-r" and word[2:] in folder.files]
+        names = [word for word in wanted if word not in files]
+        if all(map(_REQUIREMENT.fullmatch, names)):
+            found += [*files, *(name for name in names if not _NOT_FOR_THE_TESTS.fullmatch(name))]
+    return tuple(dict.fromkeys(found))

@@ -1,0 +1,66 @@
+"""Starts all of a project's services, and lets its commands reach them."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+
+from fleet.domain.environment import BackingService
+from fleet.domain.failure import EnvironmentBlocked
+from fleet.project.services.postgres import postgres_server
+from fleet.project.services.programs import server_programs
+from fleet.project.services.redis import redis_server
+from fleet.project.services.server import Server, running
+from fleet.project.surroundings import Surroundings
+from fleet.sandbox.bench import Bench
+from fleet.sandbox.folders import remove_tree
+from fleet.sandbox.process import Command
+
+NEEDS_SANDBOX = (
+    "Without a sandbox, a service would share this machine's ports with other items and with "
+    "your own databases."
+)
+
+
+@contextlib.contextmanager
+def fresh_services(
+    bench: Bench, surroundings: Surroundings, in_project: Callable[..., Command]
+) -> Iterator[None]:
+    """Their data lasts as long as the block. `in_project` makes a `command` service's command."""
+    services = surroundings.environment.services
+    if services:
+        require_sandbox(bench, f"The project needs the services {', '.join(services)}.")
+    with contextlib.ExitStack() as stack:
+        for filled in (surroundings.forward, surroundings.service_variables, surroundings.programs):
+            stack.callback(filled.clear)
+        # A project's own server may need the built-in ones, so these start first.
+        for name, service in sorted(services.items(), key=lambda each: each[1].kind == "command"):
+            port = service.listens_on
+            if service.command:
+                options = {"env": {"PORT": str(port)}, "serves": port, "quiet": True}
+                server = Server(in_project(service.command, **options))
+            else:
+                server = _built_in(bench, surroundings, service, stack)
+            bench.say(f"Starting the service {name} ({service.kind}) on port {port}.")
+            surroundings.forward[port] = stack.enter_context(running(bench, name, server)).dial
+            if surroundings.service_variables.keys().isdisjoint(server.variables):
+                surroundings.service_variables.update(server.variables)
+            surroundings.programs += filter(None, [server.clients])
+        yield
+
+
+def require_sandbox(bench: Bench, need: str) -> None:
+    if not bench.sandbox.own_loopback:
+        raise EnvironmentBlocked(
+            "sandbox_unavailable",
+            f"{need} {NEEDS_SANDBOX} `fleet doctor` says how to get one; then `fleet retry`.",
+        )
+
+
+def _built_in(
+    bench: Bench, surroundings: Surroundings, service: BackingService, stack: contextlib.ExitStack
+) -> Server:
+    programs = server_programs(bench, service.kind, surroundings.tools)
+    data = bench.folder(service.kind)
+    stack.callback(remove_tree, data)
+    if service.kind == "redis":
+        return redis_server(service, programs, data)
+    return postgres_server(bench, service, surroundings.environment.env, programs, data)

@@ -1,0 +1,53 @@
+"""Says how each component fared, and holds a change to one whose tests were not run."""
+
+from collections.abc import Iterator, Sequence
+
+from fleet.change.model import Edit
+from fleet.domain.environment import PROJECT_FILE
+from fleet.domain.evidence import Concern
+from fleet.domain.paths import is_code
+from fleet.project.component_plan import ComponentPlan, owner_of, stated_and_detected
+from fleet.project.component_results import component_results
+from fleet.project.project import Project
+from fleet.project.testrun import TestRun
+
+
+def judge_components(
+    project: Project, run: TestRun, edits: Sequence[Edit]
+) -> tuple[list[Concern], list[str]]:
+    notes = list(project.notes.values())
+    if len(project.plans) > 1:
+        tested = (each for each in component_results(project, run) if each.command)
+        notes += [f"Component {each.name} ({each.toolchain}): {each.counts}." for each in tested]
+    plans: dict[str, ComponentPlan] = {}
+    if project.environment.left_out:
+        everything = project.environment.model_copy(update={"left_out": ()})
+        plans = {plan.name: plan for plan in stated_and_detected(project.checkout, everything)}
+    plans |= project.plans
+    changed = [edit.path for edit in edits if is_code(edit.path) and edit.changes_code]
+    concerns = []
+    for plan, why in _untested(project, run, list(plans.values())):
+        notes.append(f"Component {plan.name} was not tested: {why}.")
+        own = [path for path in changed if owner_of(path, list(plans.values())) is plan]
+        if own and plan.detected.test:
+            detail = f"The change edits {', '.join(own[:5])}, and {why}."
+            concerns.append(Concern(code="component_not_tested", subject=plan.name, detail=detail))
+    return concerns, notes
+
+
+def _untested(
+    project: Project, run: TestRun, plans: list[ComponentPlan]
+) -> Iterator[tuple[ComponentPlan, str]]:
+    files = {test.partition("::")[0] for test in run.cases}
+    for plan in plans:
+        if plan.name not in project.plans:
+            yield plan, f"{PROJECT_FILE} does not list it"
+        elif plan.tested_with:
+            if not any(is_code(file) and owner_of(file, plans) is plan for file in files):
+                yield plan, "the brief's test command reported none of its tests"
+        elif plan.name in run.parts or run.hung:
+            continue
+        elif plan.detected.test:
+            yield plan, "its `test` is empty, so its tests were not run"
+        elif len(plans) > 1:
+            yield plan, "it has no tests"
