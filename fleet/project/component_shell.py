@@ -83,9 +83,7 @@ class ComponentShell:
         """`tools=False` hides the lent test runners, and only `linters=True` shows lent linters."""
         python, here, installing = self.python, self.folder.location, bool(options.get("network"))
         variables = {
-            **self.variables.always,
-            **(self.variables.installing if installing else self.variables.offline),
-            **self.surroundings.variables(installing=installing),
+            **self.stated_variables(installing=installing),
             "HOME": str(self.home),
             "PATH": self.search_path(tools, linters),
             "VIRTUAL_ENV": str(python.folder),
@@ -109,6 +107,16 @@ class ComponentShell:
             writable=writable,
             **options,
         )
+
+    def stated_variables(self, *, installing: bool = False) -> dict[str, str]:
+        """The toolchains' and the project's. A list of options that both set is joined."""
+        own = self.variables.always | (
+            self.variables.installing if installing else self.variables.offline
+        )
+        for name, value in self.surroundings.variables(installing=installing).items():
+            is_joined = name in own and name.endswith(("_OPTS", "FLAGS"))
+            own[name] = f"{value} {own[name]}" if is_joined else value
+        return own
 
     def run(self, argv: Sequence[str] | str, **options: Any) -> Result:
         return self.bench.run(self.command(argv, **options))

@@ -35,14 +35,12 @@ def find_components(checkout: Checkout) -> list[Found]:
         above = [
             (root.at(path), kind) for path, kind in found if root.at(path).holds(folder.prefix)
         ]
+        covered = {type(outer) for parent, outer in above if outer.covers(parent, folder)}
+        detected = (kind.detect(folder) for kind in known_toolchains() if kind not in covered)
         own = [
             toolchain
-            for toolchain in toolchains_in(folder, guess=False)
-            if not any(
-                type(outer) is type(toolchain) and outer.covers(parent, folder)
-                for parent, outer in above
-            )
-            and (toolchain.has_tests(folder) or not _AUXILIARY.search(folder.prefix))
+            for toolchain in filter(None, detected)
+            if toolchain.has_tests(folder) or _is_part_of_product(folder, toolchain, above)
         ]
         found += [Found(folder.path, each) for each in _worth_running(folder, own)]
     return [each for each in found if not _only_groups_others(root, each, found)]
@@ -53,6 +51,14 @@ def _at_root(root: Folder, below: list[str]) -> list[Toolchain]:
     declared = [kind for kind in known_toolchains() if kind.detect(root)]
     guessed = (each for each in toolchains_in(root.without(below)) if type(each) not in declared)
     return [*toolchains_in(root, guess=False), *(t for t in guessed if t.test or not below)]
+
+
+def _is_part_of_product(
+    folder: Folder, toolchain: Toolchain, above: list[tuple[Folder, Toolchain]]
+) -> bool:
+    """Without tests, a manifest inside a project of its own language only serves some chore."""
+    is_inside = any(outer.language == toolchain.language and outer.test for _, outer in above)
+    return not is_inside and not _AUXILIARY.search(folder.prefix)
 
 
 def _worth_running(folder: Folder, toolchains: list[Toolchain]) -> list[Toolchain]:

@@ -103,7 +103,7 @@ def _find(bench: Bench, runtime: Runtime, versions: Versions) -> Path | None:
     if own := shutil.which(runtime.program, path=bench.variables["PATH"]):
         if not versions.alternatives:
             return None
-        if (version := _version_of(bench, runtime, Path(own))) and version in versions:
+        if (version := version_of(bench, runtime, Path(own))) and version in versions:
             return None
     if fitting := [each for each in _installations(runtime) if each[0] in versions]:
         oldest = min(version.release[: runtime.series] for version, _ in fitting)
@@ -126,7 +126,8 @@ def _installations(runtime: Runtime) -> Iterator[tuple[Version, Path]]:
                 yield version, program
 
 
-def _version_of(bench: Bench, runtime: Runtime, program: Path) -> Version | None:
+def version_of(bench: Bench, runtime: Runtime, program: Path) -> Version | None:
+    """What the program itself says. A worker asks each program once."""
     key = (program, program.stat().st_mtime)
     if key not in _asked:
         argv = [str(program), runtime.asks_version]

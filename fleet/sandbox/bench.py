@@ -96,7 +96,7 @@ class Bench:
         """What every command's environment starts from."""
         tools = self.folder("tools") / "bin"
         clean.provide_tools(tools)
-        return clean.base_variables(tools, self.cache_dir)
+        return clean.base_variables(tools)
 
     def folder(self, name: str) -> Path:
         """A new, empty folder under `root`."""

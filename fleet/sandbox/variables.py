@@ -62,7 +62,7 @@ def provide_tools(folder: Path) -> None:
             (folder / name).symlink_to(python)
 
 
-def base_variables(tools: Path, cache: Path) -> dict[str, str]:
+def base_variables(tools: Path) -> dict[str, str]:
     kept = (*_TOOL_HOMES, *_TOOL_SETTINGS)
     return {
         "PATH": os.pathsep.join([str(tools), *search_path()]),

@@ -3,16 +3,15 @@
 import os
 import re
 import socket
-import sys
 from contextlib import ExitStack
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from fleet.domain.acceptance import Acceptance, AcceptanceTest
 from fleet.domain.contract import Contract, Criterion, Lane
 from fleet.project.missing import missing_in
 from fleet.project.project import Project
+from fleet.project.python_environment import PythonEnvironment
 from fleet.project.toolchains import syntax_checks
-from fleet.sandbox.bench import Bench
 from fleet.sandbox.process import Command
 from fleet.shell.commands import programs
 from fleet.tfactory.check_run import CheckRun, asked_for, owed_by_builder
@@ -62,20 +61,30 @@ def rejection(
         return "it passes without the change, so it shows no new behaviour"
     if test.behaviour == "preserved" and not passed:
         return f"it is called preserved, but fails without the change: {observed[-SHOWN_CHARS:]}"
-    if test.behaviour == "preserved" and test.command and _passes_alone(base.bench, test):
+    if test.behaviour == "preserved" and test.command and _passes_alone(base, test):
         return "it passes in an empty folder too, so it does not test the project"
     return None
 
 
-def _passes_alone(bench: Bench, test: AcceptanceTest) -> bool:
+def _passes_alone(base: Installation, test: AcceptanceTest) -> bool:
+    """With pytest and no other package. The project may be one that pytest itself needs."""
+    bench = base.bench
+    python = PythonEnvironment(bench.folder("env"), bench.folder("lent"))
+    python.create()
+    python.lend("pytest", lent := python.tools / "python")
+    own = {part.partition(".")[0] for path in base.files for part in path.split("/")[:2]}
+    for package in lent.iterdir():
+        if package.is_symlink() and package.stem in own:
+            package.unlink()
     folder = bench.folder("empty")
     for name, source in test.files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(source, encoding="utf-8")
         (folder / name).chmod(0o755)
-    path = f"{Path(sys.executable).parent}{os.pathsep}{bench.variables['PATH']}"
+    path = os.pathsep.join(map(str, (python.folder / "bin", lent / "bin", bench.variables["PATH"])))
+    variables, shown = {"PATH": path, "PYTHONPATH": str(lent)}, [python.folder, python.tools]
     return all(
-        bench.run(Command(command, folder, {"PATH": path}, quiet=True)).ok
+        bench.run(Command(command, folder, variables, readable=shown, quiet=True)).ok
         for command in filter(None, (test.command, test.after_restart))
     )
 

@@ -114,7 +114,7 @@ COMPILED = {
             "tests/a.rs": "#[test]\nfn is_one() { assert_eq!(a::one(), 1); }\n",
         },
         "src/lib.rs",
-        "is_one",
+        "tests/a.rs::is_one",
     ),
     "go": (
         {

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Generator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 from fleet_startup import STOPS_EARLY, begin_test, is_wanted, relative, report, wanted_files
 
-Wrapper = Generator[None, Any, None]
+if TYPE_CHECKING:  # Python 3.8 cannot evaluate it
+    Wrapper = Generator[None, Any, None]
 
 _NESTED = "PYTEST_CURRENT_TEST" in os.environ
 _sessions: list[Any] = []

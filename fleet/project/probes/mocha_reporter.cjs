@@ -16,7 +16,7 @@ module.exports = function (runner) {
   for (const [event, status] of Object.entries(statuses)) {
     runner.on(event, (ended, error) => {
       const test = [fileOf(ended), ...ended.titlePath()].join("::");
-      const detail = String(error?.message ?? "").slice(0, 4000);
+      const detail = String((error && error.message) || "").slice(0, 4000);
       tell({ test, status, detail });
       if (event !== "test") console.log(status, test, detail);
     });

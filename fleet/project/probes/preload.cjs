@@ -76,7 +76,7 @@ function startRunner(name) {
   process.env.FLEET_TEST_RUNNER = name;
   run.tell({ runner: name });
   const chosen = only && run.only() ? only(run.fromHere(run.only())) : [];
-  const files = run.fromHere(run.watched() ?? []);
+  const files = run.fromHere(run.watched() || []);
   const covering = coverage && files.length ? coverage(files) : [];
   process.argv.push(...results(), ...chosen, ...covering);
 }
@@ -99,14 +99,14 @@ function passOverLinter(name) {
 
 if (run.report && !process.env.FLEET_TEST_RUNNER) {
   const runner = Object.keys(runners).find((name) => runners[name].script.test(script));
-  const linter = LINTER.exec(script)?.[1];
+  const linter = (LINTER.exec(script) || [])[1];
   if (process.env.NODE_TEST_CONTEXT) {
     // `node --test` starts one process for each test file.
     process.env.FLEET_TEST_RUNNER = "node";
-    if (run.only()?.includes(path.relative(run.root, script)) === false) process.exit(0);
+    if (run.only() && !run.only().includes(path.relative(run.root, script))) process.exit(0);
   } else if (runner) {
     startRunner(runner);
-  } else if (linter && (process.env.npm_lifecycle_script ?? "").includes(linter)) {
+  } else if (linter && (process.env.npm_lifecycle_script || "").includes(linter)) {
     passOverLinter(linter);
   } else if (/node_modules\/(\.bin\/ava|ava\/(entrypoints\/)?cli\.m?js)$/.test(script)) {
     process.env.FLEET_TEST_RUNNER = "ava";

@@ -1,4 +1,5 @@
-// What the Node probes know about the test run that they are part of.
+// What the Node probes know about the test run that they are part of. Like the probes, it
+// keeps to the syntax of old releases, which a repository may pin.
 "use strict";
 const fs = require("fs");
 const path = require("path");
@@ -23,7 +24,7 @@ module.exports = {
   stopsEarly: Boolean(process.env.FLEET_TEST_STOP_EARLY),
   // The files to measure, and the test files to run. null means none, and all.
   watched: () => (process.env.FLEET_TEST_V8 ? read(process.env.FLEET_TEST_WATCH) : null),
-  only: () => read(process.env.FLEET_TEST_ONLY)?.all_files ?? null,
+  only: () => (read(process.env.FLEET_TEST_ONLY) || { all_files: null }).all_files,
   lcovFolder() {
     const folder = output("coverage");
     tell({ lcov: path.basename(folder), file: path.relative(root, process.cwd()) });

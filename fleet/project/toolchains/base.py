@@ -43,6 +43,11 @@ class SuiteRun:
     facts: list[Fact] = field(default_factory=list)
     """What the probes reported, once the command has ended."""
 
+    def extend(self, name: str, *values: str, separator: str = " ") -> None:
+        """Add to a variable that the project may have set too."""
+        known = self.shell.stated_variables().get(name, "")
+        self.variables[name] = separator.join(filter(None, (known, *values)))
+
     @property
     def runners(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(fact.runner for fact in self.facts if fact.runner))

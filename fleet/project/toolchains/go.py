@@ -102,9 +102,7 @@ class Go(Toolchain):
         if packages := {posixpath.dirname(name) for name in _import_paths(run)}:
             flags.append(f"-coverpkg={','.join(sorted(packages))}")
             flags.append(f"'-coverprofile={run.reports / 'go.out'}'")
-        shell = run.shell
-        own = (shell.variables.always | shell.surroundings.variables(installing=False))["GOFLAGS"]
-        run.variables["GOFLAGS"] = " ".join([own, *flags])
+        run.extend("GOFLAGS", *flags)
 
     def test_command(self, run: SuiteRun) -> str:
         everything = shlex.join(_all_packages(run.shell.folder))

@@ -96,8 +96,7 @@ class Maven(Toolchain):
         """Properties reach Maven through its own JVM, whichever script starts it."""
         if not isinstance(toolchain, cls):
             return
-        options = [run.shell.variables.offline.get("MAVEN_OPTS", "")]
-        options += [] if run.stop_early else ["-Dmaven.test.failure.ignore=true"]
+        options = [] if run.stop_early else ["-Dmaven.test.failure.ignore=true"]
         if classes := _chosen_classes(run):
             options += [f"-Dtest={','.join(classes)}", "-DfailIfNoTests=false"]
             options += ["-Dsurefire.failIfNoSpecifiedTests=false"]
@@ -105,12 +104,9 @@ class Maven(Toolchain):
             names = (re.sub(r"\W", "?", Path(path).stem) for path in run.cover)
             wanted = ":".join(f"*{name}*" for name in names)
             settings = f"destfile={run.reports / 'jacoco.exec'},includes={wanted}"
-            # The JVM's own classes, and a second JaCoCo in one JVM, would each end it.
-            run.variables["JAVA_TOOL_OPTIONS"] = (
-                f"-javaagent:{agent}={settings},excludes=jdk.*:sun.*"
-            )
-            options.append("-Djacoco.skip=true")
-        run.variables["MAVEN_OPTS"] = " ".join(options)
+            run.extend("JAVA_TOOL_OPTIONS", f"-javaagent:{agent}={settings},excludes=jdk.*:sun.*")
+            options.append("-Djacoco.skip=true")  # A second JaCoCo in one JVM would end it.
+        run.extend("MAVEN_OPTS", *options)
 
     def coverage(self, run: SuiteRun) -> Coverage:
         shell, root = run.shell, run.shell.folder.checkout.path

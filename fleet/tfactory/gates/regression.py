@@ -10,9 +10,9 @@ from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
 from fleet.domain.paths import belongs_to_tests, is_code, is_test_file
 from fleet.project.baseline import failing_on_base, listed
+from fleet.project.manifests import parse_package
 from fleet.project.project import Project
 from fleet.project.testrun import Case, TestRun, bare_name
-from fleet.project.toolchain import parse_package
 from fleet.tfactory.gates.base_tests import changes_to_tests
 from fleet.tfactory.gates.diff import KEEP_TESTS
 from fleet.tfactory.gates.runner import PACKAGE_SETTINGS, changes_runner, is_runner_configuration

@@ -1,5 +1,6 @@
 """What a package.json, its workspace and its lock file say about how it is installed."""
 
+import functools
 import posixpath
 import re
 from typing import Any
@@ -38,6 +39,7 @@ def read_package(folder: Folder) -> dict[str, Any]:
     return parse_package(folder.read("package.json"))
 
 
+@functools.lru_cache(maxsize=8)
 def members(root: Folder) -> list[Folder]:
     """The packages of the workspace whose root this is."""
     stated = read_package(root).get("workspaces")

@@ -11,10 +11,12 @@ from fleet.project.coverage_reports import Lines, code_lines, merged, read_cover
 from fleet.project.manifests import table
 from fleet.project.python_environment import PROBES
 from fleet.project.results import read_json, read_report
+from fleet.project.runtimes import version_of
 from fleet.project.testrun import Coverage
 from fleet.project.toolchains.base import SuiteRun
 from fleet.project.toolchains.node.lines import v8_lines, without_main_block
-from fleet.project.toolchains.node.manifest import members
+from fleet.project.toolchains.node.manifest import NODE, members
+from fleet.project.versions import Versions
 
 OWN_REPORTER = "must match the number of specified '--test-reporter-destination'"
 # bun loads no probe, so this script stands before it on PATH and adds what a probe would.
@@ -36,14 +38,17 @@ _TASK_RUNNERS = {
 
 def observe_runners(run: SuiteRun, *, measuring: bool) -> None:
     """Tools that run a workspace's scripts must pass the probes on, cache nothing and go on."""
-    reporters = [json.dumps(str(PROBES / "node_reporter.cjs"), ensure_ascii=False), "spec"]
-    options = [
-        run.shell.surroundings.variables(installing=False).get("NODE_OPTIONS", ""),
-        f"--require={json.dumps(str(PROBES / 'preload.cjs'), ensure_ascii=False)}",
-        *(f"--test-reporter={name} --test-reporter-destination=stdout" for name in reporters),
-        *(["--test-reporter-destination=stdout"] if OWN_REPORTER in run.failed_before else []),
-    ]
-    run.variables |= _TASK_RUNNERS | {"NODE_OPTIONS": " ".join(options).strip()}
+    preload, reporter = (
+        json.dumps(str(PROBES / name), ensure_ascii=False)
+        for name in ("preload.cjs", "node_reporter.cjs")
+    )
+    options = [f"--require={preload}"]
+    if _takes_reporters(run.shell):
+        to_stdout = "--test-reporter-destination=stdout"
+        options += [f"--test-reporter={name} {to_stdout}" for name in (reporter, "spec")]
+        options += [to_stdout] if OWN_REPORTER in run.failed_before else []
+    run.extend("NODE_OPTIONS", *options)
+    run.variables |= _TASK_RUNNERS
     if measuring:
         run.variables |= {
             "FLEET_TEST_V8": str(run.reports / "v8"),
@@ -51,6 +56,13 @@ def observe_runners(run: SuiteRun, *, measuring: bool) -> None:
             "FLEET_TEST_VITEST_COVERAGE": _vitest_coverage(run.shell),
         }
         run.variables["NODE_V8_COVERAGE"] = run.variables["FLEET_TEST_V8"]
+
+
+def _takes_reporters(shell: ComponentShell) -> bool:
+    """An older Node refuses to start with that option."""
+    node = shell.runtimes.get(NODE.package)
+    version = version_of(shell.bench, NODE, node) if node else None
+    return version is None or version in Versions.parse("^18.17 || >=20")
 
 
 def node_coverage(run: SuiteRun) -> Coverage:

@@ -94,7 +94,8 @@ def _test_files(folder: Folder) -> list[str]:
     below = {p.removesuffix("package.json") for p in folder.files if p.endswith("/package.json")}
     apart = tuple(name for name in below - own if not is_test_file(f"{name}a.js"))
     tests = (p for p in folder.files if p.endswith(SOURCES) and is_test_file(p))
-    return sorted(p for p in tests if not p.startswith(apart) and not is_aside(p.replace("_", "")))
+    kept = (path for path in tests if not is_aside(path.replace("__tests__", "tests")))
+    return sorted(path for path in kept if not path.startswith(apart))
 
 
 def _imports(folder: Folder) -> Iterator[str]:

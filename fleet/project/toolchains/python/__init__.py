@@ -1,5 +1,6 @@
 """Python projects, installed by uv, pip, Poetry, PDM or Pipenv."""
 
+import os
 import re
 import shlex
 from collections.abc import Collection
@@ -158,7 +159,7 @@ class Python(Toolchain):
 
     @classmethod
     def observe(cls, run: SuiteRun, toolchain: Toolchain) -> None:
-        run.variables["PYTHONPATH"] = str(run.shell.python.plugin_folder)
+        run.extend("PYTHONPATH", str(run.shell.python.plugin_folder), separator=os.pathsep)
         if "pytest" not in run.command:
             run.variables["FLEET_TEST_UNITTEST"] = "1"
         if run.cover and isinstance(toolchain, cls):

@@ -41,6 +41,7 @@ def python_coverage(run: SuiteRun) -> Coverage:
     return Coverage(
         {path: python_lines(sources[path], lines) for path, lines in measured.items()},
         has_gaps,
+        _tests_by_line(run, sources),
     )
 
 
