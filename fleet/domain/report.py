@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from fleet.domain.advice import CODING_REASONS, review_advice, stopped_advice
 from fleet.domain.attempt import Attempt, Usage
 from fleet.domain.build import ChangedFile
 from fleet.domain.document import Document, Json
@@ -42,6 +43,7 @@ class ItemResult(Document):
     concerns: tuple[Concern, ...] = Field((), description="What a person must weigh.")
     summary: str | None = Field(None, description="The builder's closing words, unverified.")
     changes: tuple[ChangedFile, ...] = ()
+    follows: tuple[str, ...] = Field((), description="The items that must merge before it.")
     damage: str | None = Field(None, description="What is lost or damaged, and the way out.")
 
     @property
@@ -113,9 +115,6 @@ class Results(Document):
     items: tuple[ItemResult, ...]
 
 
-_CODING_REASONS = ("forever_loop", "attempt_ceiling", "strike_ceiling")
-
-
 def run_report(
     spec_id: str, items: Sequence[ItemResult], sent: Sequence[SentNotification]
 ) -> RunReport:
@@ -134,7 +133,7 @@ def run_report(
         completed=tuple(_completed(item) for item in items if item.delivered),
         blocked_environment=entries(State.BLOCKED_ENVIRONMENT),
         skipped_due_to_deps=entries(State.SKIPPED),
-        coding_failures=tuple(_failure(item) for item in items if item.reason in _CODING_REASONS),
+        coding_failures=tuple(_failure(item) for item in items if item.reason in CODING_REASONS),
         human_actions_needed=tuple(
             HumanAction(**_about(item), action=action)
             for item in items
@@ -148,26 +147,13 @@ def next_action(item: ItemResult) -> str | None:
     """What a person should do about the item, if anything."""
     if item.damage:
         return item.damage
-    retry = f"`fleet retry {item.key}`"
-    match item.state, item.reason:
-        case State.FINAL_REVIEW, "dependency_not_merged":
-            return "Approve the work that it follows; this item then lands by itself."
-        case State.FINAL_REVIEW, _:
-            review = f"Review {item.pull_request or f'branch {item.branch}'}"
-            review += ", weigh its concerns" * bool(item.concerns)
-            unproven = f", and judge what nothing proved ({'; '.join(item.unproven)})"
-            return f"{review}{unproven * bool(item.unproven)}. Then `fleet approve {item.key}`."
-        case State.HUMAN_REQUIRED, "ambiguous_intent":
-            return f'Reply with `fleet answer {item.key} "..."`, or edit the brief.'
-        case State.HUMAN_REQUIRED, "budget_exhausted":
-            return f"Raise the budget under [limits], then {retry}."
-        case State.HUMAN_REQUIRED, reason if reason in _CODING_REASONS:
-            return (
-                f'Give a hint with `fleet answer {item.key} "..."`, or change agents and {retry}.'
-            )
-        case State.HUMAN_REQUIRED | State.BLOCKED_ENVIRONMENT | State.FAILED, _:
-            return f"Fix what is named, then {retry}."
-    return None
+    if item.state is not State.FINAL_REVIEW:
+        return stopped_advice(item.key, item.state, item.reason, item.detail or "")
+    judge = ["weigh its concerns"] * bool(item.concerns)
+    if item.unproven:
+        judge.append(f"judge what nothing proved ({'; '.join(item.unproven)})")
+    place = item.pull_request or f"branch {item.branch} of {item.repo}"
+    return review_advice(item.key, item.reason, place=place, judge=judge, follows=item.follows)
 
 
 def how_to_start(item: ItemResult) -> str | None:

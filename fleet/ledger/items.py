@@ -188,6 +188,19 @@ def set_prerequisites(db: Connection, item: Item, after: Collection[int]) -> Non
     db.execute(insert(dependencies), [{"item_id": item.id, "after_id": other} for other in after])
 
 
+def unmerged_prerequisites(db: Connection, item_ids: Collection[int]) -> dict[int, list[str]]:
+    """For each of the items, the keys of those that it follows and that have not merged."""
+    query = (
+        select(dependencies.c.item_id, items.c.key)
+        .join(items, items.c.id == dependencies.c.after_id)
+        .where(dependencies.c.item_id.in_(item_ids), items.c.state != State.MERGED)
+    )
+    found: dict[int, list[str]] = {}
+    for item_id, key in db.execute(query.order_by(items.c.id)):
+        found.setdefault(item_id, []).append(key)
+    return found
+
+
 def prerequisites(db: Connection, item: Item) -> list[Item]:
     edges = select(dependencies.c.after_id).where(dependencies.c.item_id == item.id)
     return where(db, items.c.id.in_(edges))

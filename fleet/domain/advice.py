@@ -1,0 +1,48 @@
+"""What a person should do next about an item. Each piece of advice must work as it is printed."""
+
+from collections.abc import Sequence
+
+from fleet.domain.lifecycle import State
+
+CODING_REASONS = ("forever_loop", "attempt_ceiling", "strike_ceiling")
+
+DEPARTS_FROM_STANDARDS = "The brief departs from the house standards"
+"""Opens the one kind of question that no answer settles, since only a brief can waive."""
+
+_REFUSED_BY_THE_REMOTE = ("push_refused", "branch_protected", "merge_refused", "branch_changed")
+_RESTART = "restart the fleet if it is running"
+_RESUBMIT = "edit the brief and submit it again"
+
+
+def review_advice(
+    key: str, reason: str | None, *, place: str, judge: Sequence[str], follows: Sequence[str]
+) -> str:
+    """For work in final_review. `follows` are the unmerged items that it builds on."""
+    if reason == "dependency_not_merged":
+        return "Approve the work that it follows; this item then lands by itself."
+    approve = f"`fleet approve {key}`"
+    if reason in _REFUSED_BY_THE_REMOTE:
+        return f"Fix what is named, or merge {place} by hand. Then {approve}."
+    first = f", once {', '.join(follows)} has merged," if follows else ""
+    return f"{', and '.join([f'Review {place}', *judge])}. Then{first} {approve}."
+
+
+def stopped_advice(key: str, state: State, reason: str | None, detail: str) -> str | None:
+    retry, answer = f"`fleet retry {key}`", f'`fleet answer {key} "..."`'
+    match state, reason:
+        case State.HUMAN_REQUIRED, "ambiguous_intent" if detail.startswith(DEPARTS_FROM_STANDARDS):
+            return f"{_RESUBMIT.capitalize()}. An answer cannot waive a standard."
+        case State.HUMAN_REQUIRED, "ambiguous_intent":
+            return f"Reply with {answer}, or {_RESUBMIT}."
+        case State.HUMAN_REQUIRED, "budget_exhausted":
+            return f"Raise the budget under [limits], {_RESTART}, then {retry}."
+        case State.HUMAN_REQUIRED, _ if reason in CODING_REASONS:
+            return (
+                f"Give a hint with {answer}. Or change agents, {_RESTART}, and {retry}. "
+                f"If a check of the brief is wrong, {_RESUBMIT}."
+            )
+        case State.BLOCKED_ENVIRONMENT, _ if reason and "provider" in reason:
+            return f"Fix what is named, {_RESTART}, then {retry}."
+        case State.HUMAN_REQUIRED | State.BLOCKED_ENVIRONMENT | State.FAILED, _:
+            return f"Fix what is named, then {retry}. If it is in the brief, submit that again."
+    return None

@@ -1,0 +1,112 @@
+"""Each test stops an item, does what its "Next" says, and sees it go on. Agents are scripted."""
+
+import pytest
+
+from fleet.domain.failure import EnvironmentBlocked, Halt
+from fleet.domain.lifecycle import Stage
+from fleet.domain.report import next_action
+from fleet.testing import ScriptedAgent, Turn
+from tests.support.notes import NOTE, noted
+from tests.support.renaming import dispute_all
+from tests.support.repos import commit_files, git
+from tests.support.stages import Stages
+
+WRONG = Turn(write={"@KEY@.txt": "41\n"})
+
+
+def stop(line, key, halt):
+    def work(job):
+        raise halt
+
+    line.work(key, work)
+    return next_action(line.fleet.item(key))
+
+
+def test_a_base_that_is_mended_is_taken_in_by_a_retry(machine, notes, writer):
+    line = machine()
+    line.add("one", notes, noted("one"))
+    line.drive("one", until=Stage.VERIFY)
+    advice = stop(line, "one", EnvironmentBlocked("standard_unusable", "Mend the base."))
+    assert "`fleet retry one`" in advice
+    mended = commit_files(notes, {"MENDED.md": "Now it works.\n"})
+    line.fleet.retry("one")
+    assert line.drive("one").reason == "awaiting_review"
+    assert (line["one"].base_commit, len(writer.calls())) == (mended, 1)
+
+
+@pytest.mark.parametrize(
+    ("reason", "stage"), [("not_verified", Stage.VERIFY), ("standards_not_applied", Stage.PLAN)]
+)
+def test_a_retry_makes_a_faulty_document_anew(machine, notes, reason, stage):
+    line = machine(merge="auto")
+    line.add("one", notes, noted("one"))
+    line.drive("one", until=Stage.MERGE)
+    assert "`fleet retry one`" in stop(line, "one", Halt(reason, "It does not hold."))
+    line.fleet.retry("one")
+    assert (line["one"].stage, line.drive("one").state) == (stage, "merged")
+
+
+def test_every_way_out_of_a_loop_works(machine, notes, writer):
+    line = machine(merge="auto")
+    writer.rescript(coder=[WRONG], fixer=[Turn()])
+    for key in ("hint", "agents", "brief"):
+        line.add(key, notes, noted(key))
+        advice = next_action(line.drive(key))
+        assert f"`fleet answer {key}" in advice and f"`fleet retry {key}`" in advice
+    line.add("brief", notes, {"text": "It holds 41", "check": "grep -qx 41 brief.txt"})
+    assert line.drive("brief").state == "merged"
+    writer.rescript(coder=[Turn(write=NOTE)], fixer=[Turn(write=NOTE)])
+    line.fleet.answer("hint", "It is 42.")
+    line.fleet.retry("agents")
+    assert [line.drive(key).state for key in ("hint", "agents")] == ["merged", "merged"]
+
+
+def test_a_missing_fixer_is_added_and_the_fleet_restarted(machine, notes, writer):
+    writer.rescript(coder=[WRONG])
+    line = machine()
+    line.add("one", notes, noted("one"))
+    item = line.drive("one")
+    assert item.reason == "no_provider" and "restart the fleet" in next_action(item)
+    writer.rescript(coder=[WRONG], fixer=[Turn(write=NOTE)])
+    restarted = machine()
+    restarted.fleet.retry("one")
+    assert restarted.drive("one").reason == "awaiting_review"
+
+
+def test_work_that_follows_other_work_says_which_to_approve_first(machine, notes):
+    line = machine()
+    line.add("one", notes, noted("one"))
+    line.add("two", notes, noted("two"), after=["one"])
+    line.drive("one")
+    assert "once one has merged, `fleet approve two`" in next_action(line.drive("two"))
+    line.fleet.approve("one")
+    line.drive("one")
+    assert "Then `fleet approve two`" in next_action(line.fleet.item("two"))
+    line.fleet.approve("two")
+    assert line.drive("two").state == "merged"
+
+
+def test_a_lapsed_waiver_is_not_offered_an_answer(machine, notes):
+    commit_files(notes, {"ruff.toml": ""})
+    line, waiver = machine(), {"rule": "ruff", "content_hash": "sha256:old", "reason": "Legacy."}
+    line.add("one", notes, noted("one"), waivers=[waiver])
+    advice = next_action(line.drive("one"))
+    assert "submit it again" in advice and "fleet answer" not in advice
+    line.add("one", notes, noted("one"))
+    assert line.drive("one", until=Stage.BUILD).state == "queued"
+
+
+def test_a_disputed_protected_path_can_be_read_and_reaches_the_remote_on_approval(tmp_path, notes):
+    coder = Turn(write=NOTE | {".ci/run": "make check\n"})
+    agent = ScriptedAgent(tmp_path / "agent", coder=[coder], fixer=[dispute_all("CI must run it.")])
+    line = Stages(tmp_path / "home", agent, merge="auto")
+    line.add("one", notes, noted("one"))
+    item = line.drive("one")
+    assert (item.reason, [each.subject for each in item.concerns]) == ("concerns", [".ci/run"])
+    assert "1 + make check" in item.concerns[0].detail
+    assert git(notes, "log", "--all", "--format=%H", "--", ".ci") == ""
+    assert f"branch {item.branch} of {item.repo}" in next_action(item)
+    assert git(item.repo, "show", f"{item.branch}:.ci/run") == "make check"
+    line.fleet.approve("one")
+    assert line.drive("one").state == "merged"
+    assert git(notes, "show", "main:.ci/run") == "make check"
