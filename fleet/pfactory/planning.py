@@ -9,6 +9,7 @@ from functools import partial
 
 from fleet.agents.crew import Crew
 from fleet.artifacts.techdocs import store_pages
+from fleet.domain.advice import DEPARTS_FROM_STANDARDS
 from fleet.domain.brief import Brief, Commands
 from fleet.domain.contract import Contract, Provenance
 from fleet.domain.contract_sections import EpicContext
@@ -144,4 +145,4 @@ def _standards_question(reason: str) -> str:
         ask = "Does the waiver still apply? Correct or remove it under `waivers`"
     else:
         ask = "Should the work follow that standard? Change the brief to fit, or add to `waivers`"
-    return f"The brief departs from the house standards ({reason}). {ask}, and submit it again."
+    return f"{DEPARTS_FROM_STANDARDS} ({reason}). {ask}, and submit it again."

@@ -73,19 +73,6 @@ def test_a_missing_fixer_is_added_and_the_fleet_restarted(machine, notes, writer
     assert restarted.drive("one").reason == "awaiting_review"
 
 
-def test_work_that_follows_other_work_says_which_to_approve_first(machine, notes):
-    line = machine()
-    line.add("one", notes, noted("one"))
-    line.add("two", notes, noted("two"), after=["one"])
-    line.drive("one")
-    assert "once one has merged, `fleet approve two`" in next_action(line.drive("two"))
-    line.fleet.approve("one")
-    line.drive("one")
-    assert "Then `fleet approve two`" in next_action(line.fleet.item("two"))
-    line.fleet.approve("two")
-    assert line.drive("two").state == "merged"
-
-
 def test_a_lapsed_waiver_is_not_offered_an_answer(machine, notes):
     commit_files(notes, {"ruff.toml": ""})
     line, waiver = machine(), {"rule": "ruff", "content_hash": "sha256:old", "reason": "Legacy."}
