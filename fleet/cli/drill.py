@@ -18,7 +18,7 @@ app = typer.Typer()
 
 @app.command()
 def drill(config: Config = None, as_json: Json = False) -> None:
-    """Rehearse twelve faults on a scratch fleet. Uses none of your settings, and no model."""
+    """Rehearse fourteen faults on a scratch fleet. Uses none of your settings, and no model."""
     from fleet.drill.rehearsal import rehearse
 
     errors.print("Starting a scratch fleet with scripted agents.")

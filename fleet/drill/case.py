@@ -38,8 +38,8 @@ class Fault:
     inject: "Callable[[Case], None]" = lambda case: case.submit()
     base: Mapping[str, str] = field(default_factory=lambda: {"question.txt": "6 * 7\n"})
     test_command: str | None = None
-    good: Mapping[str, str] = field(default_factory=lambda: ANSWER)
-    """Files that the base branch must hold once the item has merged."""
+    good: Mapping[str, str | None] = field(default_factory=lambda: ANSWER)
+    """Files that the base branch must hold once the item has merged. None: must not."""
 
     @property
     def key(self) -> str:

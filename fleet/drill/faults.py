@@ -1,4 +1,4 @@
-"""The twelve faults: how each is brought about, and what the fleet must then have done."""
+"""The fourteen faults: how each is brought about, and what the fleet must then have done."""
 
 import os
 import shlex
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from fleet.domain.lifecycle import State
 from fleet.drill.case import ANSWER, Case, Catch, Fault, expect
+from fleet.engine.remote_outages import WAIT_REASON
 from fleet.testing import Turn
 
 _RIGHT = Turn(write=ANSWER)
@@ -21,6 +22,7 @@ _KIT = {
     "test_limit.py": "from kit import LIMIT\n\n\ndef test_limit():\n    assert LIMIT == 1\n",
 }
 _MENDED = {"fixer": [Turn(write=_KIT)]}
+_QUESTION = {"question.txt": "6 * 7\n"}
 _FOLLOWER = "after-the-hung-test"
 
 
@@ -58,11 +60,45 @@ def _blocked(case: Case) -> Catch:
     return catch
 
 
-def _kill_worker(case: Case) -> None:
+def _strike_in_mid_build(case: Case) -> None:
     case.submit()
     case.site.wait("the agent to start", lambda: "working" in case.fleet.log(case.key)[0])
     case.strike()
+
+
+def _kill_worker(case: Case) -> None:
+    _strike_in_mid_build(case)
     case.site.kill("aifactory")
+
+
+def _rewrite_base(case: Case) -> None:
+    _strike_in_mid_build(case)
+    case.site.rewrite(case.repo, _QUESTION)
+    case.site.release("rewritten")
+
+
+def _take_remote_away(case: Case) -> None:
+    """It comes back once the fleet has missed it."""
+    _strike_in_mid_build(case)
+    away = Path(case.repo).rename(f"{case.repo}.away")
+    case.site.release("away")
+    try:
+        case.site.wait(
+            "the item to wait for its remote",
+            lambda: case.has_ended() or case.fleet.find(case.key).reason == WAIT_REASON,
+        )
+    finally:
+        away.rename(case.repo)
+
+
+def _carried_on(what: str, reason: str) -> Callable[[Case], Catch]:
+    def judge(case: Case) -> Catch:
+        seen = case.event(what, lambda event: event.reason == reason)
+        catch = Catch(case.struck, seen, case.merged())
+        expect(len(case.item.attempts) == 1, "the agent's work was done again")
+        return catch
+
+    return judge
 
 
 def _flush_broker(case: Case) -> None:
@@ -181,15 +217,33 @@ DAEMON = Fault(
     _daemon_ended,
     {"coder": [Turn(write=ANSWER, shell=f'{_DAEMON} "$AGENT_FOLDER/pulse"')]},
 )
+REWRITTEN_BASE = Fault(
+    "rewrite the base",
+    "only its own change landed",
+    _carried_on("verification on the new base", "base_moved"),
+    {"coder": [Turn(write=ANSWER, busy_until="rewritten")]},
+    inject=_rewrite_base,
+    base=_QUESTION | {"customers.csv": "Ann,ann@example.com\n"},
+    good={**ANSWER, **_QUESTION, "customers.csv": None},
+)
+ABSENT_REMOTE = Fault(
+    "take the remote away",
+    "work kept; waited; resumed",
+    _carried_on("wait for the remote", WAIT_REASON),
+    {"coder": [Turn(write=ANSWER, busy_until="away")]},
+    inject=_take_remote_away,
+)
 
 FAULTS = (
     *(REVOKED_KEY, HUNG_PROVIDER, RATE_LIMITS, BROKEN_DEPENDENCY, HUNG_TEST, KILLED_WORKER),
     *(KILLED_BEAT, FLUSHED_BROKER, FALSE_CLAIM, DELETED_TEST, LOOP, DAEMON),
+    *(REWRITTEN_BASE, ABSENT_REMOTE),
 )
 ACTS = (
     (HUNG_TEST, HUNG_PROVIDER, LOOP, DELETED_TEST, BROKEN_DEPENDENCY, FALSE_CLAIM, DAEMON),
     (REVOKED_KEY, KILLED_BEAT),
     (RATE_LIMITS,),
+    (REWRITTEN_BASE, ABSENT_REMOTE),
     (KILLED_WORKER, FLUSHED_BROKER),
 )
 """The faults of one act run together. Each act starts with healthy providers and processes."""

@@ -15,7 +15,7 @@ from fleet.client.supervisor import Supervisor, fleet_processes
 from fleet.domain.attempt import ProviderHealth
 from fleet.domain.health import SweepMemory
 from fleet.git.checkout import Checkout
-from fleet.git.pushing import land
+from fleet.git.pushing import land, push
 from fleet.git.remote import create_repository
 from fleet.ledger import facts
 from fleet.sandbox.bench import Bench
@@ -65,11 +65,22 @@ class Site:
             create_repository(bench, url, "main")
             checkout = Checkout.clone(bench, url, "main")
             empty = checkout.head
-            for path, text in files.items():
-                (checkout.path / path).write_text(text, encoding="utf-8")
-            checkout.commit_all("Add the first files")
+            _commit(checkout, files)
             land(checkout.repository, "main", empty, checkout.head)
         return url
+
+    def rewrite(self, repo: str, files: Mapping[str, str]) -> None:
+        """Force-push main, with a commit of these files in place of its newest one."""
+        with Bench(self.fleet.settings, self.folder / "bench") as bench:
+            dropped = Checkout.clone(bench, repo, "main")
+            checkout = dropped.copy(dropped.repository.git("rev-parse", f"{dropped.head}~").strip())
+            _commit(checkout, files)
+            push(checkout.repository, "main", dropped.head, checkout.head)
+
+    def release(self, name: str) -> None:
+        """Let whichever agent is busy until `name` finish."""
+        for agent in self.agents.values():
+            agent.release(name)
 
     def on_main(self, repo: str, paths: list[str]) -> dict[str, str | None]:
         with Bench(self.fleet.settings, self.folder / "bench") as bench:
@@ -119,6 +130,12 @@ class Site:
             stack.callback(self.fleet.ledger.close)
             for supervisor in self._running.values():
                 stack.push(supervisor)
+
+
+def _commit(checkout: Checkout, files: Mapping[str, str]) -> None:
+    for path, text in files.items():
+        (checkout.path / path).write_text(text, encoding="utf-8")
+    checkout.commit_all("Add the first files")
 
 
 @contextlib.contextmanager

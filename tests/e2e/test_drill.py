@@ -26,10 +26,10 @@ def test_every_fault_is_caught_and_nothing_is_used_or_left(site, tmp_path):
     }
     drill = site.json("drill")
     assert [f for f in drill["faults"] if f["outcome"] != "caught"] == []
-    assert len(drill["faults"]) == 12
+    assert len(drill["faults"]) == 14
     assert all(0 <= f["detect_s"] <= f["recover_s"] for f in drill["faults"])
     report = drill["run_report"]
-    assert (len(report["completed"]), len(report["skipped_due_to_deps"])) == (11, 1)
+    assert (len(report["completed"]), len(report["skipped_due_to_deps"])) == (13, 1)
     assert [entry["reason"] for entry in report["blocked_environment"]] == ["command_hung"]
     assert not (own.calls() or own.calls("probe") or list(scratch.iterdir()))
     assert not (site.home.exists() or (tmp_path / "own.db").exists())
@@ -48,6 +48,6 @@ def test_a_fault_is_missed_unless_the_ledger_shows_its_answer(monkeypatch):
     done = CliRunner().invoke(app, ["drill", "--json"])
     assert done.exit_code == 1, done.output
     found = {fault["fault"]: fault for fault in json.loads(done.stdout)["faults"]}
-    assert [(f["outcome"], f["detect_s"]) for f in found.values()] == [("missed", None)] * 12
+    assert [(f["outcome"], f["detect_s"]) for f in found.values()] == [("missed", None)] * 14
     assert found["claim success falsely"]["detail"] == "faulty work reached the base branch"
     assert found["hang a provider"]["detail"] == "nobody was notified of provider_hung"

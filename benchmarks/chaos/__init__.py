@@ -1,0 +1,1 @@
+"""The chaos benchmark: the work, the faults that strike it, and the audit afterwards."""
