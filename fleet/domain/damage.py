@@ -4,6 +4,7 @@ from fleet.domain.item import Item
 from fleet.domain.lifecycle import State
 
 BAD_SIGNATURE = "bad_signature"
+KEY_UNUSABLE = "signing_key_unusable"
 
 
 def damaged_verdict(item: Item) -> str | None:

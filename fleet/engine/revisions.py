@@ -5,6 +5,7 @@ from collections import deque
 from fleet.domain.brief import Brief
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import ACTIVE, Stage, State
+from fleet.domain.question import Answers
 from fleet.engine.followers import follow_instead, has_begun
 from fleet.engine.moves import AWAITS_DEPENDENCY, Moves, waiting_for
 from fleet.engine.steering import stop
@@ -76,6 +77,8 @@ def _restarted(moves: Moves, wave_id: str, follower: Item, edited: Item) -> Item
     brief = documents.find(moves.db, follower.id, Brief)
     assert brief, "submitting stores the brief"
     item = _successor(moves, wave_id, follower, brief)
+    if answers := documents.find(moves.db, follower.id, Answers):
+        documents.keep(moves.db, item.id, answers)
     history.add_log(moves.db, item.id, f"It starts again, because {edited.key} has changed.\n")
     if follower.state is State.CANCELLED:
         moves.cancel(item)

@@ -2,12 +2,15 @@
 
 from fleet.domain.acceptance import Acceptance
 from fleet.domain.attempt import ProviderHealth
+from fleet.domain.contract import Contract, open_contract
+from fleet.domain.damage import BAD_SIGNATURE, KEY_UNUSABLE
 from fleet.domain.escalation import Rejections
-from fleet.domain.failure import BadInput
+from fleet.domain.failure import BadInput, Halt
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import STOPPED, Stage, State
 from fleet.domain.question import Answers
 from fleet.domain.work import BaseMoves, MendedBase
+from fleet.engine.followers import follow_newest
 from fleet.engine.moves import AWAITS_DEPENDENCY, Moves, waiting_for
 from fleet.ledger import attempts, documents, facts, items
 
@@ -56,6 +59,12 @@ def retry(moves: Moves, item: Item) -> None:
         documents.keep(moves.db, item.id, MendedBase())
     if stage := _EARLIER_STAGE.get(item.reason or ""):
         item = items.annotate(moves.db, item, stage=stage)
+    if item.reason in (BAD_SIGNATURE, KEY_UNUSABLE) and not _key_opens_contract(moves, item):
+        if item.stage is Stage.MERGE:
+            attempts.judge(moves.db, item, None)  # Its build is finished, and is verified again.
+        documents.drop(moves.db, item.id, Acceptance)
+        item = items.annotate(moves.db, item, stage=Stage.PLAN)
+    follow_newest(moves, item)
     before = items.prerequisites(moves.db, item) if item.stage is Stage.PLAN else []
     if stopped := [other.key for other in before if other.state in STOPPED]:
         raise NotNow(f"{item.key} follows {', '.join(stopped)}. Retry that, and this follows.")
@@ -92,6 +101,18 @@ def answer(moves: Moves, item: Item, text: str) -> None:
     if attempts.has_unjudged_build(moves.db, item):
         attempts.judge(moves.db, item, "replanned")
     _restart(moves, items.annotate(moves.db, item, stage=Stage.PLAN), State.QUEUED)
+
+
+def _key_opens_contract(moves: Moves, item: Item) -> bool:
+    """A missing key is not made here, since the workers may be on other machines."""
+    if not moves.settings.key_file.exists():
+        return False
+    try:
+        stored = documents.stored(moves.db, item.id, Contract) or {}
+        open_contract(stored, moves.settings.signing_key())
+    except Halt:
+        return False
+    return True
 
 
 def _restart(

@@ -50,7 +50,7 @@ def cut_short(db: Connection, item: Item, cause: str) -> int:
     return db.execute(runs.filter_by(outcome=Outcome.INTERRUPTED, detail=cause)).scalar_one()
 
 
-def judge(db: Connection, item: Item, verdict: str, signature: str | None = None) -> None:
+def judge(db: Connection, item: Item, verdict: str | None, signature: str | None = None) -> None:
     """Record on the newest finished build whether it passed, or how its rejection was judged."""
     newest = select(func.max(attempts.c.id)).where(attempts.c.item_id == item.id, _BUILT)
     ruling = update(attempts).where(attempts.c.id == newest.correlate(None).scalar_subquery())

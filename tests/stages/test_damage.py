@@ -10,6 +10,7 @@ from sqlalchemy import text
 
 from fleet import Fleet
 from fleet.client.state_checks import stored_state
+from fleet.domain.lifecycle import Stage
 from fleet.ledger.database import LedgerUnavailable
 from fleet.testing import ScriptedAgent, Turn
 from tests.support.line import Line
@@ -134,6 +135,15 @@ def test_a_damaged_verdict_is_never_reported_as_delivered(tmp_path, damaged):
     assert "fleet verify" in failed_checks(line)["item a"]
 
 
+def test_approve_verifies_again_after_a_verdict_was_damaged(line, agent):
+    line.drive("one")
+    run_sql(line, "UPDATE verifications SET verdict = 'rubbish'")
+    assert "`fleet approve one`" in failed_checks(line)["item one"]
+    item = approved(line)
+    assert (item.state, item.damage, line.verifications("one")) == ("merged", None, 2)
+    assert len(agent.calls()) == 1
+
+
 def test_damaged_facts_and_reports_are_worked_out_again(tmp_path):
     line = Line(tmp_path)
     line.submit("a")
@@ -153,6 +163,31 @@ def test_a_damaged_brief_is_replaced_by_an_edited_one(line, repo):
     assert line.drive("one").state == "final_review"
 
 
+@pytest.mark.parametrize("restored", [True, False])
+def test_retry_goes_on_after_the_signing_key_was_lost(line, restored):
+    line.drive("one", until=Stage.VERIFY)
+    key = line.fleet.settings.key_file
+    secret = key.read_text()
+    key.unlink()
+    assert "`fleet retry KEY`" in failed_checks(line)["signing key"]
+    assert not key.exists()
+    assert line.drive("one").reason == "bad_signature"
+    if restored:
+        key.write_text(secret)
+    line.fleet.retry("one")
+    assert line["one"].stage is (Stage.VERIFY if restored else Stage.PLAN)
+    assert (line.drive("one").state, failed_checks(line)) == ("final_review", {})
+
+
+def test_an_empty_signing_key_signs_nothing(line):
+    line.fleet.settings.key_file.touch()
+    assert line.drive("one").reason == "signing_key_unusable"
+    assert "delete it" in failed_checks(line)["signing key"]
+    line.fleet.settings.key_file.unlink()
+    line.fleet.retry("one")
+    assert line.drive("one", until=Stage.BUILD).state == "queued"
+
+
 def test_a_lost_repository_of_the_fleets_own_is_built_again(tmp_path, agent):
     line = Stages(tmp_path / "home", agent)
     line.add("new", None, CRITERION)
@@ -164,13 +199,15 @@ def test_a_lost_repository_of_the_fleets_own_is_built_again(tmp_path, agent):
     assert failed_checks(line) == {}
 
 
-@pytest.mark.parametrize("until", [None])
+@pytest.mark.parametrize("until", [Stage.VERIFY, None])
 def test_a_users_lost_repository_is_put_back_from_a_clone(line, agent, repo, tmp_path, until):
     git(tmp_path, "clone", "-q", "--bare", repo, "copy.git")
     line.drive("one", until=until)
     shutil.rmtree(repo)
-    item = line.drive("one")
-    step = "retry" if item.state == "blocked_environment" else "approve"
+    line.drive("one")
+    line.age("one", due_at=100, waited_s=-100)
+    line.sweep()
+    step = {"blocked_environment": "retry", "final_review": "approve"}[line.drive("one").state]
     assert f"`fleet {step} one`" in failed_checks(line)["item one"]
     assert line.fleet.report().run_report.terminal_status == "human_required"
     shutil.move(tmp_path / "copy.git", repo)
