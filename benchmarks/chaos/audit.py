@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from sqlalchemy import select
-from tests.support.owner import everything
 
 from benchmarks.chaos.work import OWNERS, WORKFLOW, finished_runs
 from fleet import Fleet
@@ -14,6 +13,7 @@ from fleet.domain.lifecycle import State
 from fleet.ledger import items, tables
 from fleet.testing import ScriptedAgent
 from tests.support.changes import TOKEN
+from tests.support.owner import everything
 from tests.support.repos import git
 
 
