@@ -24,6 +24,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
 from fleet.domain.attempt import ROLES, Role
+from fleet.domain.damage import KEY_UNUSABLE
 from fleet.domain.failure import BadInput, EnvironmentBlocked
 from fleet.domain.hosts import Host, check_host
 from fleet.domain.policy import GateLevel, check_levels
@@ -322,7 +323,7 @@ class Settings(Section):
         except (OSError, UnicodeDecodeError) as error:
             fault = str(error)
         raise EnvironmentBlocked(
-            "signing_key_unusable",
+            KEY_UNUSABLE,
             f"The signing key {self.key_file} cannot be used: {fault}. Restore the file, or delete "
             "it to have a new key made.",
         )
