@@ -141,7 +141,7 @@ def test_work_that_the_owner_squashed_by_hand_is_merged(machine, writer, notes, 
     if then == "the base had moved":
         commit_files(notes, {"later.txt": "Meanwhile.\n"})
     squashed = squash_merge(notes, item.branch)
-    tip = commit_files(notes, {"one.txt": "43\n"} if then == "its lines are edited" else {})
+    tip = commit_files(notes, {"one.txt": "43\n"} if "edited" in then else {"more.txt": "More.\n"})
     git(notes, "branch", "-D", item.branch)
     collect_garbage(notes)
     item = approved(machine("other"), "one")
