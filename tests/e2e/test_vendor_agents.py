@@ -51,6 +51,7 @@ def test_a_prose_brief_is_merged(kind, stack, tmp_path):
     assert git(repo, "rev-parse", "main") == item["commit"]
     assert set(git(repo, "ls-tree", "--name-only", "main").split()) == {*base, *work.files}
     turns = {(turn["role"], turn["provider"], turn["outcome"]) for turn in item["attempts"]}
-    assert turns == {(role, kind, "done") for role in ("planner", "tester", "coder")}
+    assert turns == {(role, kind, "done") for role in ("planner", "tester", "coder", "reviewer")}
+    assert any(note.startswith(f"Reviewed by {kind}") for note in item["notes"])
     assert {trace["status"] for trace in item["verification"]["traceability"]} == {"passed"}
     assert item["usage"]["total_tokens"] > 0

@@ -4,12 +4,16 @@ import json
 
 import pytest
 
+from fleet.change.model import Change, Policy
 from fleet.domain.lifecycle import Stage
+from fleet.git.checkout import Checkout
 from fleet.settings import ProviderSettings
 from fleet.testing import ScriptedAgent, Turn
+from fleet.tfactory.reviewer import review_digest
 from tests.support.counter import BASE, criterion, feature
-from tests.support.repos import commit_files, make_repo
+from tests.support.repos import commit_files, make_bench, make_repo
 from tests.support.stages import Stages
+from tests.support.textkit import contract
 
 CLEAN = Turn(outbox={"review.json": {"objections": []}})
 
@@ -104,3 +108,18 @@ def test_a_reviewer_spends_the_budget_and_one_that_fails_stops_nothing(start):
 )
 def test_who_is_a_reviewer(stated, reviews):
     assert ProviderSettings(name="a", **stated).plays("reviewer") == reviews
+
+
+def test_a_change_is_the_same_where_the_base_has_shifted_its_lines(tmp_path, repo):
+    with make_bench(tmp_path) as bench:
+
+        def digest(before, after, intent=""):
+            base, head = (commit_files(repo, {"a.py": text}) for text in (before, after))
+            policy = Policy(bench.settings.gates)
+            change = Change(Checkout.clone(bench, repo, head), base, head, policy)
+            return review_digest(contract(intent=intent), change)
+
+        first = digest("A = 1\n", "A = 2\n")
+        assert digest("import os\nA = 1\n", "import os\nA = 2\n") == first
+        assert digest("A = 1\n", "A = 3\n") != first
+        assert digest("A = 1\n", "A = 2\n", "An answer came.") != first

@@ -1,4 +1,4 @@
-"""A whole `fleet run` in which one model-backed provider plans, tests and builds."""
+"""A whole `fleet run` in which one model-backed provider plans, tests, builds and reviews."""
 
 import json
 import shlex
@@ -28,6 +28,7 @@ class Work:
                 )
             },
             "coder": self.files,
+            "reviewer": {"$FLEET_OUTBOX/review.json": json.dumps({"objections": []})},
         }
         cases = "".join(f"{role}) {_writing(files)};; " for role, files in answers.items())
         return Shell(f"case $FLEET_ROLE in {cases}esac")

@@ -1,5 +1,6 @@
 import html
 
+from fleet.cfactory.proposal import _status
 from fleet.cli.display import print_item
 from fleet.domain.evidence import Concern
 from fleet.forge import wording
@@ -28,3 +29,11 @@ def test_a_concern_is_shown_as_text_wherever_a_person_reads(web, capsys):
     for text in (terminal, *(html.unescape(text).replace("\\", "") for text in marked_up)):
         needed = ("test weakened: tests/check.py", "<b>renamed</b>", "4 - assert older")
         assert [part for part in needed if part not in text] == []
+
+
+def test_the_commit_status_is_pending_until_a_person_approves(web):
+    web.submit("a")
+    held = verdict().model_copy(update={"concerns": (CONCERN,)})
+    state, description = _status(web["a"], held)
+    assert (state, "1 concern;" in description) == ("pending", True)
+    assert _status(web["a"]._replace(approved=True), held)[0] == "success"
