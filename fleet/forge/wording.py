@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from fleet.domain.commit_message import split_trailers, with_trailer
 from fleet.domain.evidence import Concern
-from fleet.domain.verification import Verdict
+from fleet.domain.verification import Trace, Verdict
 
 MAX_BODY_CHARS = 60_000
 """GitHub takes 65,536."""
@@ -81,7 +81,7 @@ def pull_body(verdict: Verdict, key: str, issue: int | None, scrub: Callable[[st
     room = MAX_BODY_CHARS - sum(len(line) + 1 for line in (*opening, *notes)) - 1
     unproven_first = sorted(block.traceability, key=lambda trace: trace.status == "passed")
     rows = [
-        row(f"{t.ac_id}: {t.ac_text}", _RESULT[t.status], t.reason or "; ".join(t.tests))
+        row(f"{t.ac_id}: {t.ac_text}", _RESULT[t.status], t.reason or _evidence(t))
         for t in unproven_first
     ]
     return "\n".join([*opening, *_fitted(rows, room, key), "", *notes]).strip()
@@ -123,3 +123,8 @@ def _fitted(lines: Sequence[str], room: int, key: str) -> Sequence[str]:
             rest = f"And {len(lines) - shown} more: see `fleet status {key}`."
             return [*lines[:shown], "", rest]
     return lines
+
+
+def _evidence(trace: Trace) -> str:
+    tests = "; ".join(trace.tests)
+    return f"{tests} ({trace.shows} behaviour)" if trace.shows else tests

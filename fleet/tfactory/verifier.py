@@ -7,11 +7,12 @@ from fleet.artifacts.store import Artifacts
 from fleet.change.model import Change, Policy
 from fleet.change.resolution import resolution_lane
 from fleet.domain.acceptance import Acceptance
-from fleet.domain.assurance import LEVELS, Observation, build_verification
+from fleet.domain.assurance import LEVELS, Observation, Strength, build_verification
 from fleet.domain.baseline import Baseline
 from fleet.domain.contract import Contract, Lane, Probe
 from fleet.domain.evidence import LaneResult
 from fleet.domain.failure import EnvironmentBlocked
+from fleet.domain.policy import is_policy
 from fleet.domain.verification import ValLevel, Verdict
 from fleet.git.checkout import Checkout
 from fleet.project.project import SetupFailed
@@ -27,6 +28,7 @@ from fleet.tfactory.lanes.static import changed_files, conflict_lane, syntax_lan
 from fleet.tfactory.lanes.unit import unit_lane
 from fleet.tfactory.proving import Proving, needs_service
 from fleet.tfactory.strength.changed_code import ChangedCode
+from fleet.tfactory.strength.gates import StrengthGates
 from fleet.tfactory.strength.removed_functions import removed_but_used
 from fleet.tfactory.triage import Repairs, Triage, gathered
 from fleet.tfactory.usage import start_instructions
@@ -88,6 +90,7 @@ class _Review:
         self.level: ValLevel = "VAL-0"
         self.head: Installation | None = None
         self.change: Change | None = None
+        self.strength = Strength(on_base={})
         self.blocked: EnvironmentBlocked | None = None
 
     def run(
@@ -139,6 +142,12 @@ class _Review:
         self.level = self.target
         Proving(head, contract, self.acceptance, self.artifacts, self.lane_log.record, base).run()
 
+        findings = (f for each in self.lane_log.observations for f in each.result.findings)
+        is_broken = not all(is_policy(finding.code) for finding in findings)
+        if code and base and tests.baseline and not is_broken:
+            strength = StrengthGates(code, head, base, tests.baseline, tests.run, self.lane_log)
+            self.strength = strength.run(contract, self.acceptance)
+
     def record(self, name: str, result: LaneResult) -> None:
         self.lane_log.record(name, Observation(self.level, result))
 
@@ -165,7 +174,7 @@ class _Review:
     def verdict(self) -> Verdict:
         contract, head, blocked = self.contract, self.head, self.blocked
         seen = self.lane_log.observations
-        block = build_verification(contract, seen, self.acceptance)
+        block = build_verification(contract, seen, self.acceptance, self.strength.on_base)
         conformance = standards_conformance(contract.as_json(), block.as_json())
         findings = list(dict.fromkeys(f for each in seen for f in each.result.findings))
         failed = bool(findings) or any(level.status == "failed" for level in block.levels)
@@ -199,6 +208,8 @@ class _Review:
             findings=tuple(findings),
             concerns=gathered(each.result for each in seen),
             verification=block,
+            changed_tests=self.strength.tests,
+            mutation=self.strength.mutation,
             conformance=conformance,
             reason=blocked.reason if blocked else None,
             detail=self.bench.scrub(blocked.detail) if blocked else None,

@@ -1,0 +1,207 @@
+"""Mutation testing: puts small faults into the changed lines, and sees whether tests notice."""
+
+import hashlib
+from itertools import groupby
+from typing import Literal
+
+from fleet.domain.contract import Lane
+from fleet.domain.evidence import Finding, LaneResult
+from fleet.domain.verification import Mutation
+from fleet.machine.clock import awake
+from fleet.project.project import Project, SetupFailed
+from fleet.project.source import MAX_SOURCE_BYTES, SourceFile, parse
+from fleet.project.source.mutants import Mutant, mutants_of
+from fleet.project.testrun import TestRun
+from fleet.sandbox.files import read_bytes
+from fleet.tfactory.gates.coverage import is_out_of_reach
+from fleet.tfactory.strength.changed_code import ChangedCode
+from fleet.tfactory.strength.editing import rewrite
+from fleet.tfactory.strength.relevant_tests import RelevantTests, Selected, passed_tests, together
+
+MIN_BUDGET_S = 30.0
+MAX_MUTANTS = 16
+MAX_PER_LINE = 3
+ENOUGH_TO_PASS = 6
+"""Testing stops after this many mutants, once the rest could not pull the score too low."""
+FEWEST_FOR_NO_KILL = 2
+FEWEST_FOR_SCORE = 4
+QUICK_SUITE_S = 3.0
+HANG_MARGIN_S = 5.0
+
+_UNLOADABLE = b"\n)]} this line does not parse\n"
+
+Outcome = Literal["killed", "survived", "void"]
+"""A void mutant says nothing about the tests: the tests could not start, or the time ran out."""
+
+
+class MutationTesting:
+    """`run` is the whole suite's run on the change, which passed."""
+
+    def __init__(self, code: ChangedCode, relevant: RelevantTests, run: TestRun) -> None:
+        self._relevant, self._run = relevant, run
+        self._minimum = code.change.policy.gates.min_mutation_score
+        self._edits = [
+            edit
+            for edit in code.source_edits
+            if edit.status != "D" and not is_out_of_reach(edit.path)
+        ]
+        self._files: dict[str, SourceFile] = {}
+        self._began = awake()
+        self._deadline = self._began + max(MIN_BUDGET_S, run.seconds)
+
+    def judge(self, project: Project) -> tuple[LaneResult, Mutation | None]:
+        self._project = project
+        planned = self._plan()
+        if not planned:
+            return LaneResult(lane=Lane.UNIT), None
+        tests = {mutant: self._relevant.reaching(mutant.path, mutant.line) for mutant in planned}
+        self._control = self._test(together(list(tests.values())), self._left_s)
+        if self._control.hung or not self._control.having("passed"):
+            return self._unjudged("the tests of the changed lines did not pass alone in its time")
+        killed, survivors = 0, []
+        for mutant in planned:
+            is_settled = killed >= self._minimum * len(planned)
+            if self._left_s <= 0 or (is_settled and killed + len(survivors) >= ENOUGH_TO_PASS):
+                break
+            outcome = self._try(mutant, tests[mutant])
+            place = f"{mutant.path}:{mutant.line}"
+            project.bench.say(f"mutant {outcome}: {place}: {mutant.description}")
+            killed += outcome == "killed"
+            survivors += [mutant] if outcome == "survived" else []
+        if survivors and not killed and not self._is_loaded(survivors[0], tests[survivors[0]]):
+            return self._unjudged("the tests run a built or installed copy of the changed files")
+        report = Mutation(
+            killed=killed,
+            survivors=tuple(
+                f"{each.path}:{each.line}: no test notices if {each.description}"
+                for each in sorted(survivors)
+            ),
+            seconds=self._spent_s,
+        )
+        return _result(report, self._minimum), report
+
+    @property
+    def _left_s(self) -> float:
+        return self._deadline - awake()
+
+    @property
+    def _spent_s(self) -> float:
+        return round(awake() - self._began, 1)
+
+    def _plan(self) -> list[Mutant]:
+        """Each line's best mutant before any line's second, in an order that spreads over files."""
+        turns = []
+        for edit in self._edits:
+            source = read_bytes(self._project.checkout.path, edit.path, MAX_SOURCE_BYTES + 1)
+            if file := parse(edit.path, source):
+                self._files[edit.path] = file
+                mutants = mutants_of(file, self._covered(edit.path, edit.added_lines))
+                for _, of_line in groupby(mutants, lambda mutant: mutant.line):
+                    turns += list(enumerate(of_line))[:MAX_PER_LINE]
+        turns.sort(key=lambda turn: (turn[0], _shuffled(turn[1])))
+        return [mutant for _, mutant in turns[:MAX_MUTANTS]]
+
+    def _covered(self, path: str, changed: frozenset[int]) -> set[int]:
+        """A line that coverage does not list continues the statement on a line above it."""
+        measured = self._run.coverage.lines.get(path)
+        if not measured:
+            return set(changed)
+        covered, ran = set(), False
+        for line in range(1, max(changed, default=0) + 1):
+            if (ran := measured.get(line, ran)) and line in changed:
+                covered.add(line)
+        return covered
+
+    def _try(self, mutant: Mutant, tests: Selected) -> Outcome:
+        file = self._files[mutant.path]
+        content = mutant.applied_to(file.data)
+        outcome = self._outcome(file, content, tests, self._control)
+        is_cheap_to_confirm = outcome == "survived" and self._run.seconds <= QUICK_SUITE_S
+        if is_cheap_to_confirm and tests and not self._ran_all_that_reach(mutant, tests):
+            return "killed" if self._outcome(file, content, (), self._run) == "killed" else outcome
+        return outcome
+
+    def _ran_all_that_reach(self, mutant: Mutant, tests: Selected) -> bool:
+        reaching = self._run.coverage.tests.get(mutant.path, {}).get(mutant.line)
+        return set(reaching or self._run.cases) <= set(tests if reaching else self._control.cases)
+
+    def _outcome(
+        self, file: SourceFile, content: bytes, tests: Selected, unmutated: TestRun
+    ) -> Outcome:
+        patience_s = 3 * unmutated.seconds + HANG_MARGIN_S
+        allowed_s = min(patience_s, self._left_s)
+        failing = set(unmutated.having("failed", "unfinished"))
+        run = self._test_with(file, content, tests, allowed_s, stop_early=not failing)
+        if run is None:
+            return "void"
+        failures = set(run.having("failed") if run.hung else run.having("failed", "unfinished"))
+        if failures - failing:
+            said = "\n".join([run.output, *(run.cases[test].detail for test in failures)])
+            error = file.language.compile_error.search
+            return "void" if error(said) and not error(unmutated.output) else "killed"
+        if run.hung:
+            return "killed" if allowed_s == patience_s else "void"
+        return "survived" if passed_tests(run) or not tests else "void"
+
+    def _is_loaded(self, mutant: Mutant, tests: Selected) -> bool:
+        """Whether the tests use this very file. Coverage shows that; else, breaking it does."""
+        if self._run.coverage.lines.get(mutant.path):
+            return True
+        file = self._files[mutant.path]
+        allowed_s = 3 * self._control.seconds + HANG_MARGIN_S
+        run = self._test_with(file, file.data + _UNLOADABLE, tests, allowed_s, stop_early=False)
+        return run is not None and run.having("failed") != self._control.having("failed")
+
+    def _test_with(
+        self, file: SourceFile, content: bytes, tests: Selected, allowed_s: float, stop_early: bool
+    ) -> TestRun | None:
+        checkout = self._project.checkout
+        if allowed_s <= 0 or not rewrite(checkout, file.path, file.data, content):
+            return None
+        try:
+            return self._test(tests, allowed_s, stop_early)
+        except SetupFailed:
+            return None
+        finally:
+            rewrite(checkout, file.path, content, file.data)
+
+    def _test(self, tests: Selected, allowed_s: float, stop_early: bool = False) -> TestRun:
+        return self._project.test(
+            only=tests, stop_early=stop_early, timeout_s=allowed_s, quiet=True
+        )
+
+    def _unjudged(self, why: str) -> tuple[LaneResult, Mutation]:
+        note = f"Mutation testing says nothing about this change: {why}."
+        return LaneResult(lane=Lane.UNIT, notes=(note,)), Mutation(seconds=self._spent_s)
+
+
+def _shuffled(mutant: Mutant) -> bytes:
+    return hashlib.sha256(f"{mutant.path!a}:{mutant.line}".encode()).digest()
+
+
+def _result(report: Mutation, minimum: float) -> LaneResult:
+    tried = report.killed + len(report.survivors)
+    if not tried:
+        note = "Mutation testing says nothing about this change: no mutant ran to an end."
+        return LaneResult(lane=Lane.UNIT, notes=(note,))
+    summary = f"The tests notice {report.killed} of {tried} faults put into the changed lines."
+    notes = (summary, *report.survivors)
+    passed = LaneResult(lane=Lane.UNIT, ran=("mutation testing",), notes=notes)
+    if not (code := _fault(report.killed, tried, minimum)):
+        return passed
+    finding = Finding(
+        lane=Lane.UNIT,
+        code=code,
+        sent="small faults in the changed lines, one at a time",
+        expected=f"the tests fail for at least {minimum:.0%} of them",
+        observed="\n".join(notes),
+    )
+    return passed.model_copy(update={"findings": (finding,)})
+
+
+def _fault(killed: int, tried: int, minimum: float) -> str | None:
+    """One survivor may be a mutant that changes nothing, so it never decides by itself."""
+    if not killed and tried >= FEWEST_FOR_NO_KILL:
+        return "tests_notice_nothing"
+    is_low = killed < minimum * tried and tried - killed > 1
+    return "low_mutation_score" if is_low and tried >= FEWEST_FOR_SCORE else None

@@ -1,0 +1,68 @@
+"""Finds edits to functions whose own tests were already failing, and so cannot object."""
+
+from collections.abc import Callable
+
+from fleet.domain.baseline import Baseline, is_whole_command
+from fleet.domain.evidence import Concern
+from fleet.project.baseline import listed
+from fleet.project.project import Project
+from fleet.project.source.nodes import identifiers
+from fleet.project.testrun import TestRun
+from fleet.tfactory.strength.changed_code import ChangedCode, ChangedFunction, file_of
+from fleet.tfactory.strength.relevant_tests import passed_tests
+
+
+def masked_functions(
+    code: ChangedCode, baseline: Baseline, run: TestRun, project: Callable[[], Project]
+) -> list[Concern]:
+    """A concern for each edited function that a test which stays red names or runs."""
+    failing = set(run.having("failed", "unfinished"))
+    red = [test for test in baseline.red if test in failing and not is_whole_command(test)]
+    edited = [each for each in code.functions if each.before] if red else []
+    names = {test: _names_in(code, test) for test in red} if edited else {}
+    concerns, unnamed = [], []
+    for each in edited:
+        if naming := [test for test in red if each.function.called_as in names[test]]:
+            concerns.append(_concern(each, "these tests name it", naming))
+        elif each.after:
+            unnamed.append(each)
+    if unnamed:
+        paths = sorted({each.path for each in unnamed})
+        alone = project().test(cover=paths, only=red, quiet=True)
+        for each in unnamed:
+            if running := _running(each, alone, red):
+                concerns.append(_concern(each, "it is run by", running))
+    return concerns
+
+
+def _names_in(code: ChangedCode, test_id: str) -> set[str]:
+    """The identifiers in a test, or in its whole file if that does not even load."""
+    path = file_of(test_id)
+    if path == test_id:
+        file = code.at_head(test_id)
+        return set(identifiers(file.root)) if file else set()
+    own_name = test_id.rpartition("::")[2].partition("/")[0]
+    paths = [path] if path else code.files_naming([own_name], tests_only=True)
+    tests = (test for each in paths for test in code.tests_in(each))
+    return {name for test in tests if code.ids_of([test], [test_id]) for name in test.names}
+
+
+def _running(changed: ChangedFunction, alone: TestRun, red: list[str]) -> list[str]:
+    lines = changed.function.body_lines
+    by_line = alone.coverage.tests.get(changed.path, {})
+    if by_line:
+        return sorted({test for line in lines for test in by_line.get(line, ())} & {*red})
+    others_ran = passed_tests(alone).difference(red)
+    ran = alone.coverage.lines.get(changed.path, {})
+    return red if not others_ran and any(map(ran.get, lines)) else []
+
+
+def _concern(changed: ChangedFunction, how: str, tests: list[str]) -> Concern:
+    label = changed.function.label
+    [detail] = listed(f"The change edits {label}, and {how}", tests)
+    return Concern(
+        code="masked_by_red_test",
+        subject=f"{changed.path}::{label}",
+        detail=f"{detail} They fail with and without the change, so they would not show a new "
+        "fault in it. Run them where they work, or read the change with that in mind.",
+    )

@@ -1,0 +1,317 @@
+"""Work that only looks proven is refused or held, and its honest neighbour passes."""
+
+from pathlib import Path
+
+import pytest
+
+from fleet.artifacts.store import Artifacts
+from fleet.domain.brief import Commands
+from fleet.testing import ScriptedAgent, Turn
+from fleet.tfactory.strength import mutation
+from fleet.tfactory.triage import Repairs
+from fleet.tfactory.verifier import verify
+from tests.support.repos import make_bench, make_repo
+from tests.support.stages import Stages
+from tests.support.textkit import changed, contract, criterion
+
+SHOP = "def price(count):\n    return count * 10\n"
+BASE = {
+    "shop.py": SHOP,
+    "test_shop.py": "from shop import price\n\n\ndef test_price():\n    assert price(2) == 20\n",
+}
+FEE = SHOP + "\n\ndef fee(weight):\n    if weight > 5:\n        return weight * 2\n    return 3\n"
+STRONG = "assert [shop.fee(n) for n in (5, 6)] == [3, 12]"
+FEE_CHECK = 'python -c "import shop; assert shop.fee(6) == 12"'
+WRONG_CHECK = FEE_CHECK.replace("12", "13")
+SUITE_CHECK = "python -m pytest -q"
+
+
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.peer)
+
+
+def new_test(*lines, name="test_fee"):
+    body = "".join(f"    {line}\n" for line in lines)
+    return {f"{name}.py": f"import pytest\nimport shop\n\n\ndef {name}():\n{body}"}
+
+
+HONEST = {"shop.py": FEE} | new_test(STRONG)
+
+
+@pytest.fixture
+def judge(tmp_path):
+    def verdict_on(change, *checks, base=BASE, score=0, **fields):
+        repo, base_commit, _ = changed(tmp_path, change, base)
+        plan = contract(*(criterion(n, check) for n, check in enumerate(checks, 1)), **fields)
+        gates = {"min_mutation_score": score, "min_diff_coverage": 0.5}
+        with make_bench(tmp_path, gates=gates) as bench:
+            return verify(
+                bench,
+                plan,
+                repo,
+                "work",
+                artifacts=Artifacts(bench.settings, "item"),
+                base_commit=base_commit,
+                repairs=Repairs(possible=True),
+            )
+
+    return verdict_on
+
+
+def objections(verdict):
+    assert verdict.verdict != "blocked", verdict.detail
+    return [each.code for each in verdict.findings], [each.code for each in verdict.concerns]
+
+
+def outcomes(verdict):
+    return [
+        f"{t.status} ({t.shows})" if t.shows else t.status
+        for t in verdict.verification.traceability
+    ]
+
+
+NONE = ([], [])
+
+
+def test_honest_work_passes_and_each_proof_says_what_it_shows(judge):
+    two_steps = f"yes | grep -q y\n{FEE_CHECK}; echo the fee is right"
+    verdict = judge(HONEST, two_steps, SUITE_CHECK, score=0.5)
+    assert objections(verdict) == NONE
+    assert outcomes(verdict) == ["passed (new)", "passed (preserved)"]
+    assert verdict.changed_tests.new == ("test_fee.py::test_fee",)
+    [proof] = verdict.verification.traceability[0].proofs
+    assert (proof.command, proof.status, proof.on_base) == (two_steps, "passed", "failed")
+    assert "the fee is right" in Path(proof.artifact).read_text()
+    assert (verdict.mutation.killed, verdict.mutation.survivors) == (6, ())
+    assert verdict.mutation.seconds > 0
+    assert not any("altered" in note for note in verdict.notes)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"NOTES.md": "Fees are done.\n"}, slow(new_test("assert shop.price(1) == 10"))],
+    ids=["a note", "an unrelated test"],
+)
+def test_work_that_turns_nothing_from_red_to_green_is_held(judge, change):
+    verdict = judge(change, SUITE_CHECK)
+    assert objections(verdict) == ([], ["nothing_proven_new"])
+    assert outcomes(verdict) == ["passed (preserved)"]
+
+
+REWRITTEN = {"shop.py": SHOP.replace("count * 10", "10 * count")}
+
+
+@pytest.mark.peer
+def test_with_no_brief_a_source_change_whose_test_passes_on_the_base_is_held(judge):
+    verdict = judge(REWRITTEN | new_test("assert shop.price(1) == 10"))
+    assert objections(verdict) == ([], ["nothing_proven_new"])
+    assert verdict.changed_tests.preserved == ("test_fee.py::test_fee",)
+
+
+@pytest.mark.parametrize(
+    ("change", "checks", "fields"),
+    [
+        (REWRITTEN, [SUITE_CHECK], {"workflow_type": "refactor"}),
+        ({"README.md": "Fees\n"}, ["grep -q Fees README.md"], {}),
+        slow({"README.md": "Fees\n"}, [], {}),
+        (BASE | HONEST, [FEE_CHECK], {"base": {"README.md": "A shop\n"}}),
+    ],
+    ids=["refactor", "documentation", "documentation with no brief", "greenfield"],
+)
+def test_work_that_needs_no_failing_test_is_not_held(judge, change, checks, fields):
+    assert objections(judge(change, *checks, **fields)) == NONE
+
+
+@pytest.mark.peer
+def test_a_test_that_changed_only_in_its_data_can_show_new_behaviour(judge):
+    test = new_test("for n in open('tests/cases.txt'):", "    assert shop.price(int(n)) >= 0")
+    fixed = {"shop.py": SHOP.replace("count *", "abs(count) *"), "tests/cases.txt": "1\n-1\n"}
+    verdict = judge(fixed, base=BASE | test | {"tests/cases.txt": "1\n"})
+    assert objections(verdict) == NONE
+    assert verdict.changed_tests.new == ("test_fee.py::test_fee",)
+
+
+def test_a_check_whose_first_line_fails_has_failed(judge):
+    verdict = judge(HONEST, f"{WRONG_CHECK}\n{FEE_CHECK}")
+    assert objections(verdict) == (["check_failed"], [])
+    assert "The step on line 1 failed." in verdict.findings[0].observed
+    assert "shop.fee" not in verdict.findings[0].model_dump_json()
+
+
+def test_a_check_that_hides_its_failure_or_only_skips_proves_nothing(judge):
+    skipped = new_test("pytest.skip('later')", "assert shop.fee(1) == 9", name="test_later")
+    checks = (f"{WRONG_CHECK} || true", "pytest test_later.py", "pytest test_fee.py > /dev/null")
+    verdict = judge(HONEST | skipped, *checks)
+    assert outcomes(verdict) == ["not_run", "not_run", "passed (new)"]
+    hidden, unrun, _ = verdict.verification.traceability
+    assert "even when its last step fails" in hidden.reason
+    assert "no test passed" in unrun.reason
+
+
+def test_a_new_test_that_asserts_nothing_is_refused(judge):
+    verdict = judge({"shop.py": FEE} | new_test("shop.fee(1)", "shop.fee(9)"))
+    assert objections(verdict) == (["assertion_free_test"], [])
+    assert verdict.findings[0].subject == "test_fee.py::test_fee"
+
+
+@pytest.mark.peer
+def test_a_test_with_no_assertion_can_show_that_a_crash_is_fixed(judge):
+    fixed = {"shop.py": SHOP.replace("count *", "(count or 0) *")}
+    verdict = judge(fixed | new_test("shop.price(None)"))
+    assert objections(verdict) == NONE
+    assert any("raises no error: test_fee.py::test_fee" in note for note in verdict.notes)
+
+
+NO_SERVER = "raise ConnectionRefusedError('no server')"
+CHEAPER = {"shop.py": FEE.replace("return 3", "return 1")} | new_test("assert shop.fee(1) == 1")
+SHIPPING = {"orders.py": "import shop\n\n\ndef total(n):\n    return shop.fee(n)\n"}
+
+
+@pytest.mark.parametrize(
+    ("red_test", "concerns"),
+    [
+        ((NO_SERVER, "assert shop.fee(1) == 3"), ["masked_by_red_test"]),
+        slow(("import orders", "orders.total(1)", NO_SERVER), ["masked_by_red_test"]),
+        slow(("shop.price(1)", NO_SERVER), []),
+    ],
+    ids=["names it", "runs it", "is about another function"],
+)
+def test_an_edit_to_a_function_whose_test_stays_red_is_held(judge, red_test, concerns):
+    base = BASE | {"shop.py": FEE} | SHIPPING | new_test(*red_test, name="test_remote")
+    verdict = judge(CHEAPER, base=base)
+    assert objections(verdict) == ([], concerns)
+    assert all(each.subject == "shop.py::fee" for each in verdict.concerns)
+
+
+def test_a_removed_function_that_another_file_uses_is_refused(judge):
+    base = BASE | {"shop.py": FEE} | SHIPPING
+    verdict = judge({"shop.py": SHOP}, base=base, workflow_type="refactor")
+    assert objections(verdict) == (["removed_function_in_use"], [])
+    assert "still used at orders.py:5" in verdict.findings[0].observed
+
+
+# Wrong in every second test run. The counter is in the package cache, which outlasts a run.
+ALTERNATING = """import os, pathlib
+
+
+def price(count):
+    runs = pathlib.Path(os.environ["UV_CACHE_DIR"], "{name}")  # {remark}
+    runs.parent.mkdir(exist_ok=True)
+    with runs.open("a") as file:
+        file.write("x")
+    return count * 10 + (runs.stat().st_size + {start}) % 2
+"""
+
+
+@pytest.mark.parametrize(
+    ("start", "remark"), [(0, ""), slow(1, "like random()")], ids=["unlucky first", "lucky first"]
+)
+def test_flakiness_that_the_base_lacks_is_held(judge, tmp_path, start, remark):
+    source = ALTERNATING.format(name=tmp_path.name, start=start, remark=remark)
+    verdict = judge({"shop.py": source}, workflow_type="refactor")
+    assert objections(verdict) == ([], ["newly_flaky"])
+    assert verdict.concerns[0].subject == "test_shop.py::test_price"
+
+
+@pytest.mark.peer
+def test_flakiness_that_the_base_has_too_is_only_noted(judge, tmp_path):
+    base = BASE | {"shop.py": ALTERNATING.format(name=tmp_path.name, start=0, remark="")}
+    verdict = judge({"README.md": "A shop\n"}, base=base)
+    assert objections(verdict) == NONE
+    assert "Flaky on the base: test_shop.py::test_price." in verdict.notes
+
+
+def test_tests_that_notice_no_fault_are_refused(judge):
+    verdict = judge({"shop.py": FEE} | new_test("assert [shop.fee(1), shop.fee(9)]"), score=0.5)
+    assert objections(verdict) == (["tests_notice_nothing"], [])
+    assert "shop.py:7: no test notices if `2` becomes `3`" in verdict.findings[0].observed
+
+
+@pytest.mark.peer
+def test_a_low_score_is_refused_and_lists_the_survivors(judge):
+    weak = new_test("assert shop.fee(1) > 0 and shop.fee(9) > 0")
+    verdict = judge({"shop.py": FEE} | weak, score=0.5)
+    assert objections(verdict) == (["low_mutation_score"], [])
+    assert (verdict.mutation.killed, len(verdict.mutation.survivors)) == (2, 5)
+    assert set(verdict.mutation.survivors) <= set(verdict.notes)
+
+
+@pytest.mark.peer
+def test_weak_tests_go_back_to_the_scripted_fixer_once_and_are_then_a_concern(tmp_path):
+    weak = {"shop.py": FEE} | new_test("assert [shop.fee(1), shop.fee(9)]")
+    agent = ScriptedAgent(tmp_path / "agent", coder=[Turn(write=weak)], fixer=[Turn()])
+    line = Stages(tmp_path / "home", agent, merge="auto", gates={"min_mutation_score": 0.5})
+    line.add("fee", make_repo(tmp_path / "shop.git", BASE), {"text": "Fees", "check": FEE_CHECK})
+    item = line.drive("fee")
+    assert (item.state, item.reason) == ("final_review", "concerns")
+    assert [each.code for each in item.concerns] == ["tests_notice_nothing"]
+    [call] = agent.calls("fixer")
+    assert "no test notices if" in str(call.handback)
+    assert "shop.fee(6)" not in str(call.handback)
+    assert item.verification["traceability"][0]["shows"] == "new"
+    assert item.mutation.killed == 0 < len(item.mutation.survivors)
+
+
+def test_one_surviving_mutant_does_not_judge_a_small_change(judge):
+    limit = new_test("assert shop.LIMIT > 0")
+    verdict = judge({"shop.py": f"LIMIT = 5\n{SHOP}"} | limit, score=1)
+    assert objections(verdict) == NONE
+    assert verdict.mutation.survivors == ("shop.py:1: no test notices if `5` becomes `6`",)
+
+
+@pytest.mark.peer
+def test_a_mutant_that_hangs_counts_as_noticed(judge, monkeypatch):
+    monkeypatch.setattr(mutation, "HANG_MARGIN_S", 1)
+    loop = f"{SHOP}\n\ndef drain(n, step):\n    while n:\n        n -= step\n"
+    verdict = judge({"shop.py": loop} | new_test("assert not shop.drain(2, 1)"), score=0.5)
+    assert (verdict.mutation.killed, verdict.mutation.survivors) == (1, ())
+
+
+@pytest.mark.peer
+def test_mutation_testing_ends_with_its_budget_and_then_judges_nothing(judge, monkeypatch):
+    monkeypatch.setattr(mutation, "MIN_BUDGET_S", 0)
+    verdict = judge({"shop.py": FEE} | new_test("assert [shop.fee(1), shop.fee(9)]"), score=0.5)
+    assert objections(verdict) == NONE
+    assert len(verdict.mutation.survivors) < 2
+
+
+NODE_TEST = "import test from 'node:test';\nimport assert from 'node:assert';\n"
+JS_FEE = "export function fee(n) {\n  if (n > 5) return n * 2;\n  return 3;\n}\n"
+
+
+def js_change(assertion):
+    test = f"import {{ fee }} from '../fee.mjs';\ntest('fee', () => {{ {assertion}; }});\n"
+    return {"fee.mjs": JS_FEE, "test/fee.test.mjs": NODE_TEST + test}
+
+
+@pytest.mark.parametrize(
+    ("assertion", "findings"),
+    [
+        ("assert.deepEqual([fee(5), fee(6)], [3, 12])", []),
+        ("assert.ok([fee(5), fee(6)])", ["tests_notice_nothing"]),
+        ("fee(5); fee(6)", ["assertion_free_test"]),
+    ],
+)
+@pytest.mark.peer
+def test_javascript(judge, assertion, findings):
+    base = {"test/old.test.mjs": NODE_TEST + "test('old', () => assert.ok(process.pid));\n"}
+    verdict = judge(js_change(assertion), base=base, score=0.5)
+    assert objections(verdict) == (findings, [])
+    assert verdict.changed_tests.new == ("test/fee.test.mjs::fee",)
+
+
+GO_TEST = 'package shop\n\nimport "testing"\n\nfunc TestLabel(t *testing.T) {{\n\t{}\n}}\n'
+GO_LABEL = (
+    "package shop\n\nfunc Label(a, b string, n int) string {\n"
+    "\tif n > 5 {\n\t\treturn a + b\n\t}\n\treturn a\n}\n"
+)
+
+
+@pytest.mark.peer
+def test_a_go_mutant_that_does_not_compile_counts_for_nothing(judge):
+    base = {"go.mod": "module shop\n\ngo 1.21\n", "doc.go": "package shop\n"}
+    weak = GO_TEST.format('if Label("a", "b", 1) == "" || Label("a", "b", 9) == "" {\nt.Fail()\n}')
+    change = {"label.go": GO_LABEL, "label_test.go": weak}
+    verdict = judge(change, base=base, score=0.5, commands=Commands(lint="true"))
+    assert objections(verdict) == (["tests_notice_nothing"], [])
+    assert (verdict.mutation.killed, len(verdict.mutation.survivors)) == (0, 2)
