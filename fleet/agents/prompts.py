@@ -42,6 +42,7 @@ def render_prompt(
         criteria=[_shown(criterion) for criterion in contract.criteria],
         service=contract.service,
         commands=contract.commands.as_json(),
+        change_requests=contract.change_requests,
         changes_tests=contract.changes_tests,
         foresight=contract.foresight,
         is_policy=is_policy,

@@ -43,6 +43,7 @@ def up(
     """Keep the fleet running, with the cockpit and Flower, until Ctrl-C."""
     from fleet.client.private_redis import private_redis, redis_program
     from fleet.client.supervisor import Supervisor
+    from fleet.polling.poller import polling
 
     fleet = session.fleet()
     settings = fleet.settings
@@ -59,6 +60,7 @@ def up(
             _send_waiting(fleet)
         server = stack.enter_context(_cockpit(fleet, host, listener, flower_url))
         stack.enter_context(fleet.started(events=bool(flower_url)))
+        stack.enter_context(polling(fleet.runtime))
         essential += filter(None, [fleet.supervisor])
         why_off = _NO_REDIS
         if flower_url:

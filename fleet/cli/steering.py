@@ -13,33 +13,43 @@ from fleet.client.run import FleetNotRunning, Run
 app = typer.Typer()
 
 NoWait = Annotated[bool, typer.Option("--no-wait", help="Only record it in the ledger.")]
+Keys = Annotated[list[str], typer.Argument(metavar="KEY...", help="Items' keys, or repo#key.")]
+Commit = Annotated[
+    str | None, typer.Option(metavar="SHA", help="The commit that you read. Any other is refused.")
+]
 _CANCEL_WAIT_S = 30
 
 
 @app.command()
-def cancel(key: Key, config: Config = None, as_json: Json = False) -> None:
-    """Stop an item. Its work stays on its branch."""
+def cancel(keys: Keys, config: Config = None, as_json: Json = False) -> None:
+    """Stop items. Their work is kept."""
     fleet = session.fleet()
-    cancelling = fleet.cancel(key)
+    cancelling = fleet.cancel(*keys)
     with contextlib.suppress(FleetNotRunning, TimeoutError):
         cancelling.wait(_CANCEL_WAIT_S)
     show_standing(fleet, cancelling)
 
 
 @app.command()
-def retry(key: Key, no_wait: NoWait = False, config: Config = None, as_json: Json = False) -> None:
-    """Resume a stopped item and its dependants. Starts the fleet if none runs."""
+def retry(
+    keys: Keys, no_wait: NoWait = False, config: Config = None, as_json: Json = False
+) -> None:
+    """Resume stopped items and their dependants. Starts the fleet if none runs."""
     fleet = session.fleet()
-    _resume(fleet, fleet.retry(key), wait=not no_wait and not fleet.is_running())
+    _resume(fleet, fleet.retry(*keys), wait=not no_wait and not fleet.is_running())
 
 
 @app.command()
 def approve(
-    key: Key, no_wait: NoWait = False, config: Config = None, as_json: Json = False
+    keys: Keys,
+    commit: Commit = None,
+    no_wait: NoWait = False,
+    config: Config = None,
+    as_json: Json = False,
 ) -> None:
-    """Land an item that is in final_review. Starts the fleet if none runs."""
+    """Land items that are in final_review. Starts the fleet if none runs."""
     fleet = session.fleet()
-    _resume(fleet, fleet.approve(key), wait=not no_wait)
+    _resume(fleet, fleet.approve(*keys, commit=commit), wait=not no_wait)
 
 
 @app.command()
@@ -49,6 +59,21 @@ def answer(
     """Answer an item's question, and resume it. Starts the fleet if none runs."""
     fleet = session.fleet()
     _resume(fleet, fleet.answer(key, text), wait=not no_wait and not fleet.is_running())
+
+
+@app.command()
+def revise(
+    key: Key,
+    text: str,
+    commit: Commit = None,
+    no_wait: NoWait = False,
+    config: Config = None,
+    as_json: Json = False,
+) -> None:
+    """Send delivered work back to its builder, with your words. Starts the fleet if none runs."""
+    fleet = session.fleet()
+    revising = fleet.revise(key, text, commit=commit)
+    _resume(fleet, revising, wait=not no_wait and not fleet.is_running())
 
 
 def _resume(fleet: Fleet, resumed: Run, *, wait: bool) -> None:

@@ -4,7 +4,7 @@ import contextlib
 import os
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -146,28 +146,52 @@ class Fleet:
             full_disk=str(full) if (full := disk.full_folder(self.settings)) else None,
         )
 
-    def cancel(self, key: str) -> Run:
-        from fleet.engine.steering import stop
+    def cancel(self, key: str, *more: str) -> Run:
+        from fleet.engine import steering
 
-        return self._steer(key, stop)
+        with self._steering(key, *more) as (moves, chosen):
+            for item in chosen:
+                steering.stop(moves, items.get(moves.db, item.id))
+        return self._run_of(chosen)
 
-    def retry(self, key: str) -> Run:
-        from fleet.engine.steering import retry
+    def retry(self, key: str, *more: str) -> Run:
+        from fleet.engine import steering
 
-        return self._steer(key, retry)
+        with self._steering(key, *more) as (moves, chosen):
+            steering.retry_together(moves, chosen)
+        return self._run_of(chosen)
 
-    def approve(self, key: str) -> Run:
-        from fleet.engine.steering import approve
+    def approve(self, key: str, *more: str, commit: str | None = None) -> Run:
+        """With `commit`, the one that was read, any other is refused."""
+        from fleet.engine import steering
 
-        return self._steer(key, approve)
+        with self._steering(key, *more) as (moves, chosen):
+            for item in chosen:
+                steering.approve(moves, item, commit, together=chosen)
+        return self._run_of(chosen)
 
     def answer(self, key: str, text: str) -> Run:
-        from fleet.engine.steering import answer
+        from fleet.engine import steering
 
-        return self._steer(key, lambda moves, item: answer(moves, item, text))
+        with self._steering(key) as (moves, chosen):
+            steering.answer(moves, chosen[0], text)
+        return self._run_of(chosen)
 
-    def _steer(self, key: str, event: "Callable[[Moves, Item], None]") -> Run:
+    def revise(self, key: str, text: str, *, commit: str | None = None) -> Run:
+        """Send delivered work back to its builder, with a reviewer's words."""
+        from fleet.engine import steering
+
+        with self._steering(key) as (moves, chosen):
+            steering.revise(moves, chosen[0], text, commit)
+        return self._run_of(chosen)
+
+    @contextlib.contextmanager
+    def _steering(self, *keys: str) -> "Iterator[tuple[Moves, list[Item]]]":
+        """One transaction, so that an event that one item refuses reaches none."""
         with self.runtime.moves() as moves:
-            item = items.get(moves.db, items.named(moves.db, key).id, lock=True)
-            event(moves, item)
-        return Run(self, item.wave_id, item.id)
+            ids = dict.fromkeys(items.named(moves.db, key).id for key in keys)
+            locked = {number: items.get(moves.db, number, lock=True) for number in sorted(ids)}
+            yield moves, [locked[number] for number in ids]
+
+    def _run_of(self, steered: list[Item]) -> Run:
+        return Run(self, steered[0].wave_id, *(item.id for item in steered))

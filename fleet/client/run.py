@@ -44,10 +44,13 @@ class Watched(Protocol):
 
 
 class Run:
-    """A wave; or, after a person's event, one item with everything that follows it."""
+    """A wave; or, after a person's event, its items with everything that follows them."""
 
-    def __init__(self, fleet: Watched, wave_id: str, item_id: int | None = None) -> None:
+    def __init__(
+        self, fleet: Watched, wave_id: str, item_id: int | None = None, *more: int
+    ) -> None:
         self.fleet, self.wave_id, self._item_id = fleet, wave_id, item_id
+        self._more = more
         self._seen_at = awake()
         self._followers: set[int] = set()
 
@@ -99,8 +102,9 @@ class Run:
     def _items(self) -> list[Item]:
         with self.fleet.ledger.read() as db:
             if self._item_id is not None:
-                steered = items.get(db, self._item_id)
-                return [steered, *_all_followers(db, [steered])]
+                steered = [items.get(db, number) for number in (self._item_id, *self._more)]
+                shown = {item.id: item for item in (*steered, *_all_followers(db, steered))}
+                return list(shown.values())
             members = waves.members(db, self.wave_id)
             # An edited brief sets going again the items of earlier waves that follow it.
             edited = [item for item in members if item.revision > 1]

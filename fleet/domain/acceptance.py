@@ -6,6 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from fleet.domain.contract import Contract, Criterion
 from fleet.domain.document import Document, Stored
+from fleet.domain.evidence import Concern
 from fleet.domain.journey import Journey
 
 Behaviour = Literal["new", "preserved"]
@@ -62,6 +63,24 @@ class Acceptance(Stored, stored_as="Acceptance"):
     reexamined: dict[str, str] = Field(
         default_factory=dict, description="How each dispute ended, by criterion id."
     )
+    revisited: dict[str, int] = Field(
+        default_factory=dict, description="With how many requests for changes each was compared."
+    )
+    superseded: dict[str, str] = Field(
+        default_factory=dict, description="How a request for changes replaced each one's proof."
+    )
+
+    def in_force(self, contract: Contract) -> Contract:
+        """The contract, less the checks and journeys that a request for changes replaced."""
+        criteria = (c.without_proof() if c.id in self.superseded else c for c in contract.criteria)
+        return contract.model_copy(update={"criteria": tuple(criteria)})
+
+    @property
+    def concerns(self) -> tuple[Concern, ...]:
+        return tuple(
+            Concern(code="criterion_superseded", subject=name, detail=how)
+            for name, how in self.superseded.items()
+        )
 
     def test_of(self, criterion_id: str | None) -> AcceptanceTest | None:
         return next((test for test in self.tests if test.criterion == criterion_id), None)

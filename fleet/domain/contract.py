@@ -64,6 +64,11 @@ class Criterion(Document):
     def needs_tester(self) -> bool:
         return not (self.probe or self.check or self.journey)
 
+    def without_proof(self) -> "Criterion":
+        """The criterion for a tester to prove, in place of the brief's check or journey."""
+        lane = Lane.BROWSER if self.lane is Lane.BROWSER else Lane.ACCEPTANCE
+        return self.model_copy(update={"check": None, "journey": (), "lane": lane})
+
 
 class Service(Document):
     name: str
@@ -115,6 +120,7 @@ class Contract(Stored, stored_as="Contract"):
     )
     commands: Commands = Commands()
     project: Environment = Field(Environment(), description="How the repository runs.")
+    change_requests: tuple[str, ...] = Field((), description="From people who read the work.")
     changes_tests: tuple[str, ...] = ()
     foresight: Foresight | None = None
     readiness: tuple[ReadinessCheck, ...] = ()

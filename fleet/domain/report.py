@@ -9,6 +9,7 @@ from pydantic import Field
 from fleet.domain.advice import CODING_REASONS, review_advice, stopped_advice
 from fleet.domain.attempt import Attempt, Usage
 from fleet.domain.build import ChangedFile
+from fleet.domain.change_requests import SinceRead
 from fleet.domain.document import Document, Json
 from fleet.domain.evidence import Concern
 from fleet.domain.lifecycle import ACTIVE, DELIVERED, Stage, State
@@ -44,6 +45,8 @@ class ItemResult(Document):
     summary: str | None = Field(None, description="The builder's closing words, unverified.")
     changes: tuple[ChangedFile, ...] = ()
     follows: tuple[str, ...] = Field((), description="The items that must merge before it.")
+    change_requests: tuple[str, ...] = Field((), description="What reviewers asked, in order.")
+    since_read: SinceRead | None = Field(None, description="What the last request changed.")
     damage: str | None = Field(None, description="What is lost or damaged, and the way out.")
 
     @property

@@ -1,7 +1,12 @@
 """What a person can do to an item. Callers name an event; they never set a state."""
 
+import re
+from collections.abc import Sequence
+
 from fleet.domain.acceptance import Acceptance
 from fleet.domain.attempt import ProviderHealth
+from fleet.domain.build import Changes
+from fleet.domain.change_requests import ChangeRequest, ChangeRequests
 from fleet.domain.contract import Contract, open_contract
 from fleet.domain.damage import BAD_SIGNATURE, KEY_UNUSABLE
 from fleet.domain.escalation import Rejections
@@ -11,7 +16,7 @@ from fleet.domain.lifecycle import STOPPED, Stage, State
 from fleet.domain.question import Answers
 from fleet.domain.work import BaseMoves, MendedBase
 from fleet.engine.followers import follow_newest
-from fleet.engine.moves import AWAITS_DEPENDENCY, Moves, waiting_for
+from fleet.engine.moves import AWAITS_DEPENDENCY, Moves, waiting_for, withdraw_approval
 from fleet.ledger import attempts, documents, facts, items
 
 MAX_ANSWER_CHARS = 20_000
@@ -79,22 +84,56 @@ def retry(moves: Moves, item: Item) -> None:
         _restart(moves, item, State.QUEUED)
 
 
-def approve(moves: Moves, item: Item) -> None:
+def retry_together(moves: Moves, chosen: Sequence[Item]) -> None:
+    """An item that was skipped for another of `chosen` follows that one by itself."""
+    ids = {item.id for item in chosen}
+    for item in chosen:
+        before = items.prerequisites(moves.db, item)
+        if not (item.state is State.SKIPPED and any(other.id in ids for other in before)):
+            retry(moves, item)
+
+
+def approve(
+    moves: Moves, item: Item, commit: str | None = None, *, together: Sequence[Item] = ()
+) -> None:
+    """`commit` is the one that the person read. Items approved `together` land in their order."""
     if item.state is not State.FINAL_REVIEW:
         raise NotNow(f"{item.key} is {item.state}; only an item in final_review can be approved.")
+    _require_commit(item, commit)
     before = items.prerequisites(moves.db, item)
+    before = [other for other in before if other.id not in {each.id for each in together}]
     if unmerged := [other.key for other in before if other.state is not State.MERGED]:
         raise NotNow(f"{item.key} follows {', '.join(unmerged)}, which must be merged first.")
     documents.drop(moves.db, item.id, BaseMoves)
     moves.move(item, State.QUEUED, approved=True)
 
 
+def revise(moves: Moves, item: Item, text: str, commit: str | None = None) -> None:
+    """Send delivered work back to a fixer, by way of PFactory, which signs the words."""
+    awaits_forge = (item.state, item.stage) == (State.WAITING, Stage.MERGE)
+    if not (item.state is State.FINAL_REVIEW or awaits_forge) or item.landing_commit:
+        raise NotNow(f"{item.key} is {item.state}; only work in final_review can be revised.")
+    _require_commit(item, commit)
+    _require_words(text, "A request for changes")
+    known = documents.find(moves.db, item.id, ChangeRequests) or ChangeRequests()
+    files = (documents.find(moves.db, item.id, Changes) or Changes()).files
+    paths = tuple(each.path for each in files)
+    request = ChangeRequest(text=text.strip(), commit=str(item.commit), paths=paths)
+    documents.keep(moves.db, item.id, ChangeRequests(requests=(*known.requests, request)))
+    withdraw_approval(moves.db, item)
+    _restart(moves, items.get(moves.db, item.id), State.QUEUED, stage=Stage.PLAN)
+
+
+def look_again(moves: Moves, item: Item) -> None:
+    """Have the merge stage find out what a person did on the forge. This approves nothing."""
+    moves.move(item, State.QUEUED)
+
+
 def answer(moves: Moves, item: Item, text: str) -> None:
     """The answer becomes part of the contract, so the item is planned again. Its work is kept."""
     if item.state is not State.HUMAN_REQUIRED:
         raise NotNow(f"{item.key} is {item.state}, and has asked no question.")
-    if not 0 < len(text.strip()) <= MAX_ANSWER_CHARS:
-        raise BadInput(f"An answer has from 1 to {MAX_ANSWER_CHARS:,} characters.")
+    _require_words(text, "An answer")
     known = documents.find(moves.db, item.id, Answers) or Answers()
     documents.keep(moves.db, item.id, Answers(pairs=(*known.pairs, (item.detail or "", text))))
     documents.drop(moves.db, item.id, Acceptance)
@@ -115,9 +154,28 @@ def _key_opens_contract(moves: Moves, item: Item) -> bool:
     return True
 
 
+def _require_words(text: str, what: str) -> None:
+    if not 0 < len(text.strip()) <= MAX_ANSWER_CHARS:
+        raise BadInput(f"{what} has from 1 to {MAX_ANSWER_CHARS:,} characters.")
+
+
+def _require_commit(item: Item, commit: str | None) -> None:
+    if commit is None:
+        return
+    if not re.fullmatch("[0-9a-f]{7,64}", commit.lower()):
+        raise BadInput("A commit is named by its hash, of which at least 7 digits are needed.")
+    if not str(item.commit).startswith(commit.lower()):
+        raise NotNow(f"{item.key} is now at {str(item.commit)[:12]}, not {commit[:12]}: read that.")
+
+
 def _restart(
-    moves: Moves, item: Item, state: State, reason: str | None = None, detail: str | None = None
+    moves: Moves,
+    item: Item,
+    state: State,
+    reason: str | None = None,
+    detail: str | None = None,
+    **changes: Stage,
 ) -> Item | None:
     documents.drop(moves.db, item.id, Rejections)
     afresh = {"retries": item.retries + 1, "recoveries": 0, "waited_s": 0}
-    return moves.move(item, state, reason, detail, **afresh)
+    return moves.move(item, state, reason, detail, **afresh, **changes)

@@ -9,6 +9,8 @@ from fleet.change.line_counts import changes_between
 from fleet.change.model import Change, Policy
 from fleet.change.resolution import base_change
 from fleet.change.secrets import secrets
+from fleet.domain.build import Changes
+from fleet.domain.change_requests import ChangeRequests, SinceRead
 from fleet.domain.document import Stored
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.work import WorkPack, WorkRecord
@@ -111,6 +113,17 @@ class Work:
         record = record.model_copy(update={"upstream": None, "floor": floor})
         self._store(rebase.checkout, record, {"base_commit": rebase.onto})
 
+    def _since_read(self, checkout: Checkout, own: Changes) -> list[SinceRead]:
+        """Files that only the base's moving changed are left out."""
+        item, repository = self._holder.item, checkout.repository
+        asked = self._holder.read(lambda db: documents.find(db, item.id, ChangeRequests))
+        if not (asked and repository.has(read := asked.requests[-1].commit)):
+            return []
+        paths = {*asked.requests[-1].paths, *(each.path for each in own.files)}
+        changed = changes_between(repository, read, checkout.head).files
+        files = tuple(each for each in changed if each.path in paths)
+        return [SinceRead(read=read, commit=checkout.head, files=files)]
+
     def _store(self, checkout: Checkout, record: WorkRecord, columns: dict[str, Any]) -> None:
         item, repository, head = (
             self._holder.item._replace(**columns),
@@ -127,7 +140,8 @@ class Work:
         before = self._holder.read(lambda db: documents.find(db, item.id, WorkPack))
         pack = work_storage.store(repository, item, head)
         changes = changes_between(repository, base, head)
-        self.note(record, pack, changes, branch=branch, commit=head, **items.UNVERIFIED, **columns)
+        stored = record, pack, changes, *self._since_read(checkout, changes)
+        self.note(*stored, branch=branch, commit=head, **items.UNVERIFIED, **columns)
         if before and before.commit != head:
             work_storage.discard(self._bench, item, before)
         with contextlib.suppress(EnvironmentBlocked):  # The next checkout puts it there.

@@ -44,6 +44,7 @@ def make_contract(
     *,
     base: str,
     answers: Sequence[tuple[str, str]] = (),
+    change_requests: tuple[str, ...] = (),
     now: datetime,
     environment: Environment | None = None,
 ) -> Contract:
@@ -87,6 +88,7 @@ def make_contract(
         openapi_json=json.dumps(brief.openapi, separators=(",", ":")) if brief.openapi else None,
         commands=commands,
         project=environment.with_commands(Commands()),
+        change_requests=change_requests,
         changes_tests=brief.changes_tests,
         required_commands=manifest.required_commands(toolchain, standards),
         environment=manifest.environment(stack.language, toolchain, commands.serve),

@@ -3,9 +3,11 @@
 from datetime import UTC, datetime
 
 from fleet.domain.brief import Brief
+from fleet.domain.change_requests import ChangeRequests
 from fleet.domain.question import Answers
 from fleet.engine.job import Job, StageResult
 from fleet.ledger import documents
+from fleet.pfactory.amendment import amend
 from fleet.pfactory.planning import make_contract
 from fleet.pfactory.starting_point import starting_point
 from fleet.project.environment import find_environment
@@ -14,6 +16,9 @@ from fleet.project.environment import find_environment
 def run(job: Job) -> StageResult:
     brief = job.documents.find(Brief)
     assert brief, "submitting stores the brief"
+    asked = job.documents.find(ChangeRequests) or ChangeRequests()
+    if amended := amend(job, asked):
+        return amended
     checkout = starting_point(job)
     environment = find_environment(job.bench, job.item.repo, checkout, brief.commands)
     job.baselines.get(environment, checkout)
@@ -25,6 +30,7 @@ def run(job: Job) -> StageResult:
         base=str(job.item.base),
         answers=(job.documents.find(Answers) or Answers()).pairs,
         environment=environment,
+        change_requests=asked.texts,
         now=datetime.now(UTC),
     )
     job.bench.say(f"signed a contract with {len(contract.criteria)} criteria")

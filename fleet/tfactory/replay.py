@@ -61,6 +61,7 @@ def replay(
 ) -> Receipt:
     """Raises EnvironmentBlocked if this machine cannot run the proofs."""
     acceptance = acceptance or Acceptance(base_commit=base_commit)
+    contract = acceptance.in_force(contract)
     bench.say(f"replaying on the delivered commit, {commit[:12]}")
     verdict = verify(
         bench,

@@ -17,8 +17,9 @@ from fleet.domain.work import BaseChange, MendedBase
 from fleet.engine.handback import reject
 from fleet.engine.job import Job, StageResult
 from fleet.ledger import attempts, documents, items
+from fleet.tfactory.contradictions import revisit, set_aside, unexamined
 from fleet.tfactory.lanes.review import review_lane
-from fleet.tfactory.tester import reexamine, write_acceptance
+from fleet.tfactory.tester import Tester, reexamine, write_acceptance
 from fleet.tfactory.triage import Repairs
 from fleet.tfactory.verifier import verify
 
@@ -29,6 +30,7 @@ def run(job: Job) -> StageResult:
         checkout = job.work.follow_base(checkout)
         job.lease.write(lambda db: documents.drop(db, job.item.id, MendedBase))
     item, contract = job.item, job.documents.contract()
+    acceptance = _acceptance(job, contract)
     verdict = verify(
         job.bench,
         contract,
@@ -37,10 +39,15 @@ def run(job: Job) -> StageResult:
         artifacts=Artifacts(job.settings, f"{item.artifact_prefix}/{job.lease.name}"),
         base_commit=item.base_commit,
         baseline=job.baselines.get(contract.project_environment, checkout),
-        acceptance=_acceptance(job, contract),
+        acceptance=acceptance,
         repairs=_repairs(job),
         reviewer=partial(review_lane, job, contract),
     )
+    if verdict.verdict == "fail" and _replaces_a_proof(job, contract, acceptance, verdict):
+        detail = (
+            "A request for changes replaced a criterion's proof, so the work is verified again."
+        )
+        return StageResult(State.QUEUED, "proof_replaced", detail, status="reverify")
     # An approval covers the concerns that the person was shown.
     unseen = {"approved": False} if item.approved and _has_new_concerns(job, verdict) else {}
 
@@ -83,13 +90,31 @@ def _has_new_concerns(job: Job, verdict: Verdict) -> bool:
     return any(concern.heading not in shown for concern in verdict.concerns)
 
 
+def _replaces_a_proof(
+    job: Job, contract: Contract, acceptance: Acceptance | None, verdict: Verdict
+) -> bool:
+    """Asks the tester whether what fails is what a person asked to have changed."""
+    item = job.item
+    before = acceptance or Acceptance(base_commit=str(item.base_commit))
+    failed = unexamined(contract, before, verdict.findings)
+    if not (failed and job.crew.has("tester")):
+        return False
+    tester = Tester(job.bench, job.crew, contract, item.repo, str(item.base_commit), _builder(job))
+    after = revisit(tester, contract, before, failed)
+    job.documents.keep(after)
+    return after.tests != before.tests
+
+
+def _builder(job: Job) -> str | None:
+    builds = job.lease.read(lambda db: attempts.builds(db, job.item))
+    return builds[-1].provider if builds else None
+
+
 def _acceptance(job: Job, contract: Contract) -> Acceptance | None:
     """The tester's tests: written once, and looked at again where the fixer disputes them."""
-    item = job.item
-    builds = job.lease.read(lambda db: attempts.builds(db, item))
-    builder = builds[-1].provider if builds else None
-    setting = (job.bench, job.crew, contract, item.repo, str(item.base_commit))
-    acceptance = job.documents.find(Acceptance)
+    item, builder, acceptance = job.item, _builder(job), job.documents.find(Acceptance)
+    in_force = acceptance.in_force(contract) if acceptance else contract
+    setting = (job.bench, job.crew, in_force, item.repo, str(item.base_commit))
     disputes, handback = job.documents.find(Disputes), job.documents.find(Handback)
     if acceptance is None:
         acceptance = write_acceptance(*setting, avoid=builder)
@@ -97,6 +122,10 @@ def _acceptance(job: Job, contract: Contract) -> Acceptance | None:
         acceptance = reexamine(
             *setting, acceptance, disputes.raised, handback.findings, avoid=builder
         )
+    if disputes and handback and contract.change_requests and not job.crew.has("tester"):
+        acceptance = acceptance or Acceptance(base_commit=str(item.base_commit))
+        failed = unexamined(contract, acceptance, handback.findings)
+        acceptance = set_aside(acceptance, failed, disputes.raised)
     if acceptance:
         job.documents.keep(acceptance)
     return acceptance

@@ -40,7 +40,7 @@ def write_acceptance(
     wanted = [criterion for criterion in contract.criteria if criterion.needs_tester]
     if not wanted or not crew.has("tester"):
         return None
-    tester = _Tester(bench, crew, contract, repo, base_commit, avoid)
+    tester = Tester(bench, crew, contract, repo, base_commit, avoid)
 
     def all_preserved(tests: Tests) -> Objections:
         dodges = tests and all(test.behaviour == "preserved" for test in tests.values())
@@ -101,7 +101,7 @@ def reexamine(
         }
 
     criteria = [criterion for criterion in contract.criteria if criterion.id in disputed]
-    tester = _Tester(bench, crew, contract, repo, base_commit, avoid, cases)
+    tester = Tester(bench, crew, contract, repo, base_commit, avoid, cases)
     revised, objections = tester.obtain(criteria, relabelled)
     endings = dict.fromkeys(disputed, "The tester upheld it.")
     endings |= {
@@ -118,7 +118,7 @@ def reexamine(
     )
 
 
-class _Tester:
+class Tester:
     def __init__(
         self,
         bench: Bench,
@@ -131,6 +131,7 @@ class _Tester:
     ) -> None:
         self._bench, self._crew, self._contract, self._avoid = bench, crew, contract, avoid
         self._disputes = disputes or {}
+        self._contradicted: dict[str, Json] = {}
         clone = Checkout.clone(bench, repo, base_commit)
         self._base = Installation(bench, clone, base_commit, contract.project_environment)
 
@@ -147,6 +148,10 @@ class _Tester:
             if not answer:
                 break
             offered, objections = _parsed(answer, [criterion.id for criterion in pending])
+            if self._contradicted:
+                criteria = [
+                    each for each in criteria if each.id in valid or f'"{each.id}"' in answer
+                ]
             for criterion in (each for each in pending if each.id in offered):
                 test = offered[criterion.id]
                 if why := rejection(self._base, self._contract, criterion, test):
@@ -158,6 +163,11 @@ class _Tester:
             for name, why in objections.items():
                 self._bench.say(f"the tester's test of {name} is rejected: {why}")
         return valid, {name: self._bench.scrub(why) for name, why in objections.items()}
+
+    def revisit(self, criteria: Sequence[Criterion], cases: dict[str, Json]) -> Tests:
+        """New tests for those that a request for changes contradicts. The others are left out."""
+        self._contradicted = cases
+        return self.obtain(criteria, lambda tests: {})[0]
 
     def must_show_novelty(self) -> bool:
         """Unless this is a refactoring, or one of the contract's own proofs fails on the base."""
@@ -180,6 +190,7 @@ class _Tester:
             pages=pages,
             rejection="\n".join(f"- {name}: {why}" for name, why in objections.items()),
             last_answer=last_answer[:SHOWN_ANSWER_CHARS],
+            contradicted=self._contradicted,
             disputes=[self._disputes[each.id] for each in criteria if each.id in self._disputes],
         )
         assignment = Assignment(

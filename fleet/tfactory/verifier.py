@@ -49,6 +49,7 @@ def verify(
 ) -> Verdict:
     """Without `base_commit` nothing is compared with a base: it is anybody's code as it stands."""
     acceptance = acceptance or Acceptance(base_commit=base_commit or "")
+    contract = acceptance.in_force(contract)
     with LaneLog(bench, artifacts) as lane_log:
         review = _Review(bench, contract, acceptance, artifacts, lane_log)
         try:
@@ -206,7 +207,7 @@ class _Review:
             commit=head.commit if head else "",
             tree=head.source.tree(head.commit) if head else "",
             findings=tuple(findings),
-            concerns=gathered(each.result for each in seen),
+            concerns=(*self.acceptance.concerns, *gathered(each.result for each in seen)),
             verification=block,
             changed_tests=self.strength.tests,
             mutation=self.strength.mutation,

@@ -15,7 +15,8 @@ from fleet.intake.brief import Brief, parse_brief
 from fleet.settings import Settings
 from fleet.web.repositories import allowed
 
-EventName = Literal["cancel", "retry", "approve", "answer"]
+EventName = Literal["cancel", "retry", "approve", "answer", "revise"]
+_NEEDS_NO_TEXT: Json = {"not": {"enum": ["answer", "revise"]}}
 Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]+$", max_length=1000)]
 Filled = Annotated[str, Field(pattern=r"[^\s\x00-\x20\x85\xa0]")]
 
@@ -66,20 +67,23 @@ class PostedMarkdown(Body):
 
 
 class PostedEvent(Body):
-    """`type` is another name for `event`: give one of them. An answer needs `text`."""
+    """`type` is another name for `event`: give one of them. `answer` and `revise` need `text`."""
 
     model_config = ConfigDict(
         json_schema_extra={
             "oneOf": [{"required": ["event"]}, {"required": ["type"]}],
             "anyOf": [
                 {"required": ["text"], "properties": {"text": TypeAdapter(Filled).json_schema()}},
-                {"properties": {name: {"not": {"const": "answer"}} for name in ("event", "type")}},
+                {"properties": dict.fromkeys(("event", "type"), _NEEDS_NO_TEXT)},
             ],
         }
     )
 
     event: EventName
     text: str = Field("", max_length=MAX_ANSWER_CHARS)
+    commit: str | None = Field(
+        None, pattern="^[0-9a-fA-F]{7,64}$", description="The one that was read; no other is taken."
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -101,9 +105,11 @@ class PostedEvent(Body):
             case "retry":
                 run = fleet.retry(reference)
             case "approve":
-                run = fleet.approve(reference)
+                run = fleet.approve(reference, commit=self.commit)
             case "answer":
                 run = fleet.answer(reference, self.text)
+            case "revise":
+                run = fleet.revise(reference, self.text, commit=self.commit)
             case _:
                 assert_never(self.event)
         log.info("item_steered", correlation_key=fleet.find(reference).key, action=self.event)

@@ -1,4 +1,4 @@
-"""A real Gitea on a loopback port, with a maintainer and an account for the fleet."""
+"""A real Gitea on a loopback port, with a maintainer, a reader and an account for the fleet."""
 
 import base64
 import os
@@ -50,6 +50,7 @@ class GiteaServer(Server):
         self.env = {"PATH": os.environ["PATH"], "HOME": str(folder)}
         self._command("migrate")
         self.own_token, self.token = self._account("ada"), self._account("bot")
+        self.tokens = {"ada": self.own_token, "eve": self._account("eve")}
         self.settings = {"kind": "gitea", "url": self.url, "token_env": "FORGE_ACCESS"}
 
     def _command(self, *words):
@@ -86,9 +87,9 @@ class GiteaServer(Server):
         self.process.kill()
         self.process.wait()
 
-    def call(self, method, path, /, **body):
-        """As the maintainer, who asks again while Gitea is still checking a pull request."""
-        headers = {"Authorization": f"token {self.own_token}"}
+    def call(self, method, path, /, by="ada", **body):
+        """By default as the maintainer. Asks again while Gitea is checking a pull request."""
+        headers = {"Authorization": f"token {self.tokens[by]}"}
         url = f"{self.url}/api/v1{path}"
 
         def settled():
@@ -104,6 +105,7 @@ class GiteaServer(Server):
         self.call("POST", "/user/repos", name=name, private=True, default_branch="main")
         project = Project(self, f"ada/{name}")
         project.call("PUT", "/collaborators/bot", permission="write")
+        project.call("PUT", "/collaborators/eve", permission="read")
         project.commit(files)
         return project
 
@@ -124,10 +126,37 @@ class Project:
         ]
         return self.call("POST", "/contents", branch=branch, files=added, **more)["commit"]["sha"]
 
-    def issue(self, title, body):
-        return self.call("POST", "/issues", title=title, body=body)["html_url"]
+    def issue(self, title, body, by="ada"):
+        return self.call("POST", "/issues", by=by, title=title, body=body)["html_url"]
+
+    def comment(self, number, body, by="ada"):
+        self.call("POST", f"/issues/{number}/comments", by=by, body=body)
+
+    def said(self, number):
+        return [comment["body"] for comment in self.call("GET", f"/issues/{number}/comments")]
 
     def report(self, commit, context, state, description=""):
         self.call(
             "POST", f"/statuses/{commit}", context=context, state=state, description=description
         )
+
+
+class Runner:
+    """Speaks a runner's side of Gitea Actions, and reports a job's outcome without running it."""
+
+    def __init__(self, project):
+        self._url = f"{project.server.url}/api/actions/runner.v1.RunnerService"
+        self._headers = {}
+        token = project.call("POST", "/actions/runners/registration-token")["token"]
+        runner = self._call("Register", name="one", token=token, labels=["any"])["runner"]
+        self._headers = {"x-runner-uuid": runner["uuid"], "x-runner-token": runner["token"]}
+
+    def _call(self, method, **body):
+        reply = httpx.post(f"{self._url}/{method}", json=body, headers=self._headers, timeout=120)
+        return reply.raise_for_status().json()
+
+    def finish_job(self, result, log):
+        task = eventually(lambda: self._call("FetchTask").get("task"), interval=0.5)["id"]
+        rows = [{"time": "2026-01-01T00:00:00Z", "content": line} for line in log]
+        self._call("UpdateLog", taskId=task, index=0, rows=rows, noMore=True)
+        self._call("UpdateTask", state={"id": task, "result": f"RESULT_{result.upper()}"})

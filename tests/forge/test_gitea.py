@@ -4,30 +4,19 @@ import pytest
 from fleet import Brief
 from fleet.domain.failure import BadInput
 from fleet.forge import wording
+from fleet.forge.address import locate
+from fleet.forge.kinds import connect
 from fleet.git.checkout import Checkout
 from fleet.settings import Settings
 from fleet.testing import ScriptedAgent, Turn
 from tests.forge.driving import ForgeLine, assert_doctor_tries, issue_body
-from tests.forge.gitea_server import GiteaServer
-from tests.support.counter import BASE, feature
+from tests.support.counter import feature
 from tests.support.repos import git, make_bench
 from tests.support.servers import eventually
 
 pytestmark = pytest.mark.peer
 
 WORK = [Turn(write=feature(name="answer"))]
-
-
-@pytest.fixture(scope="module")
-def gitea(tmp_path_factory):
-    with GiteaServer(tmp_path_factory.mktemp("gitea")) as server:
-        yield server
-
-
-@pytest.fixture
-def project(gitea, monkeypatch):
-    monkeypatch.setenv("FORGE_ACCESS", gitea.token)
-    return gitea.project(BASE)
 
 
 @pytest.fixture
@@ -148,3 +137,17 @@ def test_gitea_renders_others_words_as_text(gitea, project):
 
     assert all(tag in rendered(words) for tag in ("<a ", "<b>", "<img", "<code"))
     assert rendered(wording.escaped(words)).count("<") == len(["<p>", "</p>"])
+
+
+def test_an_account_that_only_writes_can_tell_who_else_may(gitea, project, site):
+    entry = {"url": project.url}
+    with connect(locate(Settings(forges=[gitea.settings]), project.url)) as forge:
+        assert [forge.may_write(name) for name in ("ada", "bot", "eve", "")] == [1, 1, 0, 0]
+    site.env["FORGE_ACCESS"] = gitea.token
+    site.configure(forges=[gitea.settings], repositories=[entry])
+    said = []
+    for permission in ("admin", "write", "read"):
+        project.call("PUT", "/collaborators/bot", permission=permission)
+        said += [c for c in site.json("doctor")["checks"] if c["name"].startswith("repository")]
+    assert [check["status"] for check in said] == ["ok", "warning", "failed"], said
+    assert project.call("GET", "/issues") == []

@@ -1,0 +1,35 @@
+"""The changes that people asked for after reading delivered work."""
+
+from fleet.domain.build import ChangedFile
+from fleet.domain.document import Document, Stored
+
+
+class ChangeRequest(Document):
+    text: str
+    commit: str
+    """The commit that the person had read."""
+    paths: tuple[str, ...] = ()
+    """The files that it changed."""
+
+
+class ChangeRequests(Stored, stored_as="ChangeRequests"):
+    requests: tuple[ChangeRequest, ...] = ()
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return tuple(request.text for request in self.requests)
+
+
+class SinceRead(Stored, stored_as="SinceRead"):
+    """How the item's own files differ between the commit that was last read and `commit`."""
+
+    read: str
+    commit: str
+    files: tuple[ChangedFile, ...]
+
+    @property
+    def summary(self) -> str:
+        named = [f"{each.path} (+{each.added} -{each.removed})" for each in self.files[:20]]
+        more = f" and {len(self.files) - len(named)} more" if self.files[20:] else ""
+        changed = f"{', '.join(named)}{more}" if named else "nothing"
+        return f"Changed since {self.read[:12]}, which was last read: {changed}."

@@ -1,0 +1,94 @@
+"""Takes the open issues that somebody with write access has labelled."""
+
+import hashlib
+from collections.abc import Callable
+
+from fleet.domain.brief import Brief
+from fleet.domain.document import Stored
+from fleet.domain.failure import BadInput
+from fleet.engine.logging import log
+from fleet.engine.runtime import Runtime
+from fleet.forge import wording
+from fleet.forge.client import Forge, mark_of
+from fleet.forge.records import Issue, Labelling
+from fleet.intake.brief import parse_brief
+from fleet.intake.issue import issue_brief
+from fleet.ledger import facts, items
+from fleet.polling.issue_text import with_comments, without_privileges
+from fleet.sandbox.scrubber import Scrubber
+
+
+class EditedIssue(Stored, stored_as="EditedIssue"):
+    """A stranger's issue that may have changed since it was labelled, as Fleet then saw it."""
+
+    labelling: int
+    text_hash: str
+
+
+class LabelledIssues:
+    def __init__(self, runtime: Runtime, forge: Forge, may_write: Callable[[str], bool]) -> None:
+        self._runtime, self._forge, self._may_write = runtime, forge, may_write
+
+    def briefs(self, label: str) -> list[Brief]:
+        """One for each labelled issue that has never been an item."""
+        issues = [issue for issue in self._forge.labelled_issues(label) if self._is_new(issue)]
+        return [brief for issue in issues if (brief := self._brief(issue, label))]
+
+    def refuse(self, number: int, cause: str) -> None:
+        """Say on the issue, once for each cause, why it was not taken."""
+        cause = Scrubber(self._runtime.settings)(cause)
+        mark = f"fleet not taken {hashlib.sha256(cause.encode()).hexdigest()[:20]}"
+        self._forge.comment_once(number, wording.not_taken(cause), mark)
+
+    def _is_new(self, issue: Issue) -> bool:
+        settings, url = self._runtime.settings, self._forge.repository.url
+        with self._runtime.ledger.read() as db:
+            namesakes = items.with_key(db, str(issue.number))
+        return not any(settings.is_same_repository(item.repo, url) for item in namesakes)
+
+    def _brief(self, issue: Issue, label: str) -> Brief | None:
+        labelling = self._forge.labelling(issue.number, label)
+        if labelling is None or not self._may_write(labelling.actor):
+            log.debug("label_ignored", issue=issue.url)
+            return None
+        is_trusted = self._may_write(issue.author)
+        if not (is_trusted or self._is_as_labelled(issue, labelling)):
+            self.refuse(
+                issue.number,
+                "It may have been edited since it was labelled. Read it again, then remove the "
+                f"label {label} and add it again.",
+            )
+            return None
+        said = [
+            (comment.author, comment.body)
+            for comment in self._forge.comments(issue.number)
+            if mark_of(comment) is None
+            if self._may_write(comment.author)
+            or (comment.author == issue.author and comment.updated_at <= labelling.at)
+        ]
+        try:
+            brief = issue_brief(
+                self._runtime.settings,
+                self._forge.repository,
+                issue,
+                lambda body, title: parse_brief(body, issue.url, None, title),
+            )
+            return with_comments(brief if is_trusted else without_privileges(brief), said)
+        except BadInput as refusal:
+            self.refuse(issue.number, refusal.cause)
+            return None
+
+    def _is_as_labelled(self, issue: Issue, labelling: Labelling) -> bool:
+        """Where a forge records no edits, a new label counts for a text that Fleet saw before."""
+        text_hash = hashlib.sha256(repr((issue.title, issue.body)).encode()).hexdigest()
+        with self._runtime.ledger.read() as db:
+            seen = facts.find(db, issue.url, EditedIssue)
+        if seen and (seen.labelling == labelling.id or seen.text_hash == text_hash):
+            is_unchanged = seen.labelling != labelling.id
+        else:
+            is_unchanged = self._forge.is_unedited_since(issue, labelling.at)
+        now = EditedIssue(labelling=labelling.id, text_hash=text_hash)
+        if not is_unchanged and now != seen:
+            with self._runtime.ledger.write() as db:
+                facts.keep(db, issue.url, now)
+        return is_unchanged
