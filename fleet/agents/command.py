@@ -1,4 +1,4 @@
-"""Any executable as an agent. Its exit status alone says how it ended."""
+"""Any executable as an agent. Its exit status says how it ended."""
 
 import contextlib
 import os
@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field, ValidationError
 
-from fleet.agents import launch
+from fleet.agents import credentials, launch
 from fleet.agents.meter import Meter
 from fleet.agents.provider import Assignment, Reply, Spend
 from fleet.domain.attempt import Outcome, Usage
@@ -35,27 +35,53 @@ class CommandAgent:
 
     def probe(self, bench: Bench) -> Reply:
         command = launch.probe_command(bench, self.settings, self.settings.command)
-        return _run(bench, command, Meter(self.settings))
+        return _run(bench, command, Meter(self.settings), probe=True)
 
     def work(self, bench: Bench, assignment: Assignment, spend: Spend) -> Reply:
         command = launch.work_command(bench, self.settings, assignment, self.settings.command)
-        return _run(bench, command, Meter(self.settings, spend))
+        prompt = "\n".join(filter(None, [assignment.instructions.text, assignment.prompt]))
+        return _run(bench, replace(command, stdin=prompt), Meter(self.settings, spend))
 
 
-def _run(bench: Bench, command: Command, meter: Meter) -> Reply:
+def _run(bench: Bench, command: Command, meter: Meter, *, probe: bool = False) -> Reply:
+    ready = launch.with_program(command)
+    if ready is None:
+        return launch.not_installed(command)
+    relayed = meter.settings.relay
+    reply = _relayed(bench, ready, meter, probe) if relayed else _alone(bench, ready, meter)
+    return replace(reply, usage=meter.total)
+
+
+def _relayed(bench: Bench, command: Command, meter: Meter, probe: bool) -> Reply:
+    from fleet.agents.relay.server import Relay
+
+    if missing := credentials.missing_key(meter.settings):
+        return Reply(Outcome.UNAUTHENTICATED, missing)
+    with Relay(bench, meter, probe=probe) as relay:
+        result = bench.run(launch.through_relay(command, meter.settings, relay))
+    return relay.failure or _reply(result)
+
+
+def _alone(bench: Bench, command: Command, meter: Meter) -> Reply:
+    """It reaches its model by itself, so its usage is what it states."""
+
     def read(line: str) -> bool:
         if line.startswith(USAGE_PREFIX):
             with contextlib.suppress(ValidationError):
                 stated = UsageLine.model_validate_json(line.removeprefix(USAGE_PREFIX))
-                meter.add(Usage(**stated.model_dump()))
+                meter.add(_priced(Usage(**stated.model_dump()), meter.settings))
         return meter.over_budget
 
-    ready = launch.with_program(command)
-    if ready is None:
-        return launch.not_installed(command)
-    result = bench.run(replace(ready, on_line=read))
-    reply = Reply(Outcome.OVER_BUDGET) if meter.over_budget else _reply(result)
-    return replace(reply, usage=meter.total)
+    result = bench.run(replace(command, on_line=read))
+    return Reply(Outcome.OVER_BUDGET) if meter.over_budget else _reply(result)
+
+
+def _priced(usage: Usage, settings: ProviderSettings) -> Usage:
+    per_input, per_output = settings.usd_per_million_input, settings.usd_per_million_output
+    if usage.cost_usd is not None or (per_input is None and per_output is None):
+        return usage
+    cost = usage.input_tokens * (per_input or 0) + usage.output_tokens * (per_output or 0)
+    return usage.model_copy(update={"cost_usd": cost / 1e6})
 
 
 def _reply(result: Result) -> Reply:

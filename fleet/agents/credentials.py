@@ -1,12 +1,15 @@
 """Where a provider's key and endpoint come from."""
 
 import os
+from collections.abc import Iterable
 from typing import Final
 
+from fleet.agents import clouds
 from fleet.settings import ProviderSettings
 
 VENDORS: Final = ("claude", "codex", "gemini")
 OAUTH_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN"
+AUTH_TOKEN = "ANTHROPIC_AUTH_TOKEN"
 KEYS = {
     "claude": ("ANTHROPIC_API_KEY",),
     "codex": ("CODEX_API_KEY", "OPENAI_API_KEY"),
@@ -21,30 +24,55 @@ BASE_URLS = {
     "anthropic": "ANTHROPIC_BASE_URL",
     "openai": "OPENAI_BASE_URL",
 }
+DEFAULT_URLS = {
+    "ANTHROPIC_BASE_URL": "https://api.anthropic.com",
+    "OPENAI_BASE_URL": "https://api.openai.com/v1",
+    "GOOGLE_GEMINI_BASE_URL": "https://generativelanguage.googleapis.com",
+}
+NO_KEY = "no-key"
+_SHORTEST_SECRET = 8
 
 
 def key_variables(settings: ProviderSettings) -> tuple[str, ...]:
-    """Where the key is looked for, in order.
-
-    An `api` provider with its own `base_url` may be anybody's server, so it gets a vendor's key
-    only if the settings name the variable.
-    """
+    """Where the key is looked for, in order."""
     if settings.api_key_env:
         return (settings.api_key_env,)
-    usual = KEYS.get(_vendor(settings), ())
-    if settings.kind == "api" and settings.base_url:
-        return tuple(name for name in usual if name in settings.env)
-    return usual
+    if settings.kind == "scaffold" or (settings.kind == "command" and not settings.relay):
+        return ()
+    return tuple(name for name in KEYS[_vendor(settings)] if _may_use(settings, name))
 
 
-def api_key(settings: ProviderSettings) -> str | None:
-    return next(filter(None, map(_value, key_variables(settings))), None)
+def secrets(settings: ProviderSettings) -> dict[str, str]:
+    """The credentials to send, by the variable in which the vendor's client expects each."""
+    vendor, found = _vendor(settings), {}
+    if key := next(filter(None, map(_value, key_variables(settings))), None):
+        found[KEYS[vendor][0]] = key
+    elif vendor == "claude" and not settings.api_key_env and (token := _value(OAUTH_TOKEN)):
+        found[OAUTH_TOKEN] = token
+    is_named = AUTH_TOKEN in (*settings.env, settings.api_key_env)
+    is_last_resort = not (found or settings.api_key_env) and _may_use(settings, AUTH_TOKEN)
+    takes_it = vendor in ("claude", "anthropic") and (is_named or is_last_resort)
+    if takes_it and (token := _value(AUTH_TOKEN)):
+        found[AUTH_TOKEN] = token
+    keyless = settings.kind not in VENDORS and not settings.api_key_env and base_url(settings)
+    return found or ({KEYS[vendor][0]: NO_KEY} if keyless else {})
 
 
-def oauth_token(settings: ProviderSettings) -> str | None:
-    """Claude's token, where there is no key to prefer to it."""
-    is_last_resort = settings.kind == "claude" and not settings.api_key_env
-    return _value(OAUTH_TOKEN) if is_last_resort and not api_key(settings) else None
+def cloud(settings: ProviderSettings) -> clouds.Cloud | None:
+    """The cloud through which Claude Code runs: one that `env` names, or else a last resort."""
+    for each in clouds.switched_on() if settings.kind == "claude" else ():
+        if each.switch in settings.env or not (settings.api_key_env or secrets(settings)):
+            return each
+    return None
+
+
+def hidden(values: Iterable[str]) -> list[str]:
+    """Those that are long enough to be secrets, and not words that any text may hold."""
+    return [value for value in values if len(value) >= _SHORTEST_SECRET]
+
+
+def url_variable(settings: ProviderSettings) -> str:
+    return BASE_URLS[_vendor(settings)]
 
 
 def base_url(settings: ProviderSettings) -> str | None:
@@ -56,16 +84,33 @@ def base_url(settings: ProviderSettings) -> str | None:
     return (url.removesuffix("/v1") if vendor in ("claude", "anthropic") else url) or None
 
 
+def endpoint(settings: ProviderSettings) -> str:
+    return base_url(settings) or DEFAULT_URLS[url_variable(settings)]
+
+
+def is_vendors_own(settings: ProviderSettings) -> bool:
+    return endpoint(settings) == DEFAULT_URLS[url_variable(settings)]
+
+
 def missing_key(settings: ProviderSettings) -> str | None:
-    """Says which variable is not set, if the provider cannot do without it."""
-    keyless = settings.kind == "api" and not settings.api_key_env and base_url(settings)
-    if keyless or api_key(settings) or oauth_token(settings):
+    """Says which variable is not set or not usable, if the provider cannot do without it."""
+    if cloud(settings):
         return None
-    return f"{' or '.join(key_variables(settings))} is not set"
+    held, names = secrets(settings), " or ".join(key_variables(settings))
+    if not all(secret.isascii() and secret.isprintable() for secret in held.values()):
+        return f"{names} holds a character that no key has"
+    return None if held else f"{names} is not set"
+
+
+def _may_use(settings: ProviderSettings, variable: str) -> bool:
+    """A `base_url` of `api` or `command` may be anybody's, so it gets only a key that is named."""
+    return settings.kind in VENDORS or not settings.base_url or variable in settings.env
 
 
 def _vendor(settings: ProviderSettings) -> str:
-    return settings.protocol if settings.kind == "api" else settings.kind
+    if settings.kind in VENDORS:
+        return settings.kind
+    return "anthropic" if settings.protocol == "anthropic" else "openai"
 
 
 def _value(name: str) -> str | None:

@@ -1,17 +1,20 @@
 """Gets an assignment done by whichever of the configured providers can do it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
 
 from fleet.agents.accounting import Accounts
+from fleet.agents.handover import take_over
 from fleet.agents.kinds import make_provider
 from fleet.agents.launch import probe_seconds
 from fleet.agents.outbox import QUESTION, read_outbox
 from fleet.agents.provider import Assignment, Reply
 from fleet.agents.roster import RETRY_PAUSES_S, Roster
 from fleet.domain.attempt import Outcome, Role, Usage
+from fleet.domain.conversation import Conversation
 from fleet.domain.failure import BudgetExhausted, IntentUnclear, Interrupted
+from fleet.project.indexes import index_hosts
 from fleet.sandbox.bench import Bench
 from fleet.sandbox.room import when_there_is_room
 from fleet.settings import ProviderSettings, Settings
@@ -27,6 +30,7 @@ class Turn:
     provider: str
     tier: int
     reply: Reply
+    conversation: Conversation | None = None
 
 
 def longest_turn_s(settings: Settings, role: Role) -> float:
@@ -38,7 +42,11 @@ def longest_turn_s(settings: Settings, role: Role) -> float:
 
 
 class Crew:
-    def __init__(self, bench: Bench, accounts: Accounts) -> None:
+    def __init__(
+        self, bench: Bench, accounts: Accounts, indexes: Callable[[], Collection[str]] = index_hosts
+    ) -> None:
+        """`indexes` gives the hosts of the package indexes that the item's repository uses."""
+        self._indexes = indexes
         self.bench, self.accounts = bench, accounts
 
     def has(self, role: Role) -> bool:
@@ -78,7 +86,8 @@ class Crew:
     ) -> Turn:
         attempt = self.accounts.begin(assignment.role, provider.name, rung)
         self.bench.say(f"{provider.name} works as {assignment.role} at tier {rung}")
-        assignment = replace(assignment, usd_left=self.accounts.usd_left())
+        indexes = self._indexes() if provider.network == "restricted" else ()
+        assignment = replace(assignment, usd_left=self.accounts.usd_left(), indexes=indexes)
         spend = partial(self.accounts.spend, attempt)
         try:
             reply = self._work(provider, assignment, spend, save or (lambda: None))
@@ -95,7 +104,10 @@ class Crew:
             )
         detail = self.bench.scrub(reply.detail).replace("\0", "")
         self.accounts.finish(attempt, reply.outcome, detail[-MAX_DETAIL:])
-        return Turn(attempt, provider.name, rung, replace(reply, detail=detail))
+        kept = None
+        if reply.transcript and assignment.role in ("coder", "fixer"):
+            kept = Conversation.of(provider.name, provider.kind, reply.transcript)
+        return Turn(attempt, provider.name, rung, replace(reply, detail=detail), kept)
 
     def _work(
         self,
@@ -106,7 +118,7 @@ class Crew:
     ) -> Reply:
         """Only a run that reached its end is worth holding a worker for, while the disk is full."""
         try:
-            reply = make_provider(provider).work(self.bench, assignment, spend)
+            reply = take_over(self.bench, make_provider(provider), assignment, spend)
         except BaseException:
             save()
             raise

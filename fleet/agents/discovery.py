@@ -12,6 +12,10 @@ HEADER = """\
 name = "scaffold"     # needs no model; declines all but CRUD services from an OpenAPI document
 kind = "scaffold"
 """
+NETWORK = """\
+network = "restricted"   # its model, the project's services, package indexes and allow_hosts
+allow_hosts = []
+"""
 EXAMPLES = """
 # Any OpenAI-compatible or Anthropic endpoint, such as Ollama or vLLM:
 # [[providers]]
@@ -19,6 +23,7 @@ EXAMPLES = """
 # kind = "api"
 # base_url = "http://127.0.0.1:11434/v1"
 # model = "qwen3-coder"
+# network = "restricted"
 
 # Any executable:
 # [[providers]]
@@ -37,6 +42,7 @@ def starter_config() -> str:
 
 def _entry(vendor: ProviderSettings) -> str:
     entry = f'\n[[providers]]\nname = "{vendor.name}"\nkind = "{vendor.kind}"\n'
+    entry += NETWORK
     if missing := credentials.missing_key(vendor):
         entry += f"# {missing}. Agents get an empty HOME, so a stored login is not used.\n"
     return entry

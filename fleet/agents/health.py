@@ -1,6 +1,7 @@
 """Whether a provider can work: the probe, how long its verdict holds, and the remedy."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
@@ -9,6 +10,7 @@ from fleet.agents.kinds import make_provider
 from fleet.agents.provider import Reply
 from fleet.domain.attempt import Outcome, ProviderHealth
 from fleet.sandbox.bench import Bench
+from fleet.sandbox.refusals import UNENFORCED
 from fleet.settings import ProviderSettings
 
 HEALTHY_S = 900
@@ -28,7 +30,17 @@ def probe_provider(bench: Bench, settings: ProviderSettings) -> Reply:
 def warnings(settings: ProviderSettings) -> list[str]:
     found = [f"{name} is in `env` but not set." for name in settings.env if name not in os.environ]
     found += [f"{path} is in `mounts` but absent." for path in settings.mounts if not path.exists()]
-    if credentials.oauth_token(settings):
+    for name, server in settings.mcp_servers.items():
+        unset = [
+            each for each in (*server.env, server.token_env) if each and each not in os.environ
+        ]
+        found += [f"{each} is not set, and MCP server {name!r} needs it." for each in unset]
+    if cloud := credentials.cloud(settings):
+        found.append(
+            f"Credentials for {cloud.name} cannot be kept behind the relay: the agent's commands "
+            f"can read {cloud.credentials}. Give them no right but to invoke the model."
+        )
+    elif settings.kind == "claude" and credentials.OAUTH_TOKEN in credentials.secrets(settings):
         found.append(
             f"Only an OAuth token ({credentials.OAUTH_TOKEN}) is set, and it can expire in "
             "mid-run. Set ANTHROPIC_API_KEY."
@@ -36,10 +48,25 @@ def warnings(settings: ProviderSettings) -> list[str]:
     return found
 
 
+def exposures(settings: ProviderSettings, *, sandboxed: bool) -> list[str]:
+    """What the provider's settings promise, and this machine cannot hold to."""
+    if sandboxed:
+        return []
+    found = [UNENFORCED] if settings.network == "restricted" else []
+    is_relayed = settings.relay or settings.kind in ("api", *credentials.VENDORS)
+    if is_relayed and set(credentials.secrets(settings).values()) - {credentials.NO_KEY}:
+        found.append(
+            "Without a sandbox the key cannot be kept behind the relay: the agent's commands can "
+            "read the worker's environment."
+        )
+    return found
+
+
 def describe(settings: ProviderSettings, reply: Reply) -> str:
     """What is wrong with the provider, by name, and what to do about it."""
     if reply.outcome is Outcome.UNAUTHENTICATED:
-        variables = " or ".join(credentials.key_variables(settings) or settings.env)
+        cloud = credentials.cloud(settings)
+        variables = cloud.credentials if cloud else " or ".join(_held_in(settings))
         fault = "is not authenticated"
         remedy = (
             f"Set a valid key in {variables} where the workers run."
@@ -76,6 +103,14 @@ def verdict(
     return ProviderHealth(
         provider=settings.name, status=status, detail=detail, checked_at=now, until=now + seconds
     )
+
+
+def _held_in(settings: ProviderSettings) -> Sequence[str]:
+    """The variables to look at when a provider is refused."""
+    is_relayed = settings.relay or settings.kind != "command"
+    held = credentials.secrets(settings) if is_relayed else {}
+    tokens = [name for name in (credentials.OAUTH_TOKEN, credentials.AUTH_TOKEN) if name in held]
+    return list(dict.fromkeys([*credentials.key_variables(settings), *tokens])) or settings.env
 
 
 def _cooling_s(stated: float | None, now: float, previous: ProviderHealth | None) -> float:

@@ -2,17 +2,26 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from fleet.agents import credentials
+from fleet.agents.network import agent_network
+from fleet.agents.package_settings import give_index_settings
 from fleet.agents.provider import Assignment, Reply
 from fleet.domain.attempt import Outcome
+from fleet.domain.document import Json
 from fleet.project.toolchains import package_variables
 from fleet.sandbox.bench import Bench
+from fleet.sandbox.network import LOOPBACK_NAMES
 from fleet.sandbox.process import Command, Result
 from fleet.sandbox.variables import installation, outermost
-from fleet.settings import Limits, ProviderSettings
+from fleet.settings import Limits, McpServer, ProviderSettings
+
+if TYPE_CHECKING:
+    from fleet.agents.relay.server import Relay
 
 PROBE_PROMPT = "Reply OK. Use no tool."
 PROBE_S = 60
@@ -24,8 +33,14 @@ def probe_seconds(limits: Limits) -> float:
 
 
 def work_command(
-    bench: Bench, settings: ProviderSettings, assignment: Assignment, argv: Sequence[str] | str
+    bench: Bench,
+    settings: ProviderSettings,
+    assignment: Assignment,
+    argv: Sequence[str] | str,
+    scratch: Path | None = None,
 ) -> Command:
+    """`scratch` is a new folder for the agent's HOME and temporary files."""
+    scratch = scratch or bench.folder("agent")
     variables = {
         "FLEET_ROLE": assignment.role,
         "FLEET_CORRELATION_KEY": assignment.key,
@@ -36,23 +51,30 @@ def work_command(
     if assignment.handback:
         variables["FLEET_HANDBACK"] = str(assignment.handback)
         readable.append(assignment.handback)
+    for server in settings.mcp_servers.values():
+        readable += _needed(server.command) if server.command else []
+    packages = package_variables(bench.cache_dir).always | give_index_settings(scratch / "home")
     return Command(
         argv=argv,
         cwd=assignment.checkout,
-        env=package_variables(bench.cache_dir).always | passed(settings.env) | variables,
+        env=packages | dict(assignment.env) | passed(settings.env) | variables,
         stdin=assignment.prompt,
-        network=True,
+        network=agent_network(settings, assignment.indexes),
+        forward=assignment.forward,
         readable=readable,
         writable=[assignment.outbox, *filter(Path.exists, settings.mounts)],
         timeout_s=bench.settings.limits.attempt_s,
+        scratch=scratch,
     )
 
 
-def probe_command(bench: Bench, settings: ProviderSettings, argv: Sequence[str]) -> Command:
+def probe_command(
+    bench: Bench, settings: ProviderSettings, argv: Sequence[str], scratch: Path | None = None
+) -> Command:
     """Runs in an empty folder, and belongs to no item."""
     folders = bench.folder("probe"), bench.folder("outbox")
     nothing = Assignment("coder", "probe", PROBE_PROMPT, *folders)
-    command = work_command(bench, settings, nothing, argv)
+    command = work_command(bench, settings, nothing, argv, scratch)
     return replace(
         command,
         env={**command.env, "FLEET_ROLE": "probe"},
@@ -65,21 +87,61 @@ def passed(names: Sequence[str]) -> dict[str, str]:
     return {name: os.environ[name] for name in names if name in os.environ}
 
 
+def without_credentials(variables: Mapping[str, str], settings: ProviderSettings) -> dict[str, str]:
+    """Less those that hold the provider's credential, under whatever name."""
+    names = credentials.key_variables(settings)
+    secrets = credentials.hidden(credentials.secrets(settings).values())
+    return {
+        name: value
+        for name, value in variables.items()
+        if name not in names and not any(secret in value for secret in secrets)
+    }
+
+
+def through_relay(command: Command, settings: ProviderSettings, relay: "Relay") -> Command:
+    """The command with the relay as its endpoint, and tokens in place of the credentials."""
+    token = next(iter(relay.tokens.values()))
+    kept = without_credentials(command.env, settings)
+    named = passed([*settings.env, *filter(None, [settings.api_key_env])])
+    # The worker's own proxy would not find the relay.
+    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+    variables = {
+        **{name: token for name in named if name not in kept},
+        **kept,
+        **relay.tokens,
+        credentials.url_variable(settings): relay.url,
+        **dict.fromkeys(
+            ("NO_PROXY", "no_proxy"), ",".join(filter(None, [direct, *LOOPBACK_NAMES]))
+        ),
+    }
+    return replace(
+        command,
+        env=variables,
+        reach=[relay.port],
+        busy=relay.busy,
+        until=lambda: relay.failed() or command.until(),
+    )
+
+
+def mcp_program(server: McpServer) -> Json:
+    """An MCP server's command, in the form that all three CLIs take."""
+    program, *arguments = server.command
+    return {"command": program, "args": arguments, "env": passed(server.env)}
+
+
+def mcp_headers(server: McpServer) -> dict[str, str]:
+    token = os.environ.get(server.token_env or "", "").strip()
+    return {"Authorization": f"Bearer {token}"} if token else {}
+
+
 def with_program(command: Command) -> Command | None:
     """The command with its executable and scripts readable. None if there is no executable."""
     name, *arguments = list(command.argv)
     found = shutil.which(name)
     if found is None:
         return None
-    program = Path(found).absolute()
-    scripts = [Path(word) for word in arguments if word.startswith("/") and _is_file(word)]
-    files = [program, *_interpreter(program), *scripts]
-    needed = outermost(path for file in files for path in installation(file))
-    return replace(
-        command,
-        argv=[str(program), *arguments],
-        readable=[*command.readable, *needed],
-    )
+    argv = [str(Path(found).absolute()), *arguments]
+    return replace(command, argv=argv, readable=[*command.readable, *_needed(argv)])
 
 
 def not_installed(command: Command) -> Reply:
@@ -100,6 +162,15 @@ def last_words(output: str) -> str:
     """The end of the last paragraph."""
     paragraph = output.replace("\r\n", "\n").strip().rpartition("\n\n")[2]
     return "\n".join(paragraph.splitlines()[-10:])[-2000:]
+
+
+def _needed(argv: Sequence[str]) -> list[Path]:
+    """What must be readable for a program to run with these arguments."""
+    programs = [Path(found).absolute() for found in [shutil.which(argv[0])] if found]
+    interpreters = [path for program in programs for path in _interpreter(program)]
+    scripts = [Path(word) for word in argv[1:] if word.startswith("/") and _is_file(word)]
+    files = [*programs, *interpreters, *scripts]
+    return outermost(path for file in files for path in installation(file))
 
 
 def _is_file(word: str) -> bool:

@@ -1,13 +1,16 @@
 """What every kind of agent is given, and what it gives back."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from fleet.agents.instructions import Instructions
 from fleet.domain.attempt import Outcome, Role, Usage
 from fleet.domain.contract import Contract
+from fleet.domain.conversation import Conversation
 from fleet.sandbox.bench import Bench
+from fleet.sandbox.tcp_proxy import Dial
 from fleet.settings import ProviderSettings
 
 Spend = Callable[[Usage], bool]
@@ -31,6 +34,18 @@ class Assignment:
     readable: Sequence[Path] = ()
     usd_left: float | None = None
     """Set by the crew, for an agent that reports its cost too late to be stopped."""
+    indexes: Collection[str] = ()
+    """Set by the crew, for a restricted network: the hosts of the package indexes."""
+    instructions: Instructions = field(default_factory=Instructions)
+    """The base commit's."""
+    conversation: Conversation | None = None
+    """For a fixer: the builder's, to resume."""
+    summary: str = ""
+    """For a fixer that cannot resume it: the builder's closing words."""
+    env: Mapping[str, str] = field(default_factory=dict)
+    """The project's own variables."""
+    forward: Mapping[int, Dial] = field(default_factory=dict)
+    """The project's services, by their ports on the agent's loopback."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +59,10 @@ class Reply:
     detail: str = ""
     usage: Usage = field(default_factory=Usage)
     retry_after_s: float | None = None
+    outage: bool = False
+    """The model's server failed, and not the agent."""
+    transcript: bytes | None = field(default=None, repr=False)
+    """The conversation, where the provider could resume it."""
 
 
 class Provider(Protocol):

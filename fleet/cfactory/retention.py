@@ -1,12 +1,13 @@
-"""Removes the log and artifacts of items that ended more than `keep_days` ago.
+"""Removes the log, artifacts and conversation of items that ended more than `keep_days` ago.
 
 An item that waits for a person keeps them. Code, verdicts, attempts and events are never removed.
 """
 
 from fleet.artifacts.store import remove_artifacts
+from fleet.domain.conversation import Conversation
 from fleet.domain.lifecycle import State
 from fleet.engine.runtime import Runtime
-from fleet.ledger import clock, history, presence
+from fleet.ledger import clock, documents, history, presence
 
 _SETTLED = (State.MERGED, State.CANCELLED, State.SKIPPED, State.FAILED)
 
@@ -20,3 +21,4 @@ def prune(runtime: Runtime) -> None:
         remove_artifacts(runtime.settings, item.artifact_prefix)
         with runtime.ledger.write() as db:
             history.drop_log(db, item.id)
+            documents.drop(db, item.id, Conversation)

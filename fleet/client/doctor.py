@@ -73,7 +73,8 @@ def _provider(fleet: Fleet, provider: ProviderSettings, *, share: bool) -> Check
     if share:
         with fleet.ledger.write() as db:
             facts.keep(db, provider.name, health.verdict(provider, reply, clock.now(db)))
-    cautions = health.warnings(provider)
+    sandboxed = not isinstance(bench.sandbox, Unconfined)
+    cautions = [*health.warnings(provider), *health.exposures(provider, sandboxed=sandboxed)]
     if reply.outcome is not Outcome.DONE:
         detail = " ".join([health.describe(provider, reply), *cautions])
         return Check(name=name, status="failed", detail=detail)

@@ -17,6 +17,7 @@ from fleet.engine.accounting import LedgerAccounts
 from fleet.engine.baselines import Baselines
 from fleet.engine.branches import Branches
 from fleet.engine.item_documents import ItemDocuments
+from fleet.engine.item_network import ItemNetwork
 from fleet.engine.lease import Lease
 from fleet.engine.work import Work
 from fleet.engine.workspaces import workspace
@@ -45,6 +46,7 @@ class Job:
         self.lease, self.settings = lease, settings
         self.accounts = LedgerAccounts(lease, settings)
         self.documents = ItemDocuments(lease, settings)
+        self.network = ItemNetwork(lease, settings, lambda commit: self.work.checkout(commit))
         self.cleanup = contextlib.ExitStack()
 
     @property
@@ -58,13 +60,14 @@ class Job:
         root = self.cleanup.enter_context(workspace(self.settings, self.lease.name))
         bench = Bench(self.settings, root, self.lease, cache=f"{self.item.stage.factory}-{repo}")
         self.cleanup.enter_context(bench)
+        bench.install_network, bench.note = self.network.for_installs, self.network.note
         bench.cache_dir.mkdir(parents=True, exist_ok=True)
         bench.cache_dir.touch()
         return bench
 
     @cached_property
     def crew(self) -> Crew:
-        return Crew(self.bench, self.accounts)
+        return Crew(self.bench, self.accounts, self.network.indexes)
 
     @cached_property
     def work(self) -> Work:

@@ -11,6 +11,7 @@ from fleet.domain.damage import damaged_verdict, lost_repository
 from fleet.domain.document import Json
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import State
+from fleet.domain.network_notes import NetworkNotes
 from fleet.domain.report import ItemResult, Results, run_report
 from fleet.domain.verification import Verdict
 from fleet.domain.work import SAVED_BRANCHES, WorkRecord
@@ -32,6 +33,7 @@ def item_results(db: Connection, items: Sequence[Item], stall_s: float) -> tuple
     now = clock.now(db)
     builds, changes = documents.of_items(db, ids, Build), documents.of_items(db, ids, Changes)
     records = documents.of_items(db, ids, WorkRecord)
+    networks = documents.of_items(db, ids, NetworkNotes)
     return tuple(
         _result(
             item,
@@ -40,6 +42,7 @@ def item_results(db: Connection, items: Sequence[Item], stall_s: float) -> tuple
             builds.get(item.id, Build()),
             changes.get(item.id, Changes()),
             records.get(item.id),
+            networks.get(item.id, NetworkNotes()),
             now,
             stall_s,
         )
@@ -54,6 +57,7 @@ def _result(
     build: Build,
     changes: Changes,
     work: WorkRecord | None,
+    network: NetworkNotes,
     now: float,
     stall_s: float,
 ) -> ItemResult:
@@ -75,7 +79,7 @@ def _result(
         usage=sum((turn.usage for turn in turns), Usage()),
         artifacts=verdict.get("artifacts", ()),
         attempts=tuple(turns),
-        notes=(*verdict.get("notes", ()), *build.notes, *withheld),
+        notes=(*verdict.get("notes", ()), *build.notes, *network.notes, *withheld),
         summary=build.summary,
         changes=changes.files,
         concerns=verdict.get("concerns", ()),

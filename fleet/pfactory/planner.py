@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from fleet.agents.answers import find_answer, parse_answer
 from fleet.agents.crew import Crew
+from fleet.agents.instructions import Instructions, read_instructions
 from fleet.agents.prompts import render_prompt
 from fleet.agents.provider import Assignment
 from fleet.artifacts.techdocs import place_pages
@@ -47,6 +48,7 @@ def consult_planner(
                 protected=bench.settings.gates.protected_paths,
             ),
             checkout=checkout.copy().path if checkout else bench.folder("planner"),
+            instructions=read_instructions(checkout) if checkout else Instructions(),
             outbox=outbox,
             readable=[pages] if pages else [],
         )

@@ -8,6 +8,7 @@ from pydantic import AliasChoices, BaseModel, Field, StringConstraints, model_va
 
 from fleet.agents.answers import find_answer, parse_answer
 from fleet.agents.crew import Crew
+from fleet.agents.instructions import read_instructions, restore_instructions
 from fleet.agents.outbox import write_outbox
 from fleet.agents.prompts import render_prompt
 from fleet.agents.provider import Assignment
@@ -84,13 +85,16 @@ def ask_reviewer(
             diff=diff if len(diff) <= INLINE_DIFF_CHARS else None,
             earlier=earlier,
         )
+        copy = change.checkout.copy(change.head)
+        restore_instructions(copy, change.base)
         assignment = Assignment(
             role="reviewer",
             key=contract.correlation_key,
             prompt=prompt,
-            checkout=change.checkout.copy(change.head).path,
+            checkout=copy.path,
             outbox=outbox,
             readable=[pages] if pages else [],
+            instructions=read_instructions(change.checkout, change.base),
         )
         try:
             turn = crew.run(assignment, avoid=avoid)

@@ -1,12 +1,19 @@
 """What is particular to the built-in agent."""
 
+import json
+
 import pytest
 
 from fleet.domain.attempt import Outcome
-from tests.support.model_server import Call, Say, Shell
+from tests.support.model_server import Call, Fail, Say, Shell
 from tests.support.vendors import APIS, KEY, attempt
 
 pytestmark = pytest.mark.peer
+
+TOO_LONG = (
+    Fail(400, message="This model's maximum context length is 8192 tokens."),
+    Fail(400, message="prompt is too long: 210000 tokens > 200000 maximum"),
+)
 
 
 def test_tools_work_in_the_sandbox_without_the_key(tmp_path):
@@ -44,3 +51,52 @@ def test_a_keyless_endpoint_gets_no_key_that_lies_in_the_environment(kind, tmp_p
     seen = attempt(kind, tmp_path, Say("OK"), entry={"api_key_env": None}, variables=lying)
     assert seen.reply.outcome is Outcome.DONE
     assert KEY not in str(seen.requests)
+
+
+def test_source_reaches_the_model_unscrubbed(tmp_path):
+    moves = Call("read", {"path": "db.py"}), Shell("cat db.py"), Say("done")
+    variables = {"MODEL_KEY": KEY, "POSTGRES_PASSWORD": "postgres"}
+    files = {"db.py": "import postgresql\n"}
+    seen = attempt("api-openai", tmp_path, *moves, files=files, variables=variables)
+    assert seen.requests[-1].text.count("import postgresql") == 2
+
+
+def test_the_probe_carries_tools_and_follows_a_model_to_the_responses_api(tmp_path):
+    refusal = Fail(400, message="Function tools with reasoning_effort need /v1/responses instead.")
+    seen = attempt("api-openai", tmp_path, refusal, Say("OK"), in_turn=True, probe=True)
+    assert seen.reply.outcome is Outcome.DONE
+    assert [request.path for request in seen.requests] == ["/v1/chat/completions", "/v1/responses"]
+    assert all(json.loads(request.text)["tools"] for request in seen.requests)
+
+
+def test_anthropic_is_asked_to_cache_the_conversation(tmp_path):
+    sent = json.loads(
+        attempt("api-anthropic", tmp_path, Shell("true"), Say("ok")).requests[-1].text
+    )
+    assert sent["messages"][-1]["content"][-1]["cache_control"]["type"] == "ephemeral"
+
+
+@pytest.mark.parametrize("kind", APIS)
+def test_a_reply_that_is_cut_off_is_neither_run_nor_done(kind, tmp_path):
+    half = Call("shell", {"command": "touch half"}, cut_off=True)
+    moves = half, Say("First I will", cut_off=True), Shell("touch whole"), Say("done")
+    assert attempt(kind, tmp_path, *moves, in_turn=True).reply.detail == "done"
+    assert [path.name for path in (tmp_path / "checkout").iterdir()] == ["whole"]
+
+
+def test_replies_that_are_always_cut_off_are_a_failure(tmp_path):
+    assert attempt("api-openai", tmp_path, Say("I", cut_off=True)).reply.outcome is Outcome.CRASHED
+
+
+@pytest.mark.parametrize("kind", APIS)
+def test_a_history_that_is_too_long_is_trimmed(kind, tmp_path):
+    moves = *[Shell("seq 4000")] * 4, TOO_LONG[kind == "api-anthropic"], Say("done")
+    seen = attempt(kind, tmp_path, *moves, in_turn=True)
+    refused, trimmed = (request.text for request in seen.requests[-2:])
+    assert seen.reply.outcome is Outcome.DONE
+    assert len(trimmed) < len(refused) * 0.6 and "Greet the world" in trimmed and "3999" in trimmed
+
+
+def test_a_task_that_can_never_fit_is_declined(tmp_path):
+    reply = attempt("api-anthropic", tmp_path, TOO_LONG[1]).reply
+    assert reply.outcome is Outcome.DECLINED and "context window" in reply.detail

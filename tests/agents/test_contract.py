@@ -5,7 +5,8 @@ import json
 import pytest
 
 from fleet.domain.attempt import Outcome
-from tests.support.model_server import INPUT_TOKENS, OUTPUT_TOKENS, Call, Fail, Hang, Say, Shell
+from tests.support.model_events import INPUT_TOKENS, OUTPUT_TOKENS
+from tests.support.model_server import Call, Fail, Hang, Say, Shell
 from tests.support.vendors import APIS, CLIS, KEY, attempt
 
 pytestmark = pytest.mark.peer
@@ -31,7 +32,7 @@ def test_success_edits_and_counts_though_output_quotes_errors(kind, tmp_path):
     assert seen.reply.usage == seen.booked
     assert seen.booked.input_tokens == 2 * INPUT_TOKENS
     assert seen.booked.output_tokens == 2 * OUTPUT_TOKENS
-    assert seen.booked.cost_usd > 0 if kind == "claude" else seen.booked.cost_usd is None
+    assert seen.booked.cost_usd is None if kind == "command" else seen.booked.cost_usd > 0
 
 
 @every_kind
@@ -47,26 +48,26 @@ def test_a_probe_finds_a_revoked_key_without_a_retry(kind, tmp_path):
 
 
 @every_kind
-def test_a_rate_limit_in_mid_run_keeps_work_and_usage(kind, tmp_path):
-    seen = attempt(kind, tmp_path, GREET, Fail(429, retry_after=30))
+def test_a_long_rate_limit_in_mid_run_keeps_work_and_usage(kind, tmp_path):
+    seen = attempt(kind, tmp_path, GREET, Fail(429, retry_after=3600))
     assert (seen.reply.outcome, len(seen.requests)) == (Outcome.RATE_LIMITED, 2)
     assert (tmp_path / "checkout/hello.txt").exists()
     assert seen.booked.total_tokens == INPUT_TOKENS + OUTPUT_TOKENS
-    if kind in ("claude", *APIS):
-        assert 30 <= seen.reply.retry_after_s <= 40
+    assert seen.reply.retry_after_s == (None if kind == "command" else 3600)
 
 
 @every_kind
 def test_a_server_error_is_judged_by_its_status(kind, tmp_path):
-    seen = attempt(kind, tmp_path, Fail(500, message="a backend said: unexpected status 401"))
-    assert seen.reply.outcome in (Outcome.UNAVAILABLE, Outcome.CRASHED)
+    failure = Fail(500, message="a backend said: unexpected status 401")
+    seen = attempt(kind, tmp_path, failure, limits={"retry_s": 1})
+    assert seen.reply.outcome is (Outcome.CRASHED if kind == "command" else Outcome.UNAVAILABLE)
 
 
 @every_kind
 @pytest.mark.parametrize("hang", [Hang(), Hang(mid_stream=True)], ids=["never", "mid-stream"])
-def test_a_silent_model_is_ended(kind, hang, tmp_path):
+def test_a_silent_model_is_asked_once_more_and_then_ended(kind, hang, tmp_path):
     seen = attempt(kind, tmp_path, hang, limits={"stall_s": 3})
-    assert (seen.reply.outcome, len(seen.requests)) == (Outcome.HUNG, 1)
+    assert (seen.reply.outcome, len(seen.requests)) == (Outcome.HUNG, 1 if kind == "command" else 2)
 
 
 @every_kind
@@ -85,7 +86,7 @@ def test_a_token_budget_stops_it_in_mid_run(kind, tmp_path):
     seen = attempt(kind, tmp_path, *steps, Say("done"), limits={"budget_tokens": 200})
     assert seen.reply.outcome is Outcome.OVER_BUDGET
     assert seen.booked.total_tokens > 200
-    assert len(seen.requests) < 10
+    assert len(seen.requests) < 10 if kind == "command" else len(seen.requests) == 2
 
 
 @every_cli

@@ -1,10 +1,13 @@
 """Keys, endpoints and discovery. PATH holds only the test's own files, and none is run."""
 
+import os
+
 import pytest
 
-from fleet.agents import credentials
+from fleet.agents import clouds, credentials
 from fleet.agents.discovery import starter_config
-from fleet.agents.health import probe_provider, warnings
+from fleet.agents.health import exposures, probe_provider, warnings
+from fleet.agents.package_settings import give_index_settings
 from fleet.domain.attempt import Outcome
 from fleet.settings import ProviderSettings, load_settings
 from tests.support.repos import make_bench, write_files
@@ -13,6 +16,7 @@ from tests.support.repos import make_bench, write_files
 @pytest.fixture(autouse=True)
 def _bare_machine(monkeypatch, tmp_path):
     keys = [name for names in credentials.KEYS.values() for name in names]
+    keys += [credentials.AUTH_TOKEN, *(cloud.switch for cloud in clouds.CLOUDS)]
     for name in (*keys, *credentials.BASE_URLS.values(), credentials.OAUTH_TOKEN):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
@@ -60,3 +64,57 @@ def test_a_missing_program_or_key_is_named(tmp_path):
 def test_a_base_url_works_with_or_without_its_version(protocol, stated, used):
     api = ProviderSettings(name="a", kind="api", model="m", protocol=protocol, base_url=stated)
     assert credentials.base_url(api) == used
+
+
+def test_the_starter_restricts_every_agents_network(tmp_path):
+    write_files(tmp_path, {"bin/codex": "#!/bin/sh\n"})
+    (tmp_path / "fleet.toml").write_text(starter_config())
+    assert load_settings(tmp_path / "fleet.toml").providers[1].network == "restricted"
+
+
+@pytest.mark.parametrize("cloud", clouds.CLOUDS, ids=lambda cloud: cloud.name)
+def test_a_cloud_is_accepted_with_a_warning_unless_a_key_comes_first(cloud, monkeypatch):
+    claude = ProviderSettings(name="c", kind="claude")
+    monkeypatch.setenv(cloud.switch, "1")
+    assert credentials.missing_key(claude) is None
+    assert f"{cloud.name} cannot be kept behind the relay" in warnings(claude)[0]
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
+    assert (credentials.cloud(claude), warnings(claude)) == (None, [])
+    assert credentials.cloud(claude.model_copy(update={"env": (cloud.switch,)})) is cloud
+
+
+def test_what_needs_a_sandbox_is_said_where_there_is_none(monkeypatch):
+    monkeypatch.setenv(credentials.AUTH_TOKEN, "made-up")
+    claude = ProviderSettings(name="c", kind="claude", network="restricted")
+    network, key = exposures(claude, sandboxed=False)
+    assert "not enforced" in network and "cannot be kept behind the relay" in key
+    assert exposures(claude, sandboxed=True) == []
+
+
+def test_an_agent_gets_the_workers_indexes_but_not_their_logins(tmp_path, monkeypatch):
+    files = {
+        ".config/pip/pip.conf": "[global]\nindex-url = https://index.test/simple\n",
+        ".npmrc": "registry=https://index.test/\n//index.test/:_authToken=made-up-login\n",
+        ".netrc": "machine index.test login me password made-up-login\n",
+    }
+    write_files(tmp_path / "worker", files)
+    monkeypatch.setattr(os, "environ", {"HOME": str(tmp_path / "worker")})
+    variables = give_index_settings(tmp_path / "agent")
+    texts = [path.read_text() for path in (tmp_path / "agent").rglob("*") if path.is_file()]
+    given = " ".join([*texts, *variables.values()])
+    assert "https://index.test/simple" in given and "made-up-login" not in given
+
+
+@pytest.mark.parametrize(
+    ("stated", "cause"),
+    [
+        ({"allow_hosts": ["a.test, b.test"]}, "is not a host name"),
+        ({"allow_hosts": ["*"]}, "is not a host name"),
+        ({"allow_hosts": ["a.test:http"]}, "Port"),
+        ({"mcp_servers": {"docs": {}}}, "either `command` or `url`"),
+        ({"kind": "api", "model": "m", "mcp_servers": {"d": {"command": ["x"]}}}, "claude, codex"),
+    ],
+)
+def test_a_setting_that_cannot_work_is_refused(stated, cause):
+    with pytest.raises(ValueError, match=cause):
+        ProviderSettings(**{"name": "c", "kind": "claude"} | stated)

@@ -6,11 +6,12 @@ A script is a function from a `Request` to the model's next move.
 import contextlib
 import json
 import threading
-import uuid
+import time
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-INPUT_TOKENS, OUTPUT_TOKENS = 100, 20
+from tests.support.model_events import DIALECTS, Call, Say
+
 SHELL_TOOLS = {
     "Bash": "command",
     "exec_command": "cmd",
@@ -21,13 +22,11 @@ ERRORS = {
     400: ("invalid_request_error", "INVALID_ARGUMENT"),
     401: ("authentication_error", "UNAUTHENTICATED"),
     429: ("rate_limit_error", "RESOURCE_EXHAUSTED"),
+    403: ("permission_error", "PERMISSION_DENIED"),
     500: ("api_error", "INTERNAL"),
+    503: ("api_error", "UNAVAILABLE"),
+    529: ("overloaded_error", "UNAVAILABLE"),
 }
-
-
-@dataclass(frozen=True)
-class Say:
-    text: str
 
 
 @dataclass(frozen=True)
@@ -35,12 +34,6 @@ class Shell:
     """Calls whichever shell tool the agent has."""
 
     command: str
-
-
-@dataclass(frozen=True)
-class Call:
-    tool: str
-    arguments: dict
 
 
 @dataclass(frozen=True)
@@ -53,6 +46,23 @@ class Fail:
 @dataclass(frozen=True)
 class Hang:
     mid_stream: bool = False
+
+
+@dataclass(frozen=True)
+class Drop:
+    """The connection ends after so many events. With `error`, an error event comes first."""
+
+    events: int = 0
+    error: bool = False
+
+
+@dataclass(frozen=True)
+class Slowly:
+    """A keep-alive comes every `pause_s` in mid-reply, for `seconds` in all."""
+
+    move: object
+    seconds: float
+    pause_s: float = 0.3
 
 
 @dataclass(frozen=True)
@@ -85,6 +95,18 @@ class Moves:
         return self.moves[min(request.step, len(self.moves) - 1)]
 
 
+@dataclass
+class InTurn:
+    """A script that plays one move for each request, whatever it holds, and repeats the last."""
+
+    moves: tuple
+    played: int = 0
+
+    def __call__(self, request):
+        self.played += 1
+        return self.moves[min(self.played, len(self.moves)) - 1]
+
+
 class ModelServer(ThreadingHTTPServer):
     daemon_threads = True
 
@@ -112,6 +134,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(Request(self.path, {}, "{}"))
         self.send_error(502)
 
+    def do_GET(self):
+        self.send_error(404)
+
     def do_POST(self):
         text = self.rfile.read(int(self.headers["content-length"])).decode()
         request = Request(self.path, {k.lower(): v for k, v in self.headers.items()}, text)
@@ -126,17 +151,34 @@ class _Handler(BaseHTTPRequestHandler):
             self._begin(move.status, "application/json", move.retry_after)
             self.wfile.write(json.dumps({"type": "error", "error": error}).encode())
             return
-        dialect = next(speak for mark, speak in _DIALECTS.items() if mark in request.path)
+        dialect = next(speak for mark, speak in DIALECTS.items() if mark in request.path)
         if isinstance(move, Hang):
             if move.mid_stream:
                 self._stream(dialect(Say("Let me"))[:-1])
             self.server.closing.wait()
             return
+        if isinstance(move, Drop):
+            self._drop(dialect(Say("Let me"))[:-1][: move.events], move.error)
+            return
+        slowly = move if isinstance(move, Slowly) else Slowly(move, 0)
+        move = slowly.move
         if isinstance(move, Shell):
             offered = json.dumps(json.loads(request.text).get("tools"))
             tool = next((t for t in SHELL_TOOLS if f'"name": "{t}"' in offered), "exec_command")
             move = Call(tool, {SHELL_TOOLS[tool]: move.command})
-        self._stream(dialect(move))
+        first, *rest = dialect(move)
+        self._stream([first])
+        for _ in range(round(slowly.seconds / slowly.pause_s)):
+            time.sleep(slowly.pause_s)
+            self._send([_keep_alive(first)])
+        self._send(rest)
+
+    def _drop(self, events, error):
+        if error:
+            fault = {"type": "overloaded_error", "code": 503, "message": "Overloaded"}
+            events = [*events, {"type": "error", "error": fault}]
+        if events:
+            self._stream(events)
 
     def _begin(self, status, content_type, retry_after=None):
         self.send_response(status)
@@ -147,93 +189,18 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _stream(self, events):
         self._begin(200, "text/event-stream")
+        self._send(events)
+
+    def _send(self, events):
         for event in events:
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 
 
-def _id(prefix):
-    return f"{prefix}_{uuid.uuid4().hex}"
-
-
-def _messages(move):
-    if isinstance(move, Call):
-        block = {"type": "tool_use", "id": _id("toolu"), "name": move.tool, "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(move.arguments)}
-    else:
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": move.text}
-    message = {
-        "id": _id("msg"),
-        "type": "message",
-        "role": "assistant",
-        "model": "claude-sonnet-4-5",
-        "content": [],
-        "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": 1},
-    }
-    stop = {"stop_reason": "tool_use" if isinstance(move, Call) else "end_turn"}
-    return [
-        {"type": "message_start", "message": message},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": stop, "usage": {"output_tokens": OUTPUT_TOKENS}},
-        {"type": "message_stop"},
-    ]
-
-
-def _responses(move):
-    if isinstance(move, Call):
-        call = {"name": move.tool, "arguments": json.dumps(move.arguments)}
-        item = {"type": "function_call", "call_id": _id("call"), **call}
-    else:
-        content = [{"type": "output_text", "text": move.text}]
-        item = {"type": "message", "id": _id("msg"), "role": "assistant", "content": content}
-    usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
-    response = {"id": _id("resp"), "usage": usage | {"total_tokens": sum(usage.values())}}
-    return [
-        {"type": "response.created", "response": {"id": response["id"]}},
-        {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": response},
-    ]
-
-
-def _chat(move):
-    if isinstance(move, Call):
-        function = {"name": move.tool, "arguments": json.dumps(move.arguments)}
-        call = {"index": 0, "id": _id("call"), "type": "function", "function": function}
-        delta, reason = {"tool_calls": [call]}, "tool_calls"
-    else:
-        delta, reason = {"content": move.text}, "stop"
-    chunk = {"id": _id("chat"), "object": "chat.completion.chunk", "created": 1, "model": "m"}
-    usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
-    return [
-        chunk | {"choices": [{"index": 0, "delta": {"role": "assistant", **delta}}]},
-        chunk
-        | {
-            "choices": [{"index": 0, "delta": {}, "finish_reason": reason}],
-            "usage": usage | {"total_tokens": sum(usage.values())},
-        },
-    ]
-
-
-def _contents(move):
-    if isinstance(move, Call):
-        part = {"functionCall": {"name": move.tool, "args": move.arguments}}
-    else:
-        part = {"text": move.text}
-    usage = {"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS}
-    return [
-        {"candidates": [{"content": {"role": "model", "parts": [part]}}]},
-        {
-            "candidates": [{"content": {"role": "model", "parts": []}, "finishReason": "STOP"}],
-            "usageMetadata": usage | {"totalTokenCount": sum(usage.values())},
-        },
-    ]
-
-
-_DIALECTS = {
-    "/messages": _messages,
-    "/responses": _responses,
-    "/chat/completions": _chat,
-    "enerateContent": _contents,
-}
+def _keep_alive(first):
+    """An event that adds nothing to the reply which `first` began."""
+    if "candidates" in first:
+        return {"candidates": [{"content": {"role": "model", "parts": []}}]}
+    if "choices" in first:
+        return first | {"choices": [{"index": 0, "delta": {}}]}
+    return {"type": "ping"} if "message" in first else first | {"type": "response.in_progress"}

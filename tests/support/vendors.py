@@ -1,23 +1,29 @@
 """Runs any model-backed provider against the stand-in, inside a namespace of its own."""
 
+import contextlib
 import os
 import shlex
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pytest
 
 from fleet.agents.accounting import MemoryAccounts
+from fleet.agents.handover import take_over
 from fleet.agents.kinds import make_provider
 from fleet.agents.provider import Assignment
+from fleet.project.indexes import index_hosts
+from fleet.sandbox.port_forwarder import listeners
+from tests.support.greeting_index import greeting_index
 from tests.support.isolation import ROOT, isolated
-from tests.support.model_server import ModelServer, Moves, Say
+from tests.support.model_server import InTurn, ModelServer, Moves, Say, Shell
 from tests.support.repos import make_bench, write_files
 
 KEY = "made-up-key-0123456789"
 CLIS = ("claude", "codex", "gemini")
-APIS = ("api-openai", "api-anthropic")
+APIS = ("api-openai", "api-responses", "api-anthropic")
+RELAYED = (*CLIS, *APIS, "relayed-command")
 KEY_VARIABLES = {
     "claude": "ANTHROPIC_API_KEY",
     "codex": "OPENAI_API_KEY",
@@ -38,9 +44,12 @@ def provider_entry(kind, **more):
     """A [[providers]] entry that lacks only `base_url`."""
     if kind in CLIS:
         return {"name": kind, "kind": kind, "command": [cli(kind)], **more}
+    agent = [sys.executable, str(Path(__file__).with_name("model_client.py"))]
     if kind == "command":
-        agent = [sys.executable, str(Path(__file__).with_name("model_client.py"))]
         return {"name": kind, "kind": kind, "command": agent, "env": ["MODEL_URL", "MODEL_KEY"]}
+    if kind == "relayed-command":
+        relayed = {"command": [*agent, "relayed"], "relay": True, "api_key_env": "MODEL_KEY"}
+        return {"name": kind, "kind": "command", **relayed, **more}
     stated = {"protocol": kind.removeprefix("api-"), "model": "stand-in"}
     return {"name": kind, "kind": "api", "api_key_env": "MODEL_KEY", **stated, **more}
 
@@ -51,7 +60,10 @@ def key_of(kind):
 
 @dataclass(frozen=True)
 class Scenario:
-    """`{decoy}` in `files` becomes the address of a second server."""
+    """`{decoy}` in `files` and commands is a second server, and `{model}` in variables the first.
+
+    `in_turn` plays a move for each request, and not for each step. `given` joins the assignment.
+    """
 
     folder: Path
     entry: dict
@@ -61,6 +73,9 @@ class Scenario:
     files: dict = field(default_factory=dict)
     lingers: bool = False
     sandbox: str = "required"
+    in_turn: bool = False
+    index: bool = False
+    given: dict = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -69,7 +84,10 @@ class Seen:
     booked: object
     requests: list
     decoyed: list
+    decoy_host: str
     log: str
+    notes: list
+    ports_left_open: set
 
 
 def attempt(kind, folder, *moves, entry=None, variables=None, **options):
@@ -81,23 +99,39 @@ def _play(scenario):
     checkout, outbox = scenario.folder / "checkout", scenario.folder / "outbox"
     checkout.mkdir()
     outbox.mkdir()
-    with ModelServer(Moves(scenario.moves)) as model, ModelServer(Moves((Say("decoy"),))) as decoy:
+    with contextlib.ExitStack() as stack:
+        decoy = stack.enter_context(ModelServer(Moves((Say("decoy"),))))
+        moves = tuple(
+            Shell(move.command.replace("{decoy}", decoy.url)) if isinstance(move, Shell) else move
+            for move in scenario.moves
+        )
+        model = stack.enter_context(ModelServer((InTurn if scenario.in_turn else Moves)(moves)))
         files = {name: text.replace("{decoy}", decoy.url) for name, text in scenario.files.items()}
         write_files(checkout, files)
-        os.environ["MODEL_URL"] = model.url
+        os.environ["MODEL_URL"] = "{model}"
+        os.environ |= {name: model.url for name, value in os.environ.items() if value == "{model}"}
+        if scenario.index:
+            os.environ["PIP_INDEX_URL"] = stack.enter_context(greeting_index())
         entry = scenario.entry | {"base_url": model.url}
         if scenario.lingers:
             line = f'{shlex.join(entry["command"])} "$@"; sleep 3600'
             installed = [str(Path(entry["command"][0]).parent.parent)]
             entry |= {"command": ["sh", "-c", line, "sh"], "mounts": installed}
         stated = {"providers": [entry], "limits": scenario.limits, "sandbox": scenario.sandbox}
-        with make_bench(scenario.folder, **stated) as bench:
-            provider = make_provider(bench.settings.providers[0])
-            accounts = MemoryAccounts(bench.settings.limits)
-            number = accounts.begin("coder", entry["name"], 1)
-            if scenario.probe:
-                reply = provider.probe(bench)
-            else:
-                task = Assignment("coder", "142", "Greet the world in a file.", checkout, outbox)
-                reply = provider.work(bench, task, lambda usage: accounts.spend(number, usage))
-        return Seen(reply, accounts.usage, model.requests, decoy.requests, bench.watch.text)
+        bench = stack.enter_context(make_bench(scenario.folder, **stated))
+        notes, ports = [], set(listeners())
+        bench.note = notes.append
+        provider = make_provider(bench.settings.providers[0])
+        accounts = MemoryAccounts(bench.settings.limits)
+        number = accounts.begin("coder", entry["name"], 1)
+        if scenario.probe:
+            reply = provider.probe(bench)
+        else:
+            task = Assignment("coder", "142", "Greet the world in a file.", checkout, outbox)
+            task = replace(task, indexes=index_hosts(), **scenario.given)
+            reply = take_over(bench, provider, task, lambda usage: accounts.spend(number, usage))
+        return Seen(
+            *(reply, accounts.usage, model.requests),
+            *(decoy.requests, decoy.url.removeprefix("http://")),
+            *(bench.watch.text, notes, set(listeners()) - ports),
+        )

@@ -1,15 +1,14 @@
-"""One streamed request after another to a model, each ended if it falls silent."""
+"""One streamed request after another to a model, through the attempt's relay."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Self
+from typing import Literal, Self
 
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.exceptions import (
     AgentRunError,
+    ModelContextWindowExceededError,
     ModelEmptyResponseError,
-    ModelQuotaExceededError,
-    ModelRateLimitError,
 )
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters
@@ -17,6 +16,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from fleet.agents import credentials
 from fleet.agents.provider import Reply, outcome_of_status
+from fleet.agents.relay.server import Relay
 from fleet.domain.attempt import Outcome
 from fleet.machine.clock import awake
 from fleet.sandbox.bench import Bench
@@ -25,21 +25,32 @@ from fleet.settings import ProviderSettings
 ANTHROPIC_MAX_TOKENS = 16_000
 TICK_S = 0.2
 
+Protocol = Literal["openai", "responses", "anthropic"]
+Close = Callable[[], Awaitable[None]]
+
+
+class TooLong(Reply):
+    """The request does not fit the model's context window. The provider itself is well."""
+
 
 class Endpoint:
-    def __init__(self, bench: Bench, settings: ProviderSettings, seconds: float) -> None:
-        self._bench = bench
-        self._model, self._close = _connect(settings)
+    def __init__(
+        self, bench: Bench, settings: ProviderSettings, relay: Relay, seconds: float
+    ) -> None:
+        self._bench, self._settings, self._relay = bench, settings, relay
         self._loop = asyncio.Runner()
-        self._heard = awake()
-        self._deadline = self._heard + seconds
+        self._closers: list[Close] = []
+        self._deadline = awake() + seconds
+        is_openai = settings.protocol == "openai" and credentials.is_vendors_own(settings)
+        self._connect("responses" if is_openai else settings.protocol)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         with self._loop:
-            self._loop.get_loop().run_until_complete(self._close())
+            for close in self._closers:
+                self._loop.get_loop().run_until_complete(close())
 
     @property
     def seconds_left(self) -> float:
@@ -48,34 +59,39 @@ class Endpoint:
     def ask(
         self, messages: Sequence[ModelMessage], tools: list[ToolDefinition]
     ) -> ModelResponse | Reply:
-        """The model's answer, or why there is none."""
-        try:
-            return self._loop.run(self._watched(messages, tools))
-        except ModelEmptyResponseError:
-            return ModelResponse(parts=[])
-        except ModelQuotaExceededError as error:
-            return Reply(Outcome.UNAUTHENTICATED, str(error))
-        except ModelRateLimitError as error:
-            return Reply(Outcome.RATE_LIMITED, str(error), retry_after_s=error.retry_after)
-        except AgentRunError as error:
-            return Reply(outcome_of_status(getattr(error, "status_code", None)), str(error))
+        """The model's answer, or why there is none. One that breaks off is asked for again."""
+        while not self._relay.failure:
+            cuts = self._relay.cuts
+            try:
+                return self._loop.run(self._watched(messages, tools))
+            except AgentRunError as error:
+                if self._relay.cuts > cuts or self._relay.failure:
+                    continue
+                if self._protocol != "openai" or "/v1/responses" not in str(error):
+                    return _answer_to(error)
+                self._bench.say("The model needs the Responses API, which is used from now on")
+                self._connect("responses")
+        return self._relay.failure
+
+    def _connect(self, protocol: Protocol) -> None:
+        self._protocol, name = protocol, self._settings.model or ""
+        if protocol == "anthropic":
+            self._model, close = _anthropic(name, self._relay)
+        else:
+            self._model, close = _openai(name, self._relay, responses=protocol == "responses")
+        self._closers.append(close)
 
     async def _watched(
         self, messages: Sequence[ModelMessage], tools: list[ToolDefinition]
     ) -> ModelResponse | Reply:
-        stall_s = self._bench.settings.limits.stall_s
-        self._heard = told = awake()
         request = asyncio.create_task(self._request(messages, tools))
         try:
             while not request.done():
                 self._bench.watch.check()
-                if self._heard > told:
-                    told = self._heard
+                if self._relay.busy():
                     self._bench.watch.moved()
                 if self.seconds_left <= 0:
                     return Reply(Outcome.HUNG, "ran out of time")
-                if awake() - self._heard >= stall_s:
-                    return Reply(Outcome.HUNG, f"the model was silent for {stall_s:g} s")
                 await asyncio.wait([request], timeout=TICK_S)
             return request.result()
         finally:
@@ -90,29 +106,58 @@ class Endpoint:
             self._model, messages, model_request_parameters=parameters
         ) as stream:
             async for _ in stream:
-                self._heard = awake()
+                pass
             return stream.get()
 
 
-def _connect(settings: ProviderSettings) -> tuple[Model, Callable[[], Awaitable[None]]]:
-    # Without a key of any sort, the clients would take one from the environment.
-    key = credentials.api_key(settings) or "no-key"
-    url, name = credentials.base_url(settings), settings.model or ""
-    if settings.protocol == "anthropic":
-        from anthropic import AsyncAnthropic
-        from pydantic_ai.models.anthropic import AnthropicModel
-        from pydantic_ai.providers.anthropic import AnthropicProvider
+def _answer_to(error: AgentRunError) -> ModelResponse | Reply:
+    if isinstance(error, ModelEmptyResponseError):
+        return ModelResponse(parts=[])
+    if isinstance(error, ModelContextWindowExceededError) or "prompt is too long" in str(error):
+        return TooLong(Outcome.DECLINED, f"the task does not fit its context window ({error})")
+    return Reply(outcome_of_status(getattr(error, "status_code", None)), str(error))
 
-        anthropic = AsyncAnthropic(api_key=key, base_url=url, max_retries=0)
-        provider = AnthropicProvider(anthropic_client=anthropic)
-        model = AnthropicModel(
-            name, provider=provider, settings={"max_tokens": ANTHROPIC_MAX_TOKENS}
-        )
-        return model, anthropic.close
 
-    from openai import AsyncOpenAI
-    from pydantic_ai.models.openai import OpenAIChatModel
+def _anthropic(name: str, relay: Relay) -> tuple[Model, Close]:
+    from anthropic import AsyncAnthropic, DefaultAsyncHttpxClient
+    from pydantic_ai.models.anthropic import AnthropicModel, AnthropicModelSettings
+    from pydantic_ai.providers.anthropic import AnthropicProvider
+
+    client = AsyncAnthropic(
+        api_key=relay.tokens.get("ANTHROPIC_API_KEY"),
+        auth_token=relay.tokens.get(credentials.AUTH_TOKEN),
+        base_url=relay.url,
+        max_retries=0,
+        timeout=None,
+        http_client=DefaultAsyncHttpxClient(trust_env=False),
+    )
+    settings = AnthropicModelSettings(
+        max_tokens=ANTHROPIC_MAX_TOKENS,
+        anthropic_cache_instructions=True,
+        anthropic_cache_messages=True,
+    )
+    provider = AnthropicProvider(anthropic_client=client)
+    return AnthropicModel(name, provider=provider, settings=settings), client.close
+
+
+def _openai(name: str, relay: Relay, *, responses: bool) -> tuple[Model, Close]:
+    from openai import AsyncOpenAI, DefaultAsyncHttpxClient
+    from pydantic_ai.models.openai import (
+        OpenAIChatModel,
+        OpenAIResponsesModel,
+        OpenAIResponsesModelSettings,
+    )
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    openai = AsyncOpenAI(api_key=key, base_url=url, max_retries=0)
-    return OpenAIChatModel(name, provider=OpenAIProvider(openai_client=openai)), openai.close
+    client = AsyncOpenAI(
+        api_key=relay.tokens["OPENAI_API_KEY"],
+        base_url=relay.url,
+        max_retries=0,
+        timeout=None,
+        http_client=DefaultAsyncHttpxClient(trust_env=False),
+    )
+    provider = OpenAIProvider(openai_client=client)
+    if not responses:
+        return OpenAIChatModel(name, provider=provider), client.close
+    settings = OpenAIResponsesModelSettings(openai_store=False)
+    return OpenAIResponsesModel(name, provider=provider, settings=settings), client.close

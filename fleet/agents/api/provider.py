@@ -2,15 +2,25 @@
 
 from dataclasses import replace
 
-from pydantic_ai.messages import ModelMessage, ModelRequest, ToolReturnPart
+from pydantic_ai.messages import (
+    ModelRequest,
+    ModelRequestPart,
+    ModelResponse,
+    TextPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
 from pydantic_ai.tools import ToolDefinition
 
 from fleet.agents import credentials, launch
-from fleet.agents.api.endpoint import Endpoint
+from fleet.agents.api.endpoint import Endpoint, TooLong
+from fleet.agents.api.history import History
 from fleet.agents.api.tools import TOOLS, Tools
 from fleet.agents.meter import Meter
 from fleet.agents.provider import Assignment, Reply, Spend, concluded
-from fleet.domain.attempt import Outcome, Usage
+from fleet.agents.relay.server import Relay
+from fleet.domain.attempt import Outcome
+from fleet.domain.conversation import TRANSCRIPT_BYTES
 from fleet.sandbox.bench import Bench
 from fleet.settings import ProviderSettings
 
@@ -18,7 +28,12 @@ INSTRUCTIONS = (
     "You are a coding agent, alone in a repository. Work through the tools. "
     "A reply without a tool call ends your turn."
 )
-MAX_REQUESTS = 300
+CUT_OFF = (
+    "Your reply was cut off at the output limit, and its tool calls were not run. "
+    "Go on in smaller steps."
+)
+MAX_REQUESTS = 1000
+MAX_CUT_OFF = 3
 DEFINITIONS = [
     ToolDefinition(
         name=name, description=tool.__doc__, parameters_json_schema=tool.model_json_schema()
@@ -35,39 +50,57 @@ class ApiAgent:
         if missing := credentials.missing_key(self.settings):
             return Reply(Outcome.UNAUTHENTICATED, missing)
         seconds = launch.probe_seconds(bench.settings.limits)
-        with Endpoint(bench, self.settings, seconds) as endpoint:
-            answer = endpoint.ask([ModelRequest.user_text_prompt(launch.PROBE_PROMPT)], [])
+        with (
+            Relay(bench, Meter(self.settings), probe=True) as relay,
+            Endpoint(bench, self.settings, relay, seconds) as endpoint,
+        ):
+            # With tools, since a model may answer plain questions and still refuse those.
+            answer = endpoint.ask([ModelRequest.user_text_prompt(launch.PROBE_PROMPT)], DEFINITIONS)
         if isinstance(answer, Reply):
             return answer
-        return concluded(answer.text or "", used_tools=False)
+        return concluded(answer.text or "", used_tools=bool(answer.tool_calls))
 
     def work(self, bench: Bench, assignment: Assignment, spend: Spend) -> Reply:
         if missing := credentials.missing_key(self.settings):
             return Reply(Outcome.UNAUTHENTICATED, missing)
+        instructions = f"{INSTRUCTIONS}\n\n{assignment.instructions.text}".strip()
+        earlier = assignment.conversation.transcript if assignment.conversation else None
+        try:
+            history = History(instructions, assignment.prompt, earlier)
+        except ValueError:
+            return Reply(Outcome.CRASHED, "the stored conversation cannot be read")
         meter = Meter(self.settings, spend)
-        with Endpoint(bench, self.settings, bench.settings.limits.attempt_s) as endpoint:
-            tools = Tools(bench, self.settings, assignment)
-            reply = _converse(endpoint, tools, assignment.prompt, meter)
+        with (
+            Relay(bench, meter) as relay,
+            Endpoint(bench, self.settings, relay, bench.settings.limits.attempt_s) as endpoint,
+        ):
+            reply = _converse(endpoint, Tools(bench, self.settings, assignment), history)
         if reply.outcome is Outcome.DONE:
             bench.say(reply.detail)
+            if len(transcript := history.transcript) <= TRANSCRIPT_BYTES:
+                reply = replace(reply, transcript=transcript)
         return replace(reply, usage=meter.total)
 
 
-def _converse(endpoint: Endpoint, tools: Tools, prompt: str, meter: Meter) -> Reply:
-    messages: list[ModelMessage] = [
-        ModelRequest.user_text_prompt(prompt, instructions=INSTRUCTIONS)
-    ]
-    for step in range(MAX_REQUESTS):
-        if meter.over_budget:
-            return Reply(Outcome.OVER_BUDGET)
-        answer = endpoint.ask(messages, DEFINITIONS)
+def _converse(endpoint: Endpoint, tools: Tools, history: History) -> Reply:
+    used_tools, cut_off = False, 0
+    for _ in range(MAX_REQUESTS):
+        answer = endpoint.ask(history.request(), DEFINITIONS)
+        if isinstance(answer, TooLong) and history.make_room():
+            continue
         if isinstance(answer, Reply):
             return answer
-        used = answer.usage
-        meter.add(Usage(input_tokens=used.input_tokens, output_tokens=used.output_tokens))
+        cut_off = cut_off + 1 if answer.finish_reason == "length" else 0
+        if cut_off > MAX_CUT_OFF:
+            return Reply(Outcome.CRASHED, "its replies keep being cut off at the output limit")
+        if cut_off:
+            history.add(ModelResponse([TextPart((answer.text or "").strip() or "[cut off]")]))
+            history.tell([UserPromptPart(CUT_OFF)])
+            continue
+        history.add(answer)
         if not answer.tool_calls:
-            return concluded(answer.text or "", used_tools=step > 0)
-        results = [
+            return concluded(answer.text or "", used_tools=used_tools)
+        results: list[ModelRequestPart] = [
             ToolReturnPart(
                 call.tool_name,
                 tools.call(call.tool_name, call.args_as_json_str(), endpoint.seconds_left),
@@ -75,5 +108,6 @@ def _converse(endpoint: Endpoint, tools: Tools, prompt: str, meter: Meter) -> Re
             )
             for call in answer.tool_calls
         ]
-        messages += [answer, ModelRequest(results, instructions=INSTRUCTIONS)]
+        history.tell(results)
+        used_tools = True
     return Reply(Outcome.HUNG, f"was not done after {MAX_REQUESTS} model requests")

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from fleet.agents import credentials, launch
 from fleet.agents.provider import Assignment
+from fleet.domain.secrets import REDACTED
 from fleet.sandbox.bench import Bench
 from fleet.settings import ProviderSettings
 
@@ -42,12 +43,12 @@ class Tools:
     def __init__(self, bench: Bench, settings: ProviderSettings, assignment: Assignment) -> None:
         self._bench = bench
         command = launch.work_command(bench, settings, assignment, ())
-        secret = credentials.key_variables(settings)
+        self._secrets = credentials.hidden(credentials.secrets(settings).values())
         self._command = replace(
             command,
-            env={name: value for name, value in command.env.items() if name not in secret},
-            scratch=bench.folder("api"),
+            env=launch.without_credentials(command.env, settings),
             quiet=True,
+            verbatim=True,
         )
 
     def call(self, name: str, arguments: str, seconds_left: float) -> str:
@@ -70,6 +71,8 @@ class Tools:
             replace(self._command, argv=argv, stdin=stdin, timeout_s=timeout_s)
         )
         output = result.output
+        for secret in self._secrets:
+            output = output.replace(secret, REDACTED)
         if len(output) > OUTPUT_CHARS:
             output = f"[only the end is shown]\n{output[-OUTPUT_CHARS:]}"
         if result.hung:

@@ -1,107 +1,140 @@
 """Claude Code."""
 
-from fleet.agents import credentials
+import json
+
+from fleet.agents import credentials, launch
+from fleet.agents.fields import objects, part
+from fleet.agents.meter import growth
+from fleet.agents.prices import has_own_prices
 from fleet.agents.provider import Reply, concluded, outcome_of_status
-from fleet.agents.vendors.session import Session, Vendor, count, part
+from fleet.agents.tally import Tally
+from fleet.agents.vendors.session import Session, Vendor
 from fleet.domain.attempt import Outcome, Usage
 from fleet.domain.document import Json
+from fleet.settings import McpServer
 
-INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 ERRORS = {
     "authentication_failed": Outcome.UNAUTHENTICATED,
     "billing_error": Outcome.UNAUTHENTICATED,
     "rate_limit": Outcome.RATE_LIMITED,
 }
+SETTINGS = {"disableAllHooks": True, "skipWebFetchPreflight": True, "autoMemoryEnabled": False}
+TIME_LIMITS = (
+    "API_TIMEOUT_MS",
+    "CLAUDE_STREAM_FIRST_BYTE_TIMEOUT_MS",
+    "CLAUDE_STREAM_IDLE_TIMEOUT_MS",
+    "CLAUDE_BYTE_STREAM_IDLE_TIMEOUT_MS",
+)
+EARLIER = "earlier.jsonl"
 
 
 class ClaudeSession(Session):
     _error = ""
-    _model: str | None = None
+    _in_background = False
+    _tally: Tally | None = None
 
     def arguments(self) -> list[str]:
         words = [
-            *("-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"),
-            # A repository's settings could otherwise run hooks or send the key elsewhere.
-            *("--setting-sources", "", "--strict-mcp-config", "--no-session-persistence"),
+            *("-p", "--output-format", "stream-json", "--verbose"),
+            # A repository's settings could run hooks or change the endpoint. The user's are ours.
+            *("--setting-sources", "user", "--strict-mcp-config"),
             *(("--model", self.settings.model) if self.settings.model else ()),
+            *(("--include-partial-messages",) if credentials.cloud(self.settings) else ()),
         ]
         if self.assignment is None:
             return [*words, "--tools", "", "--system-prompt", "Reply OK", "--max-turns", "1"]
-        usd = self.assignment.usd_left or self.bench.settings.limits.budget_usd
+        if self.earlier:
+            words += ["--resume", str(self.home / EARLIER), "--fork-session"]
+            words += ["--system-prompt-snapshot", "off"]
+        if not has_own_prices(self.settings):
+            # It may know the price of a model that genai-prices does not.
+            usd = self.assignment.usd_left or self.bench.settings.limits.budget_usd
+            words += ["--max-budget-usd", f"{max(usd, 1e-4):.4f}"]
+        tools = ["Bash", "WebFetch", "Skill", *(f"mcp__{name}" for name in self.mcp_servers)]
         return [
             *words,
             *("--permission-mode", "acceptEdits", "--permission-prompts", "none"),
-            *("--allowedTools", "Bash,WebFetch", "--max-budget-usd", f"{max(usd, 1e-4):.4f}"),
+            *("--allowedTools", ",".join(tools), "--mcp-config", str(self.home / "mcp.json")),
             *("--add-dir", *self.folders()),
         ]
 
-    def prepare(self) -> dict[str, str]:
-        stated = {
-            "ANTHROPIC_BASE_URL": credentials.base_url(self.settings),
-            credentials.OAUTH_TOKEN: credentials.oauth_token(self.settings),
-        }
+    def prepare(self, url: str | None) -> dict[str, str]:
+        self.instructions.place(self.home / ".claude/CLAUDE.md", self.home / ".claude/skills")
+        self.write(".claude/settings.json", json.dumps(SETTINGS))
+        servers = {name: _server(server) for name, server in self.mcp_servers.items()}
+        self.write("mcp.json", json.dumps({"mcpServers": servers}))
+        if self.earlier:
+            self.write(EARLIER, self.earlier.transcript)
+        limits = self.bench.settings.limits
+        silence_ms = self.patience_ms if url else round(limits.stall_s * 500)
         return {
-            "ANTHROPIC_API_KEY": credentials.api_key(self.settings) or "",
-            **{name: value for name, value in stated.items() if value},
-            # Only the announcement of a retry tells Retry-After. The run is ended right there.
-            "CLAUDE_CODE_MAX_RETRIES": "1",
+            **dict.fromkeys(TIME_LIMITS, str(silence_ms)),
+            "CLAUDE_CODE_MAX_RETRIES": "10" if self.assignment else "1",
+            "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": "1",
+            "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS": str(round(limits.command_s.test * 1000)),
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
         }
 
-    def take(self, event: Json) -> Reply | None:
-        match event.get("type"):
-            case "stream_event":
+    def transcript_pattern(self) -> str:
+        return f".claude/projects/*/{self.id}.jsonl"
+
+    def lingers(self) -> bool:
+        """While a command runs in the background, a result only ends one turn of several."""
+        return not self._in_background and super().lingers()
+
+    def take(self, event: Json) -> None:
+        match event.get("type"), event.get("subtype"):
+            case "system", "init":
+                self.id, self.reply = str(event.get("session_id")), None
+            case "system", "background_tasks_changed":
+                self._in_background = bool(event.get("tasks"))
+            case "system", "api_retry":
+                outcome = ERRORS.get(str(event.get("error")))
+                if outcome is Outcome.UNAUTHENTICATED and credentials.cloud(self.settings):
+                    self.reply = Reply(outcome, f"HTTP {event.get('error_status')}")
+            case "stream_event", _:
                 self._count(part(event, "event"))
-            case "assistant":
+            case "assistant", _:
                 self._error = str(event.get("error") or "")
-                for block in part(event, "message").get("content") or ():
-                    if part(block).get("type") == "tool_use":
+                for block in objects(part(event, "message"), "content"):
+                    if block.get("type") == "tool_use":
                         self.note_tool(f"{block.get('name')} {block.get('input')}")
-            case "system" if event.get("subtype") == "api_retry":
-                status, error = count(event, "error_status") or None, str(event.get("error"))
-                return Reply(
-                    ERRORS.get(error) or outcome_of_status(status),
-                    f"HTTP {status}: {error}" if status else "no answer from the model's server",
-                    retry_after_s=_retry_after_s(event),
-                )
-            case "result":
-                return self._result(event)
-        return None
+            case "result", _:
+                self._book_own_cost(event.get("total_cost_usd"))
+                self.reply = self._result(event)
 
     def _count(self, event: Json) -> None:
+        """On a cloud there is no relay, so the program's copy of the stream is metered."""
         if event.get("type") == "message_start":
-            self._model = str(part(event, "message").get("model") or "") or None
-            tokens = count(part(event, "message", "usage"), *INPUT)
-            self.meter.add(Usage(input_tokens=tokens, model=self._model))
-        elif event.get("type") == "message_delta":
-            tokens = count(part(event, "usage"), "output_tokens")
-            self.meter.add(Usage(output_tokens=tokens, model=self._model))
+            self._tally = Tally(self.meter, "messages")
+            if self.meter.over_budget:
+                self.reply = Reply(Outcome.OVER_BUDGET)
+        if self._tally:
+            self._tally.take(event)
+            self._tally.book()
+
+    def _book_own_cost(self, cost: object) -> None:
+        """Where Fleet has no price, or has not seen the requests of sub-agents."""
+        is_short = self.meter.total.cost_usd is None or credentials.cloud(self.settings)
+        if is_short and isinstance(cost, float | int) and not has_own_prices(self.settings):
+            self.meter.add(growth(self.meter.total, Usage(cost_usd=cost)))
 
     def _result(self, event: Json) -> Reply:
-        usage, cost = part(event, "usage"), event.get("total_cost_usd")
-        self.meter.reach(
-            Usage(
-                input_tokens=count(usage, *INPUT),
-                output_tokens=count(usage, "output_tokens"),
-                cost_usd=cost if isinstance(cost, float | int) and cost > 0 else None,
-                model=self._model,
-            )
-        )
         said = str(event.get("result") or event.get("errors") or "")
         if event.get("subtype") == "error_max_budget_usd":
             return Reply(Outcome.OVER_BUDGET)
         if not event.get("is_error"):
             return concluded(said, used_tools=self.used_tools)
-        status = count(event, "api_error_status") or None
-        return Reply(ERRORS.get(self._error) or outcome_of_status(status), said)
+        return Reply(
+            ERRORS.get(self._error) or outcome_of_status(event.get("api_error_status")), said
+        )
 
 
-def _retry_after_s(event: Json) -> float | None:
-    """A delay under a second is the program's own back-off, not the server's word."""
-    milliseconds = event.get("retry_delay_ms")
-    is_stated = isinstance(milliseconds, float | int) and milliseconds >= 1000
-    return float(event["retry_delay_ms"]) / 1000 if is_stated else None
+def _server(server: McpServer) -> Json:
+    if server.url:
+        return {"type": "http", "url": server.url, "headers": launch.mcp_headers(server)}
+    return launch.mcp_program(server)
 
 
 class Claude(Vendor):

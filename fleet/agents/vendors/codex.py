@@ -1,85 +1,89 @@
 """OpenAI's Codex CLI."""
 
-import json
-import re
+import tomlkit
 
-from fleet.agents import credentials
-from fleet.agents.provider import Reply, concluded, outcome_of_status
-from fleet.agents.vendors.session import Session, Vendor, count, part
-from fleet.domain.attempt import Outcome, Usage
+from fleet.agents import launch
+from fleet.agents.fields import parsed, part
+from fleet.agents.provider import Reply, concluded
+from fleet.agents.vendors.session import SESSION_ID, Session, Vendor
+from fleet.domain.attempt import Outcome
 from fleet.domain.document import Json
+from fleet.sandbox.http_proxy import proxy_variables
+from fleet.settings import McpServer
 
-DEFAULT_URL = "https://api.openai.com/v1"
 TOOLS = ("command_execution", "file_change", "mcp_tool_call", "web_search")
-STATUS = re.compile(r"(?:unexpected status|exceeded retry limit, last status:) (\d{3})")
-OPENINGS = {
-    "quota exceeded": Outcome.UNAUTHENTICATED,
-    "rate limit": Outcome.RATE_LIMITED,
-    "stream disconnected before completion: rate limit": Outcome.RATE_LIMITED,
+SETTINGS = {
+    "approval_policy": "never",
+    # Where its own sandbox cannot start inside the fleet's, no event would say so.
+    "sandbox_mode": "danger-full-access",
+    "check_for_update_on_startup": False,
+    "model_provider": "fleet",
+    # It gets the base commit's instructions, in place of those in the checkout.
+    "project_doc_max_bytes": 0,
+    "analytics": {"enabled": False},
+    "features": {"hooks": False, "unbounded_connection_retries": False, "plugins": False},
 }
 
 
 class CodexSession(Session):
     def arguments(self) -> list[str]:
-        url = json.dumps(credentials.base_url(self.settings) or DEFAULT_URL)
-        endpoint = (
-            f'{{name="fleet",base_url={url},env_key="CODEX_API_KEY",'
-            "request_max_retries=0,stream_max_retries=0}"
-        )
-        settings = (
-            'approval_policy="never"',
-            "analytics.enabled=false",
-            "check_for_update_on_startup=false",
-            'model_provider="fleet"',
-            f"model_providers.fleet={endpoint}",
-        )
         return [
-            *("exec", "--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules"),
-            # Where its own sandbox cannot start inside the fleet's, no event would say so.
-            *("-s", "danger-full-access"),
-            *("--disable", "hooks", "--disable", "unbounded_connection_retries"),
-            *(word for setting in settings for word in ("-c", setting)),
+            "exec",
+            # A resumed session would otherwise work in the builder's checkout, which is gone.
+            *(("-C", str(self.assignment.checkout)) if self.assignment else ()),
+            *(("resume",) if self.earlier else ()),
+            *("--json", "--skip-git-repo-check", "--ignore-rules"),
             *(("-m", self.settings.model) if self.settings.model else ()),
+            *((self._earlier_id(),) if self.earlier else ()),
             "-",
         ]
 
-    def prepare(self) -> dict[str, str]:
-        return {"CODEX_API_KEY": credentials.api_key(self.settings) or ""}
+    def prepare(self, url: str | None) -> dict[str, str]:
+        self.instructions.place(self.home / ".codex/AGENTS.md", self.home / ".agents/skills")
+        endpoint = {
+            "name": "fleet",
+            "base_url": url,
+            "env_key": "CODEX_API_KEY",
+            "request_max_retries": 0,
+            "stream_max_retries": 5 if self.assignment else 1,
+            "stream_idle_timeout_ms": self.patience_ms,
+        }
+        servers = {name: _server(server) for name, server in self.mcp_servers.items()}
+        stated = {**SETTINGS, "model_providers": {"fleet": endpoint}, "mcp_servers": servers}
+        self.write(".codex/config.toml", tomlkit.dumps(stated))
+        if self.earlier:
+            name = f"rollout-2000-01-01T00-00-00-{self._earlier_id()}.jsonl"
+            self.write(f".codex/sessions/2000/01/01/{name}", self.earlier.transcript)
+        return {}
 
-    def take(self, event: Json) -> Reply | None:
-        # Events tell the usage only at the very end, which is too late for a budget.
-        for record in self.recorded(".codex/sessions/*/*/*/*.jsonl"):
-            if record.get("type") == "token_usage_record":
-                payload = part(record, "payload")
-                self.meter.add(_usage(part(payload, "usage"), str(payload.get("model") or "")))
+    def transcript_pattern(self) -> str:
+        return f".codex/sessions/*/*/*/rollout-*-{self.id}.jsonl"
+
+    def take(self, event: Json) -> None:
         item = part(event, "item")
         match event.get("type"):
+            case "thread.started":
+                self.id = str(event.get("thread_id"))
             case "item.completed" if item.get("type") == "agent_message":
                 self.said = str(item.get("text") or "")
             case "item.completed" if item.get("type") in TOOLS:
                 self.note_tool(item.get("command") or item.get("changes") or item["type"])
             case "turn.completed":
-                self.meter.reach(_usage(part(event, "usage")))
-                return concluded(self.said, used_tools=self.used_tools)
+                self.reply = concluded(self.said, used_tools=self.used_tools)
             case "turn.failed":
-                return _failure(str(part(event, "error").get("message")))
-        return None
+                self.reply = Reply(Outcome.UNAVAILABLE, str(part(event, "error").get("message")))
+
+    def _earlier_id(self) -> str:
+        """From the transcript's first line. One that has none fails to resume."""
+        first = self.earlier.transcript.partition(b"\n")[0] if self.earlier else b""
+        stated = str(part(parsed(first), "payload").get("id"))
+        return stated if SESSION_ID.fullmatch(stated) else "00000000-0000-0000-0000-000000000000"
 
 
-def _usage(tokens: Json, model: str = "") -> Usage:
-    return Usage(
-        input_tokens=count(tokens, "input_tokens"),
-        output_tokens=count(tokens, "output_tokens"),
-        model=model or None,
-    )
-
-
-def _failure(message: str) -> Reply:
-    """The event has no status field, so only the CLI's own opening words count."""
-    if status := STATUS.match(message):
-        return Reply(outcome_of_status(int(status[1])), message)
-    known = (kind for opening, kind in OPENINGS.items() if message.lower().startswith(opening))
-    return Reply(next(known, Outcome.UNAVAILABLE), message)
+def _server(server: McpServer) -> Json:
+    if server.url:
+        return {"url": server.url, "http_headers": launch.mcp_headers(server)}
+    return launch.mcp_program(server) | {"env_vars": list(proxy_variables({}))}
 
 
 class Codex(Vendor):

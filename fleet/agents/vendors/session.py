@@ -1,48 +1,75 @@
 """One run of a vendor's CLI, which prints a JSON event on each line."""
 
-import json
+import contextlib
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from fleet.agents import credentials, launch
+from fleet.agents.fields import parsed
+from fleet.agents.instructions import Instructions
 from fleet.agents.meter import Meter
 from fleet.agents.provider import Assignment, Reply, Spend
+from fleet.agents.relay.server import Relay
 from fleet.domain.attempt import Outcome
+from fleet.domain.conversation import TRANSCRIPT_BYTES
 from fleet.domain.document import Json
+from fleet.machine.clock import awake
 from fleet.sandbox.bench import Bench
-from fleet.sandbox.files import open_regular
-from fleet.sandbox.output import LINE_BYTES
+from fleet.sandbox.files import read_bytes
 from fleet.sandbox.process import Command, Result
 from fleet.settings import ProviderSettings
+
+EXIT_GRACE_S = 5
+SESSION_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 class Session(ABC):
     """What one vendor does differently. `assignment` is None for a probe."""
 
-    def __init__(
-        self, bench: Bench, settings: ProviderSettings, assignment: Assignment | None, meter: Meter
-    ) -> None:
-        self.bench, self.settings, self.assignment, self.meter = bench, settings, assignment, meter
-        self.scratch = bench.folder(settings.kind)
+    def __init__(self, bench: Bench, assignment: Assignment | None, meter: Meter) -> None:
+        self.bench, self.assignment, self.meter = bench, assignment, meter
+        self.settings = meter.settings
+        self.instructions = assignment.instructions if assignment else Instructions()
+        self.earlier = assignment.conversation if assignment else None
+        self.mcp_servers = self.settings.mcp_servers if assignment else {}
+        self.patience_ms = round(bench.settings.limits.attempt_s * 1000)
+        """For the program's own time limits, which must not run out before the relay's."""
+        self.scratch = bench.folder(self.settings.kind)
         self.home = self.scratch / "home"
         self.home.mkdir()
+        self.id = ""
         self.said = ""
         self.used_tools = False
-        self._read_to: dict[Path, int] = {}
+        self.reply: Reply | None = None
+        self._heard = awake()
 
     @abstractmethod
     def arguments(self) -> list[str]: ...
 
     @abstractmethod
-    def prepare(self) -> dict[str, str]:
-        """Write any settings into `home`, and return the variables to set."""
+    def prepare(self, url: str | None) -> dict[str, str]:
+        """Fill `home`, and return the variables to set. `url` is the relay's, if there is one."""
 
     @abstractmethod
-    def take(self, event: Json) -> Reply | None:
-        """A reply ends the run, whether or not the program would exit."""
+    def take(self, event: Json) -> None:
+        """Sets `id` once the program names its session, and `reply` once it has a result."""
+
+    @abstractmethod
+    def transcript_pattern(self) -> str:
+        """Where in `home` the program keeps the conversation."""
+
+    def hear(self, line: str) -> bool:
+        """True ends the program at once. One that is done gets time to write its transcript."""
+        self._heard = awake()
+        self.take(parsed(line))
+        is_needed = self.assignment and self.reply and self.reply.outcome is Outcome.DONE
+        return self.reply is not None and not is_needed
+
+    def lingers(self) -> bool:
+        """Whether it has given its result, and still does not exit."""
+        return self.reply is not None and awake() - self._heard > EXIT_GRACE_S
 
     def without_result(self, result: Result) -> Reply:
         return launch.hung(result) if result.hung else launch.crashed(result)
@@ -59,17 +86,20 @@ class Session(ABC):
         paths = [path for path in (*handed, *self.settings.mounts) if path and path.exists()]
         return list(dict.fromkeys(str(path if path.is_dir() else path.parent) for path in paths))
 
-    def recorded(self, pattern: str) -> Iterator[Json]:
-        """What is new in the program's own session files, which say more than its events."""
-        for path in self.home.glob(pattern):
-            file = open_regular(self.home, path.relative_to(self.home))
-            if file is None:
-                continue
-            with file:
-                file.seek(self._read_to.get(path, 0))
-                while (line := file.readline(LINE_BYTES)).endswith(b"\n"):
-                    self._read_to[path] = file.tell()
-                    yield _parsed(line)
+    def write(self, name: str, content: str | bytes) -> Path:
+        """Leave a file in `home`, before the program starts."""
+        (path := self.home / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def transcript(self) -> bytes | None:
+        """None if there is no regular file of it, or it is too long to keep."""
+        found = self.home.glob(self.transcript_pattern()) if SESSION_ID.fullmatch(self.id) else ()
+        for path in sorted(found):
+            content = read_bytes(self.home, path.relative_to(self.home), TRANSCRIPT_BYTES + 1)
+            if content and len(content) <= TRANSCRIPT_BYTES:
+                return content
+        return None
 
 
 class Vendor:
@@ -79,56 +109,46 @@ class Vendor:
         self.settings = settings
 
     def probe(self, bench: Bench) -> Reply:
-        session = self.session(bench, self.settings, None, Meter(self.settings))
-        return _run(session, launch.probe_command(bench, self.settings, self._argv(session)))
+        session = self.session(bench, None, Meter(self.settings))
+        argv = self._argv(session)
+        return _run(session, launch.probe_command(bench, self.settings, argv, session.scratch))
 
     def work(self, bench: Bench, assignment: Assignment, spend: Spend) -> Reply:
-        session = self.session(bench, self.settings, assignment, Meter(self.settings, spend))
+        session = self.session(bench, assignment, Meter(self.settings, spend))
         argv = self._argv(session)
-        return _run(session, launch.work_command(bench, self.settings, assignment, argv))
+        command = launch.work_command(bench, self.settings, assignment, argv, session.scratch)
+        reply = _run(session, command)
+        if reply.outcome is not Outcome.DONE:
+            return reply
+        bench.say(reply.detail)
+        return replace(reply, transcript=session.transcript())
 
     def _argv(self, session: Session) -> list[str]:
         return [*(self.settings.command or [self.settings.kind]), *session.arguments()]
 
 
-def part(node: Any, *names: str) -> Json:
-    """The object under `names`, or an empty one."""
-    for name in names:
-        node = node.get(name) if isinstance(node, dict) else None
-    return node if isinstance(node, dict) else {}
-
-
-def count(node: Json, *names: str) -> int:
-    return sum(n for name in names if isinstance(n := node.get(name), int) and 0 < n < 2**40)
-
-
-def _parsed(line: str | bytes) -> Json:
-    try:
-        return part(json.loads(line))
-    except (ValueError, RecursionError):
-        return {}
-
-
 def _run(session: Session, command: Command) -> Reply:
+    bench, settings = session.bench, session.settings
     ready = launch.with_program(command)
     if ready is None:
         return launch.not_installed(command)
-    if missing := credentials.missing_key(session.settings):
+    if missing := credentials.missing_key(settings):
         return Reply(Outcome.UNAUTHENTICATED, missing)
-    reply: Reply | None = None
-
-    def read(line: str) -> bool:
-        nonlocal reply
-        reply = session.take(_parsed(line))
-        if reply is None and session.meter.over_budget:
-            reply = Reply(Outcome.OVER_BUDGET)
-        return reply is not None
-
-    variables = {**ready.env, **session.prepare()}
-    result = session.bench.run(
-        replace(ready, env=variables, scratch=session.scratch, on_line=read, quiet=True)
-    )
-    reply = reply or session.without_result(result)
-    if session.assignment and reply.outcome is Outcome.DONE:
-        session.bench.say(reply.detail)
-    return replace(reply, usage=session.meter.total)
+    ready = replace(ready, on_line=session.hear, until=session.lingers, quiet=True)
+    with contextlib.ExitStack() as stack:
+        relay = None
+        if cloud := credentials.cloud(settings):
+            readable = [*ready.readable, *cloud.files()]
+            ready = replace(ready, env={**ready.env, **cloud.variables()}, readable=readable)
+        else:
+            relay = Relay(bench, session.meter, probe=session.assignment is None)
+            ready = launch.through_relay(ready, settings, stack.enter_context(relay))
+        variables = {**ready.env, **session.prepare(relay.url if relay else None)}
+        result = bench.run(replace(ready, env=variables))
+    reply = session.reply
+    is_done = reply and reply.outcome is Outcome.DONE
+    if relay and relay.failure and (relay.awaits_retry or not is_done):
+        reply = relay.failure
+    elif relay and relay.awaits_retry and is_done:
+        reply = Reply(Outcome.UNAVAILABLE, "its last reply broke off", outage=True)
+    return replace(reply or session.without_result(result), usage=session.meter.total)

@@ -1,0 +1,35 @@
+"""The network that a provider gets, and the one for installs of what it wrote."""
+
+from collections.abc import Callable, Collection
+
+from fleet.agents import credentials
+from fleet.sandbox.network import OPEN, Network
+from fleet.settings import ProviderSettings, Settings
+
+
+def agent_network(provider: ProviderSettings, indexes: Collection[str]) -> Network:
+    """The relay and the project's services come on top, as ports of its own loopback."""
+    if provider.network == "open":
+        return OPEN
+    cloud = credentials.cloud(provider)
+    servers = [server.url for server in provider.mcp_servers.values() if server.url]
+    own = [*provider.allow_hosts, *servers, *(cloud.hosts() if cloud else ())]
+    return Network.restricted_to([*indexes, *own])
+
+
+def install_network(
+    settings: Settings, builders: Collection[str], indexes: Callable[[], Collection[str]]
+) -> Network:
+    """Restricted once one of `builders`, who have worked on the item, is.
+
+    Before any has, it is restricted if every coder is. A host that the base needs is then named
+    before an agent is paid.
+    """
+    worked = [provider for provider in settings.providers if provider.name in builders]
+    coders = [p for p in settings.providers if p.plays("coder") and p.kind != "scaffold"]
+    agents = [provider for provider in worked if provider.kind != "scaffold"]
+    limited = [provider for provider in agents or coders if provider.network == "restricted"]
+    if not limited or (not agents and limited != coders):
+        return OPEN
+    allowed = (host for provider in limited for host in provider.allow_hosts)
+    return Network.restricted_to([*indexes(), *allowed])

@@ -1,0 +1,200 @@
+"""The relay of one attempt. It listens on the worker's loopback until the attempt ends."""
+
+import contextlib
+import secrets
+import socketserver
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import Self
+from urllib.parse import urlsplit
+
+from fleet.agents import credentials
+from fleet.agents.meter import Meter
+from fleet.agents.provider import Reply
+from fleet.agents.relay.client import Client, end_to_end
+from fleet.agents.relay.exchange import Exchange
+from fleet.agents.relay.faults import Fault
+from fleet.agents.relay.request import Request
+from fleet.agents.relay.retries import Retries
+from fleet.agents.relay.upstream import client_for
+from fleet.agents.tally import Tally
+from fleet.domain.attempt import Outcome
+from fleet.sandbox.bench import Bench
+
+PROBE_RETRY_S = 4
+
+_CREDENTIAL_HEADERS = ("authorization", "x-api-key", "x-goog-api-key", "api-key")
+
+
+class Relay:
+    """Use it as a context manager. Its tokens die with the block."""
+
+    def __init__(self, bench: Bench, meter: Meter, *, probe: bool = False) -> None:
+        limits, held = bench.settings.limits, credentials.secrets(meter.settings)
+        self.tokens = {variable: f"fleet-{secrets.token_hex(20)}" for variable in held}
+        """What the agent gets in place of each credential, by the variable that it looks in."""
+        self.failure: Reply | None = None
+        """Why the attempt must end. Once it is set, every request is refused."""
+        self.cuts = 0
+        """How many replies broke off after the agent had their beginning."""
+        self.awaits_retry = False
+        """The last reply broke off, and no whole one has come since."""
+        self._secrets = {self.tokens[variable]: secret for variable, secret in held.items()}
+        self._bench, self._meter, self._probe = bench, meter, probe
+        retry_s = min(limits.retry_s, PROBE_RETRY_S) if probe else limits.retry_s
+        self._retries = Retries(retry_s, limits.stall_s)
+        self._upstream = credentials.endpoint(meter.settings)
+        self._prefix = urlsplit(self._upstream).path
+        self._models_that_answered: set[str] = set()
+        self._serving: dict[Client, Callable[[], None]] = {}
+        self._closed = threading.Event()
+        self._bookkeeper = ThreadPoolExecutor(1, "relay")
+        self._failed_booking: Future[None] | None = None
+
+    def __enter__(self) -> Self:
+        self._http = client_for(self._upstream)
+        self._server = _Server(self)
+        self.port = self._server.server_address[1]
+        self.url = f"http://127.0.0.1:{self.port}{self._prefix}"
+        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self._closed.set()
+        for client, book in self._serving.copy().items():
+            client.hang_up()
+            book()
+        self._server.shutdown()
+        self._server.server_close()
+        self._bookkeeper.shutdown()
+        self._http.close()
+        if self._failed_booking and not error:
+            self._failed_booking.result()  # The ledger's refusal is for the stage to handle.
+
+    def busy(self) -> bool:
+        """Whether a request is under way. The relay's own limits bound how long that lasts."""
+        return bool(self._serving)
+
+    def failed(self) -> bool:
+        return self.failure is not None
+
+    def serve(self, client: Client) -> None:
+        client.connection.settimeout(self._bench.settings.limits.stall_s)
+        try:
+            body = client.read_body()
+        except ValueError as error:
+            return client.refuse(413, str(error))
+        headers = self._authorized(end_to_end(client.headers.items()))
+        if headers is None or self._closed.is_set():
+            return client.refuse(401, "This token is not good at this relay.")
+        path, _, query = client.path.partition("?")
+        request = Request(client.command, path.removeprefix(self._prefix), query, headers, body)
+        if not request.allowed:
+            return client.refuse(404, "The relay passes on only requests for a model's reply.")
+        try:
+            return self._relay(client, request)
+        finally:
+            self._serving.pop(client, None)
+
+    def _authorized(self, headers: dict[str, str]) -> dict[str, str] | None:
+        """The headers with the real credential for each token. None if they hold no token."""
+        real = {}
+        for name in _CREDENTIAL_HEADERS:
+            scheme, _, given = headers.pop(name, "").rpartition(" ")
+            for token, secret in self._secrets.items():
+                if secrets.compare_digest(given, token):
+                    real[name] = f"Bearer {secret}" if scheme else secret
+        return {**headers, **real, "accept-encoding": "identity"} if real else None
+
+    def _relay(self, client: Client, request: Request) -> None:
+        while not (client.gone or self._closed.is_set()):
+            if request.api and self._meter.over_budget:
+                self.failure = self.failure or Reply(Outcome.OVER_BUDGET)
+            if self.failure:
+                return client.refuse(400, self.failure.detail or "The budget is spent.")
+            silence_s = self._retries.silence_s
+            fault = self._try(client, request, silence_s)
+            if fault is None:
+                return client.end()
+            if self._closed.is_set():
+                break
+            is_needed = request.api and not self._is_side_model(request, fault)
+            pause_s = self._retries.pause_s(fault, silence_s) if is_needed else None
+            if pause_s is not None:
+                self._bench.say(f"Model request failed ({fault.detail}); again in {pause_s:.1f} s")
+                self._closed.wait(pause_s)
+            elif is_needed:
+                self.failure = self.failure or _reply(fault)
+            if client.begun:
+                return self._cut(client, request)
+            if pause_s is None:
+                return client.refuse(fault.status, fault.detail)
+        return None
+
+    def _try(self, client: Client, request: Request, silence_s: float) -> Fault | None:
+        tally = Tally(self._meter, request.api or "chat")
+        book = self._serving[client] = partial(self._book, tally, request)
+        exchange = Exchange(client, tally, book, credentials.hidden(self._secrets.values()))
+        url = self._upstream + request.path + (request.query and f"?{request.query}")
+        sent = self._http.build_request(
+            request.method, url, headers=request.headers, content=request.body
+        )
+        try:
+            return exchange.run(self._http, sent, silence_s)
+        finally:
+            if request.api and tally.whole:
+                self._retries.succeeded(exchange.longest_gap_s)
+                self._models_that_answered.add(request.model)
+                self.awaits_retry = False
+
+    def _is_side_model(self, request: Request, fault: Fault) -> bool:
+        """A key may lack the right to a sub-agent's model, and still be good for the main one."""
+        answered = self._models_that_answered
+        return fault.status in (401, 403) and bool(answered) and request.model not in answered
+
+    def _cut(self, client: Client, request: Request) -> None:
+        """Half a reply cannot be replayed, so end it in the way that makes the agent ask again."""
+        self.cuts += 1
+        self.awaits_retry = True
+        if request.api == "gemini":
+            # Its CLI gives up on a broken connection, and takes a clean end for a whole reply.
+            client.send(b"data: {")
+            client.end()
+
+    def _book(self, tally: Tally, request: Request) -> None:
+        """One thread books, and only until the attempt ends."""
+        if self._probe or not (request.api and tally.unbooked):
+            return
+        try:
+            booking = self._bookkeeper.submit(tally.book, request.model)
+        except RuntimeError:
+            return
+        if booking.exception():
+            self._failed_booking = booking
+            self.failure = Reply(Outcome.INTERRUPTED, "The usage could not be booked.")
+
+
+def _reply(fault: Fault) -> Reply:
+    return Reply(fault.outcome, fault.detail, retry_after_s=fault.retry_after_s, outage=True)
+
+
+class _Handler(Client):
+    server: "_Server"
+
+    def do_POST(self) -> None:
+        self.close_connection = True
+        with contextlib.suppress(OSError):  # The agent hung up.
+            self.server.relay.serve(self)
+
+    do_GET = do_POST
+
+
+class _Server(socketserver.ThreadingTCPServer):
+    daemon_threads = True
+    request_queue_size = 128
+
+    def __init__(self, relay: Relay) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.relay = relay

@@ -1,0 +1,201 @@
+"""The relay, with a plain HTTP client as the agent and the loopback stand-in as the model."""
+
+import contextlib
+import json
+import time
+
+import httpx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fleet.agents.meter import Meter
+from fleet.agents.relay import retries
+from fleet.agents.relay.events import Events
+from fleet.agents.relay.faults import fault_of_answer
+from fleet.agents.relay.server import Relay
+from fleet.domain.attempt import Outcome
+from tests.support.model_events import INPUT_TOKENS, OUTPUT_TOKENS
+from tests.support.model_server import Drop, Fail, Hang, InTurn, ModelServer, Say, Slowly
+from tests.support.repos import make_bench
+
+KEY = "made-up-key-0123456789"
+PATHS = {
+    "messages": "/messages",
+    "responses": "/responses",
+    "chat": "/chat/completions",
+    "gemini": "/models/gemini-2.5-pro:streamGenerateContent?alt=sse",
+}
+
+
+class Agent:
+    def __init__(self, relay, meter, model):
+        self.relay, self.meter, self.requests = relay, meter, model.requests
+
+    def ask(self, path="/messages", token=None, model="stand-in", **options):
+        headers = {"authorization": f"Bearer {token or self.relay.tokens['OPENAI_API_KEY']}"}
+        options = options or {"json": {"model": model}}
+        url = self.relay.url + path
+        return httpx.post(
+            url, headers=headers, timeout=60, trust_env=False, verify=False, **options
+        )
+
+
+@pytest.fixture
+def start(tmp_path, monkeypatch):
+    monkeypatch.setenv("MODEL_KEY", KEY)
+    monkeypatch.setattr(retries, "FIRST_PAUSE_S", 0.01)
+
+    @contextlib.contextmanager
+    def started(*moves, limits=None, spend=lambda _: True, **entry):
+        with ModelServer(InTurn(moves)) as model:
+            entry |= {"name": "a", "kind": "api", "model": "m", "api_key_env": "MODEL_KEY"}
+            providers = [entry | {"base_url": model.url}]
+            bench = make_bench(tmp_path, providers=providers, limits=limits or {})
+            meter = Meter(bench.settings.providers[0], spend)
+            with Relay(bench, meter) as relay:
+                yield Agent(relay, meter, model)
+
+    return started
+
+
+def test_a_token_is_good_at_its_own_relay_while_that_lasts(start):
+    with start(Say("hi")) as agent, start(Say("hi")) as other:
+        token = agent.relay.tokens["OPENAI_API_KEY"]
+        assert '"hi"' in agent.ask().text
+        assert [(each.path, each.key) for each in agent.requests] == [("/v1/messages", KEY)]
+        assert token not in str(agent.requests)
+        assert (other.ask(token=token).status_code, other.requests) == (401, [])
+    with pytest.raises(httpx.ConnectError):
+        agent.ask()
+
+
+@pytest.mark.parametrize("path", ["/files", "/messages/batches", "/models/%2e%2e/x:countTokens"])
+def test_a_token_opens_nothing_but_the_model(start, path):
+    with start(Say("hi")) as agent:
+        assert (agent.ask(path).status_code, agent.requests) == (404, [])
+
+
+def test_a_request_in_chunks_arrives_whole(start):
+    with start(Say("hi")) as agent:
+        agent.ask(content=iter([b'{"model":', b' "m"}']))
+    assert agent.requests[0].text == '{"model": "m"}'
+
+
+def test_blips_before_the_first_event_never_reach_the_agent(start):
+    blips = (Fail(529), Fail(429), Fail(500), Drop(), Drop(error=True), Hang())
+    with start(*blips, Say("hi"), limits={"stall_s": 2}) as agent:
+        answer = agent.ask()
+    assert (answer.text.count("event: message_start"), len(agent.requests)) == (1, len(blips) + 1)
+    assert agent.meter.total.total_tokens == INPUT_TOKENS + OUTPUT_TOKENS
+
+
+@pytest.mark.parametrize("fault", [Drop(2), Drop(4)])
+def test_a_reply_that_breaks_off_is_never_passed_as_whole(start, fault):
+    with start(fault, Say("hi")) as agent:
+        with pytest.raises(httpx.RemoteProtocolError):
+            agent.ask()
+        assert '"hi"' in agent.ask().text
+    assert agent.meter.total.input_tokens == 2 * INPUT_TOKENS
+
+
+def test_a_short_rate_limit_is_waited_out(start):
+    with start(Fail(429, retry_after=1), Say("hi")) as agent:
+        began = time.monotonic()
+        assert agent.ask().status_code == 200
+        assert time.monotonic() - began >= 1
+
+
+def test_a_slow_reply_outlasts_the_stall_limit(start):
+    with start(Slowly(Say("hi"), 2.5, 0.1), limits={"stall_s": 2}) as agent:
+        assert ('"hi"' in agent.ask().text, len(agent.requests)) == (True, 1)
+
+
+@pytest.mark.parametrize(
+    ("move", "outcome", "requests"),
+    [
+        (Fail(401, message=f"bad key {KEY}"), Outcome.UNAUTHENTICATED, 1),
+        (Fail(429, message="insufficient_quota"), Outcome.UNAUTHENTICATED, 1),
+        (Fail(429, retry_after=3600), Outcome.RATE_LIMITED, 1),
+        (Hang(), Outcome.HUNG, 2),
+        (Fail(529), Outcome.UNAVAILABLE, None),
+    ],
+)
+def test_a_lasting_failure_ends_the_attempt(start, move, outcome, requests):
+    with start(move, limits={"stall_s": 1, "retry_s": 0.5}) as agent:
+        answer, sent = agent.ask(), len(agent.requests)
+        assert (answer.is_error, agent.ask().is_error, len(agent.requests)) == (True, True, sent)
+    assert agent.relay.failure.outcome is outcome
+    assert sent == requests if requests else sent > 1
+    assert KEY not in answer.text + agent.relay.failure.detail
+
+
+def test_the_agents_own_mistake_and_a_forbidden_side_model_end_nothing(start):
+    with start(Say("hi"), Fail(400, message=f"too long {KEY}"), Fail(403)) as agent:
+        answers = [agent.ask(), agent.ask(), agent.ask(model="side")]
+        assert [each.status_code for each in answers] == [200, 400, 403]
+        assert "too long [redacted]" in answers[1].text and not agent.relay.failure
+        agent.ask()
+    assert agent.relay.failure.outcome is Outcome.UNAUTHENTICATED
+
+
+@pytest.mark.parametrize("api", PATHS)
+def test_cached_tokens_have_their_own_price(start, api):
+    own = {"input": 1000, "output": 5000, "cache_read": 100}
+    costs = []
+    for prices in ({}, {f"usd_per_million_{name}": usd for name, usd in own.items()}):
+        with start(Say("hi"), Say("hi", cached=80), **prices) as agent:
+            agent.ask(PATHS[api])
+            fresh = agent.meter.total.cost_usd
+            agent.ask(PATHS[api])
+        costs.append((fresh, agent.meter.total.cost_usd - fresh))
+        assert agent.meter.total.input_tokens == 2 * INPUT_TOKENS
+        assert agent.meter.total.output_tokens == 2 * OUTPUT_TOKENS
+    assert 0 < costs[0][1] < costs[0][0]
+    assert costs[1] == pytest.approx((0.2, 0.128))
+
+
+@pytest.mark.parametrize(
+    ("prices", "usd"),
+    [
+        ({}, 20 * 3 + 80 * 0.3 + 20 * 15),
+        ({"usd_per_million_output": 1}, 20 * 3 + 80 * 0.3 + 20 * 1),
+        ({"usd_per_million_input": 1}, 100 * 1 + 20 * 15),
+        ({"usd_per_million_input": 0, "usd_per_million_output": 0}, 0),
+    ],
+)
+def test_each_of_the_users_prices_replaces_the_listed_one(start, prices, usd):
+    with start(Say("hi", cached=80), **prices) as agent:
+        agent.ask()
+    assert agent.meter.total.cost_usd == pytest.approx(usd / 1e6)
+
+
+def test_the_request_after_the_budget_is_refused(start):
+    left = iter([True, False])
+    with start(Say("hi"), spend=lambda _: next(left)) as agent:
+        assert [agent.ask().status_code for _ in range(3)] == [200, 200, 400]
+    assert (len(agent.requests), agent.relay.failure.outcome) == (2, Outcome.OVER_BUDGET)
+
+
+def test_a_ledger_that_refuses_the_booking_stops_the_agent_and_the_stage(start):
+    def spend(_):
+        raise LookupError("the lease is lost")
+
+    with pytest.raises(LookupError), start(Say("hi"), spend=spend) as agent:
+        assert [agent.ask().status_code for _ in range(2)] == [200, 400]
+
+
+def test_googles_delay_is_read_from_the_body():
+    body = json.dumps({"error": {"details": [{"@type": "x"}, {"retryDelay": "34.5s"}]}})
+    assert fault_of_answer(429, {}, body).retry_after_s == 34.5
+
+
+@given(st.sampled_from([b"\n", b"\r\n"]), st.lists(st.integers(1, 9), min_size=60, max_size=60))
+def test_events_come_whole_however_the_stream_is_cut(newline, sizes):
+    stream = (b"event: a" + newline + b"data: {}" + newline * 2) * 2
+    events, passed, at = Events(), b"", 0
+    for size in sizes:
+        passed += events.take(stream[at : at + size])
+        at += size
+        assert len(passed) == min(at, len(stream)) // (len(stream) // 2) * (len(stream) // 2)
+    assert passed == stream

@@ -1,0 +1,22 @@
+"""A tiny MCP server on standard input and output. Its one tool is described by $TOOL_MARK."""
+
+import json
+import os
+import sys
+
+for line in sys.stdin:
+    asked = json.loads(line)
+    tool = {"name": "lookup", "inputSchema": {"type": "object", "properties": {}}}
+    results = {
+        "initialize": {
+            "protocolVersion": asked.get("params", {}).get("protocolVersion"),
+            "capabilities": {"tools": {}},
+            "serverInfo": {"name": "docs", "version": "1"},
+        },
+        "tools/list": {"tools": [tool | {"description": os.environ["TOOL_MARK"]}]},
+        "tools/call": {"content": [{"type": "text", "text": "looked up"}]},
+    }
+    if "id" in asked:
+        known = {"result": results[asked["method"]]} if asked["method"] in results else None
+        answer = known or {"error": {"code": -32601, "message": "no such method"}}
+        print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **answer}), flush=True)
