@@ -4,9 +4,12 @@ import subprocess
 
 import pytest
 
+from fleet.client.doctor import examine
+from fleet.domain.lifecycle import Stage
+from fleet.sandbox.process import Command
 from fleet.testing import ScriptedAgent, Turn
 from tests.support.counter import BASE, criterion, feature
-from tests.support.repos import commit_files, git, make_repo, write_files
+from tests.support.repos import commit_files, git, make_bench, make_repo, write_files
 from tests.support.stages import Stages
 
 AUTHOR = "Shop Bot <bot@example.com>"
@@ -87,3 +90,24 @@ def test_the_agents_own_token_never_lands(tmp_path, repo, monkeypatch):
     history = git(repo, "log", "--all", "--patch")
     assert "Tried with [redacted]." in history
     assert token not in history + repr(item) + repr(agent.calls("fixer"))
+
+
+def test_a_key_that_cannot_sign_is_found_by_doctor_and_before_an_agent_is_paid(tmp_path, repo, key):
+    agent = ScriptedAgent(tmp_path / "agent", coder=[Turn(write=feature())])
+    line = line_with(tmp_path, repo, agent, git={"signing_key": key})
+
+    def doctor():
+        return next(check for check in examine(line.fleet) if check.name == "commits")
+
+    assert doctor().status == "ok"
+    key.write_text("damaged")
+    assert (doctor().status, str(key) in doctor().detail) == ("failed", True)
+    item = line.drive("one", until=Stage.VERIFY)
+    assert (item.state, item.reason, agent.calls()) == ("blocked_environment", "signing_failed", [])
+
+
+def test_no_sandbox_can_read_the_signing_key(tmp_path, key):
+    with make_bench(tmp_path, git={"signing_key": key}) as bench:
+        command = Command(f"cat {key} {key}.pub", bench.folder("work"), readable=[tmp_path])
+        output = bench.run(command).output
+    assert "ssh-ed25519" in output and "PRIVATE" not in output and "redacted" not in output
