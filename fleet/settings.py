@@ -405,7 +405,7 @@ def _anchored(stated: dict[str, Any], folder: Path) -> dict[str, Any]:
             program = place(words[0]) if "/" in str(words[0]) else words[0]
             entry["command"] = [program, *map(script, words[1:])]
         if isinstance(servers := entry.get("mcp_servers"), dict):
-            placed["mcp_servers"] = {name: provider(server) for name, server in servers.items()}
+            entry["mcp_servers"] = {name: provider(server) for name, server in servers.items()}
         return entry
 
     def placed(entry: Any, *names: str) -> Any:

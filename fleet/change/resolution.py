@@ -20,7 +20,7 @@ def base_change(history: History, old_base: str, head: str, new_base: str) -> Ba
     """Taken before the conflict is resolved, since the old commits may be gone afterwards."""
     moved, own = history.changes(old_base, new_base), history.changes(old_base, head)
     own_by_origin = {file.old_path or file.path: file for file in own}
-    overlaps = {}
+    overlaps: dict[str, Overlap] = {}
     for file in moved:
         if ours := own_by_origin.get(file.old_path or file.path):
             [base_edit], [own_edit] = (file_edits(history, [f]).values() for f in (file, ours))

@@ -13,7 +13,7 @@ from fleet.domain.failure import BadInput
 from fleet.settings import Settings, load_settings
 
 if TYPE_CHECKING:
-    from fleet.domain.brief import Brief
+    from fleet.intake.brief import Brief
 
 
 @dataclass

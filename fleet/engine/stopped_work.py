@@ -2,6 +2,7 @@
 
 import contextlib
 import secrets
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -48,7 +49,7 @@ def publish_pending(runtime: Runtime) -> None:
     for item in due:
         holder = Unleased(runtime.ledger, item)
         with contextlib.suppress(items.LeaseLost):
-            if holder.write(lambda db, holder=holder: _take_turn(db, holder.item)):
+            if holder.write(partial(_take_turn, item=item)):
                 publish(runtime.settings, holder)
 
 

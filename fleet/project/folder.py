@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Self
 
 from fleet.git.checkout import Checkout
 
@@ -30,7 +29,7 @@ class Folder:
     def __init__(self, checkout: Checkout, path: str = ".") -> None:
         self.checkout, self.path = checkout, posixpath.normpath(path)
         self.prefix = "" if self.path == "." else f"{self.path}/"
-        self._known: dict[str, Self] = {self.path: self}
+        self._known: dict[str, Folder] = {self.path: self}
 
     @cached_property
     def files(self) -> frozenset[str]:
@@ -49,22 +48,22 @@ class Folder:
         """Where the folder is on disk."""
         return self.checkout.path / self.path
 
-    def at(self, path: str) -> Self:
+    def at(self, path: str) -> "Folder":
         """Another folder, by its path from the repository's root."""
         path = posixpath.normpath(path)
         if path not in self._known:
-            self._known[path] = type(self)(self.checkout, path)
+            self._known[path] = Folder(self.checkout, path)
             self._known[path]._known = self._known
         return self._known[path]
 
-    def upwards(self) -> Iterator[Self]:
+    def upwards(self) -> Iterator["Folder"]:
         """Itself, then each folder above it as far as the repository's root."""
         yield self
         yield from (self.at(str(parent)) for parent in PurePosixPath(self.path).parents)
 
-    def without(self, folders: Iterable[str]) -> Self:
+    def without(self, folders: Iterable[str]) -> "Folder":
         """The same folder, less the files in some folders below it."""
-        view, hidden = type(self)(self.checkout, self.path), tuple(f"{name}/" for name in folders)
+        view, hidden = Folder(self.checkout, self.path), tuple(f"{name}/" for name in folders)
         view._known = self._known
         view.files = frozenset(name for name in self.files if not name.startswith(hidden))
         return view
@@ -82,7 +81,7 @@ class Folder:
         """Whether a path from the repository's root lies in this folder."""
         return path.startswith(self.prefix)
 
-    def lists(self, patterns: Iterable[object], member: Self) -> bool:
+    def lists(self, patterns: Iterable[object], member: "Folder") -> bool:
         """Whether a workspace's glob patterns name `member`. One that starts with `!` excludes."""
         name, listed = self.local(member.path), False
         for pattern in map(str, patterns):

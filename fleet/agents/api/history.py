@@ -81,7 +81,7 @@ class History:
             return
         parts = [
             replace(part, content=LEFT_OUT)
-            if isinstance(part, ToolReturnPart) and len(str(part.content)) > len(LEFT_OUT)
+            if type(part) is ToolReturnPart and len(str(part.content)) > len(LEFT_OUT)
             else part
             for part in message.parts
         ]

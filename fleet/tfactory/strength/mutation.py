@@ -58,7 +58,8 @@ class MutationTesting:
         self._control = self._test(together(list(tests.values())), self._left_s)
         if self._control.hung or not self._control.having("passed"):
             return self._unjudged("the tests of the changed lines did not pass alone in its time")
-        killed, survivors = 0, []
+        killed = 0
+        survivors: list[Mutant] = []
         for mutant in planned:
             is_settled = killed >= self._minimum * len(planned)
             if self._left_s <= 0 or (is_settled and killed + len(survivors) >= ENOUGH_TO_PASS):
