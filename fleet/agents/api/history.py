@@ -80,8 +80,8 @@ class History:
         if isinstance(message, ModelResponse) or message is self._task:
             return
         parts = [
-            replace(part, content=LEFT_OUT)
-            if type(part) is ToolReturnPart and len(str(part.content)) > len(LEFT_OUT)
+            ToolReturnPart(part.tool_name, LEFT_OUT, part.tool_call_id)
+            if isinstance(part, ToolReturnPart) and len(str(part.content)) > len(LEFT_OUT)
             else part
             for part in message.parts
         ]
