@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from fleet.agents.instructions import read_instructions
 from fleet.agents.prompts import render_prompt
 from fleet.agents.provider import Assignment
 from fleet.aifactory.committing import Committer
@@ -12,6 +13,7 @@ from fleet.change.model import Change, Policy
 from fleet.change.secrets import secrets
 from fleet.domain.attempt import Role
 from fleet.domain.contract import Contract, Lane
+from fleet.domain.conversation import Conversation
 from fleet.domain.evidence import Finding, Handback
 from fleet.domain.failure import EnvironmentBlocked, Halt
 from fleet.domain.lifecycle import Stage
@@ -114,6 +116,9 @@ def _build(job: Job, contract: Contract, checkout: Checkout, committer: Committe
         contract=contract,
         handback=_hand_over(job, handback) if handback else None,
         readable=[pages] if pages else [],
+        instructions=read_instructions(checkout, item.base_commit),
+        conversation=job.documents.find(Conversation) if handback else None,
+        summary=committer.build.words if handback else "",
     )
 
     def save() -> None:
@@ -125,6 +130,10 @@ def _build(job: Job, contract: Contract, checkout: Checkout, committer: Committe
     try_signing(bench)
     turn = job.crew.run(assignment, tier=item.tier, save=save)
     committer.record_words(role, turn.reply.detail)
+    if turn.conversation:
+        job.documents.keep(turn.conversation)
+    else:
+        job.documents.drop(Conversation)  # An earlier one knows nothing of this turn.
 
 
 def _hand_over(job: Job, handback: Handback) -> Path:

@@ -35,10 +35,13 @@ class Build(Stored, stored_as="Build"):
     remarks: tuple[str, ...] = ()
 
     @property
-    def summary(self) -> str | None:
+    def words(self) -> str:
         repair = f"After the last repair: {self.fixer_said}" if self.fixer_said else ""
-        words = f"{self.coder_said}\n\n{repair}".strip()
-        return f"The builder's own words, unverified: {words}" if words else None
+        return f"{self.coder_said}\n\n{repair}".strip()
+
+    @property
+    def summary(self) -> str | None:
+        return f"The builder's own words, unverified: {self.words}" if self.words else None
 
     @property
     def notes(self) -> tuple[str, ...]:

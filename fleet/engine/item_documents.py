@@ -23,6 +23,9 @@ class ItemDocuments:
     def keep(self, document: Stored) -> None:
         self._lease.write(lambda db: documents.keep(db, self._lease.item.id, document))
 
+    def drop(self, kind: type[Stored]) -> None:
+        self._lease.write(lambda db: documents.drop(db, self._lease.item.id, kind))
+
     def contract(self) -> Contract:
         """The contract, once its signature has been checked."""
         stored = self._lease.read(lambda db: documents.stored(db, self._lease.item.id, Contract))

@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import Field
 
 from fleet.agents.crew import Crew
+from fleet.agents.instructions import read_instructions
 from fleet.agents.prompts import render_template
 from fleet.agents.provider import Assignment
 from fleet.domain.document import Document
@@ -65,7 +66,8 @@ def onboard(bench: Bench, repo: str, base: Checkout, crew: Crew, file: Path | No
 def _proposal(bench: Bench, crew: Crew, base: Checkout, last: str, rejection: str) -> str | None:
     outbox, copy = bench.folder("outbox"), base.copy()
     prompt = render_template("onboard", outbox=outbox, last=last, rejection=rejection)
-    turn = crew.run(Assignment("planner", "onboard", prompt, copy.path, outbox))
+    team = read_instructions(base)
+    turn = crew.run(Assignment("planner", "onboard", prompt, copy.path, outbox, instructions=team))
     in_place = read_text(copy.path, PROJECT_FILE)
     edited = in_place if in_place != base.read(PROJECT_FILE) else None
     printed = "".join(_FENCED.findall(turn.reply.detail)[-1:])

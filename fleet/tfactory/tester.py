@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from pydantic import ValidationError
 
 from fleet.agents.crew import Crew
+from fleet.agents.instructions import read_instructions
 from fleet.agents.outbox import read_outbox
 from fleet.agents.prompts import render_prompt
 from fleet.agents.provider import Assignment
@@ -200,6 +201,7 @@ class Tester:
             checkout=self._base.source.copy(self._base.commit).path,
             outbox=outbox,
             readable=[pages] if pages else [],
+            instructions=read_instructions(self._base.source, self._base.commit),
         )
         self._crew.run(assignment, avoid=self._avoid)
         return (read_outbox(outbox, ANSWER) or "").strip()
