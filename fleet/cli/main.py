@@ -8,7 +8,17 @@ from typing import Annotated
 
 import typer
 
-from fleet.cli import drill, project, reporting, running, serving, setup, standalone, steering
+from fleet.cli import (
+    calibration,
+    drill,
+    project,
+    reporting,
+    running,
+    serving,
+    setup,
+    standalone,
+    steering,
+)
 from fleet.cli.options import Config, Json, session
 from fleet.cli.terminal import errors, plain
 from fleet.client.run import FleetNotRunning
@@ -23,7 +33,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (running, serving, reporting, steering, standalone, project, setup, drill):
+_GROUPS = (running, serving, reporting, steering, standalone, calibration, project, setup, drill)
+for commands in _GROUPS:
     app.add_typer(commands.app)
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from fleet.cli.options import Config, Json, session
-from fleet.cli.terminal import errors, plain, print_json
+from fleet.cli.terminal import errors, narrate, plain, print_json
 from fleet.domain.brief import Commands
 from fleet.domain.failure import BadInput
 
@@ -40,7 +40,7 @@ def onboard(
     if output and (output.is_dir() or not output.absolute().parent.is_dir()):
         raise BadInput("--output must name a file in a folder that exists", str(output))
     result = repositories.onboard(
-        session.settings(), repo, ref, project, _narrate if verbose else None
+        session.settings(), repo, ref, project, narrate if verbose else None
     )
     if session.as_json:
         print_json(result.as_json())
@@ -81,7 +81,7 @@ def start(
     from fleet.client import repositories
 
     commands = Commands(install=install, serve=serve)
-    wanted = (repo, ref, project, commands, port, _narrate if verbose else None)
+    wanted = (repo, ref, project, commands, port, narrate if verbose else None)
     with (
         contextlib.suppress(KeyboardInterrupt),
         repositories.started(session.settings(), *wanted) as service,
@@ -94,7 +94,3 @@ def start(
             time.sleep(0.2)
         errors.print(plain(f"The service ended.\n{service.output[-2000:]}"))
         raise typer.Exit(1)
-
-
-def _narrate(text: str) -> None:
-    errors.print(plain(text, "dim"), end="")

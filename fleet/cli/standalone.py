@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -11,15 +12,20 @@ from rich.text import Text
 
 from fleet.cli.display import evidence_folder
 from fleet.cli.options import Config, Json, Key, OneBrief, Repo, read_briefs, session
-from fleet.cli.terminal import errors, output, plain, print_json
+from fleet.cli.project import Ref, Verbose
+from fleet.cli.terminal import narrate, output, plain, print_json
 from fleet.domain.failure import BadInput
 from fleet.domain.verification import Verdict
 
 app = typer.Typer()
 
-Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Show what runs, as it runs.")]
 _STYLES = {"pass": "green", "passed": "green", "fail": "red", "failed": "red", "broken": "red"}
 _MAX_CONTRACT_BYTES = 50_000_000
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    MARKDOWN = "markdown"
 
 
 @app.command()
@@ -41,20 +47,38 @@ def plan(brief: OneBrief, repo: Repo = None, config: Config = None, as_json: Jso
 
 @app.command()
 def verify(
-    brief: OneBrief,
+    brief: Annotated[
+        str | None, typer.Argument(metavar="[BRIEF]", help="Needed only without --base.")
+    ] = None,
     repo: Repo = None,
-    ref: Annotated[str | None, typer.Option(help="A branch, tag or commit.")] = None,
+    ref: Ref = None,
+    base: Annotated[
+        str | None, typer.Option(help="Judge what --ref changes since it left this branch.")
+    ] = None,
+    form: Annotated[
+        Format, typer.Option("--format", case_sensitive=False, help="Markdown suits a comment.")
+    ] = Format.TEXT,
     verbose: Verbose = False,
     config: Config = None,
     as_json: Json = False,
 ) -> None:
-    """TFactory alone: judge anybody's committed code against a brief."""
+    """TFactory alone: judge anybody's change, or committed code against a brief."""
     from fleet.client import standalone
+    from fleet.forge.verdict_comment import verdict_comment
 
-    wanted = read_briefs([brief], repo)[0]
-    verdict = standalone.verify(session.settings(), wanted, ref, _narrate if verbose else None)
+    wanted = None if brief is None else read_briefs([brief], repo)[0]
+    say = narrate if verbose else None
+    if base is not None:
+        repo = (wanted.repo if wanted else repo) or "."
+        verdict = standalone.verify_change(session.settings(), repo, base, ref, wanted, say)
+    elif wanted:
+        verdict = standalone.verify(session.settings(), wanted, ref, say)
+    else:
+        raise BadInput("Give a brief, or --base to judge a change without one.")
     if session.as_json:
         print_json(verdict.as_json())
+    elif form is Format.MARKDOWN:
+        print(verdict_comment(verdict), end="")
     else:
         _print_verdict(verdict)
     raise typer.Exit(verdict.verdict != "pass")
@@ -67,7 +91,7 @@ def replay(
     """Run a delivered item's proofs again, on the base and on its commit, with no model."""
     from fleet.client import standalone
 
-    receipt = standalone.replay(session.fleet(), key, _narrate if verbose else None)
+    receipt = standalone.replay(session.fleet(), key, narrate if verbose else None)
     if session.as_json:
         print_json(receipt.as_json())
     else:
@@ -114,10 +138,6 @@ def _read_json(path: Path) -> object:
         raise BadInput(f"is not JSON: {error}", str(path)) from None
 
 
-def _narrate(text: str) -> None:
-    errors.print(plain(text, "dim"), end="")
-
-
 def _coloured(word: str) -> Text:
     return plain(word, _STYLES.get(word, ""))
 
@@ -132,7 +152,8 @@ def _table(headings: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> Table:
 def _print_verdict(verdict: Verdict) -> None:
     traces = verdict.verification.traceability
     rows = [(t.ac_id, t.status, t.shows or "", t.ac_text) for t in traces]
-    output.print(_table(("id", "status", "shows", "criterion"), rows), soft_wrap=False)
+    if rows:
+        output.print(_table(("id", "status", "shows", "criterion"), rows), soft_wrap=False)
     for finding in verdict.findings:
         output.print(plain(f"\n{finding.signature}", "bold red"))
         for label in ("sent", "expected", "observed"):

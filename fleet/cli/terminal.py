@@ -27,6 +27,10 @@ def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
+def narrate(text: str) -> None:
+    errors.print(plain(text, "dim"), end="")
+
+
 def print_json(document: Any) -> None:
     if isinstance(document, BaseModel):
         document = document.model_dump(mode="json")

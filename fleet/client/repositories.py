@@ -2,13 +2,12 @@
 
 import contextlib
 import errno
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from fleet.agents.accounting import MemoryAccounts
 from fleet.agents.crew import Crew
-from fleet.client.standalone import Say, local_bench
+from fleet.client.standalone import Say, local_bench, located
 from fleet.domain.brief import Commands
 from fleet.domain.failure import BadInput, Halt
 from fleet.git.checkout import Checkout
@@ -58,6 +57,5 @@ def started(
 
 
 def _cloned(bench: Bench, repo: str, ref: str | None) -> tuple[str, Checkout]:
-    if ":" not in repo.partition("/")[0]:
-        repo = os.path.normpath(Path(repo).expanduser().absolute())
+    repo = located(repo)
     return repo, Checkout.clone(bench, repo, ref or default_branch(bench, repo))

@@ -1,9 +1,11 @@
 """One factory's work in this process, with no worker and no queue."""
 
 import contextlib
+import os
 import secrets
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fleet.agents.accounting import MemoryAccounts
@@ -23,8 +25,11 @@ from fleet.engine.work_storage import check_out
 from fleet.engine.workspaces import workspace
 from fleet.git.checkout import Checkout
 from fleet.git.remote import default_branch
+from fleet.git.revisions import pinned
 from fleet.ledger import documents, facts
 from fleet.pfactory.planning import make_contract
+from fleet.pfactory.without_brief import contract_without_brief
+from fleet.project.baseline import measure_baseline
 from fleet.sandbox.bench import Bench, Unwatched
 from fleet.settings import Settings
 
@@ -51,6 +56,12 @@ def local_bench(settings: Settings, say: Say | None = None) -> Iterator[Bench]:
         yield bench
 
 
+def located(repo: str) -> str:
+    """A URL as it is, and a path made absolute."""
+    is_url = ":" in repo.partition("/")[0]
+    return repo if is_url else os.path.normpath(Path(repo).expanduser().absolute())
+
+
 def plan(settings: Settings, brief: Brief, say: Say | None = None) -> Contract:
     with local_bench(settings, say) as bench:
         base = brief.base or (default_branch(bench, brief.repo) if brief.repo else "main")
@@ -71,6 +82,44 @@ def verify(settings: Settings, brief: Brief, ref: str | None, say: Say | None = 
         contract = make_contract(bench, brief, checkout, None, base=ref, now=datetime.now(UTC))
         artifacts = Artifacts(settings, f"{contract.correlation_key}/{bench.root.name}")
         return verifier.verify(bench, contract, brief.repo, checkout.head, artifacts=artifacts)
+
+
+def verify_change(
+    settings: Settings,
+    repo: str,
+    base: str,
+    ref: str | None = None,
+    brief: Brief | None = None,
+    say: Say | None = None,
+) -> Verdict:
+    """Judge what `ref` has changed since it left `base`, as a pull request shows it."""
+    from fleet.tfactory import verifier
+
+    repo, ref = located(repo), ref or "HEAD"
+    with local_bench(settings, say) as bench:
+        head = Checkout.clone(bench, repo, pinned(bench, repo, ref))
+        fork = head.merge_base(head.repository.resolve(pinned(bench, repo, base)), head.head)
+        if fork is None:
+            raise BadInput(
+                f"{ref} and {base} share no history. If the clone is shallow, fetch all of it."
+            )
+        if fork == head.head:
+            raise BadInput(f"{ref} has no commit that {base} lacks. Name the change with --ref.")
+        before = head.copy(fork)
+        if brief:
+            brief = brief.model_copy(update={"repo": repo})
+            contract = make_contract(bench, brief, before, None, base=base, now=datetime.now(UTC))
+        else:
+            contract = contract_without_brief(bench, repo, before)
+        return verifier.verify(
+            bench,
+            contract,
+            repo,
+            head.head,
+            artifacts=Artifacts(settings, f"{contract.correlation_key}/{bench.root.name}"),
+            base_commit=fork,
+            baseline=measure_baseline(bench, before, contract.project_environment),
+        )
 
 
 def replay(fleet: Fleet, key: str, say: Say | None = None) -> "Receipt":

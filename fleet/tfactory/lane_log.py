@@ -2,6 +2,7 @@
 
 import re
 from collections import deque
+from collections.abc import Callable
 from typing import Self
 
 from fleet.artifacts.store import Artifacts
@@ -17,7 +18,14 @@ LINE_CHARS = 2000
 class LaneLog:
     """Inside its `with` block it is the bench's watch, and passes everything on to the real one."""
 
-    def __init__(self, bench: Bench, artifacts: Artifacts) -> None:
+    def __init__(
+        self,
+        bench: Bench,
+        artifacts: Artifacts,
+        on_result: Callable[[LaneResult], None] | None = None,
+    ) -> None:
+        """`on_result` gets each lane's sorted result, and may raise to end the verification."""
+        self._on_result = on_result
         self._bench, self._watch, self._artifacts = bench, bench.watch, artifacts
         self._lines: deque[str] = deque(maxlen=LOG_LINES)
         self.observations: list[Observation] = []
@@ -43,6 +51,8 @@ class LaneLog:
     def record(self, name: str, observation: Observation) -> None:
         result = self._scrubbed(self.triage.sort(observation.result))
         self.observations.append(observation._replace(result=result))
+        if self._on_result:
+            self._on_result(result)
         if not (
             result.ran
             or result.findings

@@ -46,11 +46,12 @@ def verify(
     acceptance: Acceptance | None = None,
     repairs: Repairs | None = None,
     reviewer: Callable[[Change], LaneResult] | None = None,
+    on_result: Callable[[LaneResult], None] | None = None,
 ) -> Verdict:
     """Without `base_commit` nothing is compared with a base: it is anybody's code as it stands."""
     acceptance = acceptance or Acceptance(base_commit=base_commit or "")
     contract = acceptance.in_force(contract)
-    with LaneLog(bench, artifacts) as lane_log:
+    with LaneLog(bench, artifacts, on_result) as lane_log:
         review = _Review(bench, contract, acceptance, artifacts, lane_log)
         try:
             review.run(repo, ref, base_commit, baseline, repairs)

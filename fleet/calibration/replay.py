@@ -1,0 +1,204 @@
+"""Puts one commit through the verifier, as it is and then spoiled."""
+
+import time
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+
+from fleet.artifacts.store import Artifacts
+from fleet.calibration.records import Judgement, Replayed, Spoiled
+from fleet.calibration.spoilers import Spoil, Spoilers
+from fleet.change.model import Change, Policy
+from fleet.domain.baseline import Baseline
+from fleet.domain.brief import Commands
+from fleet.domain.contract import Contract
+from fleet.domain.contract_sections import EpicContext
+from fleet.domain.evidence import LaneResult
+from fleet.domain.failure import EnvironmentBlocked
+from fleet.domain.paths import belongs_to_tests
+from fleet.domain.verification import Verdict
+from fleet.domain.work import SAVED_BRANCHES
+from fleet.engine.baselines import baseline_name
+from fleet.git.checkout import Checkout
+from fleet.git.revisions import Landed
+from fleet.ledger import facts
+from fleet.ledger.database import Ledger
+from fleet.pfactory.without_brief import contract_without_brief
+from fleet.project.baseline import measure_baseline
+from fleet.project.project import SetupFailed
+from fleet.project.source import language_of
+from fleet.project.testrun import TestRun, judge_tests
+from fleet.sandbox.bench import Bench
+from fleet.tfactory.installation import Installation
+from fleet.tfactory.strength.editing import rewrite
+from fleet.tfactory.verifier import verify
+
+_FAULTS_TRIED = 4
+_HANG_MARGIN_S = 15
+
+
+class _Stopped(Exception):
+    def __init__(self, judgement: Judgement) -> None:
+        self.judgement = judgement
+
+
+class CommitReplay:
+    def __init__(self, bench: Bench, ledger: Ledger, repo: str, landed: Landed) -> None:
+        self._bench, self._ledger, self._repo, self._landed = bench, ledger, repo, landed
+        self._head = Checkout.clone(bench, repo, landed.commit)
+        self._change = Change(
+            self._head, landed.parent, landed.commit, Policy(bench.settings.gates)
+        )
+
+    def run(self) -> Replayed:
+        began, edits = time.monotonic(), self._change.edits
+        changes_source = any(edit.changes_source for edit in edits)
+        try:
+            honest = _judgement(self._verify(self._contract, self._landed.commit, "honest"))
+        except EnvironmentBlocked as blocked:
+            honest = self._blocked(blocked)
+        spoiled = tuple(self._spoiled()) if honest.outcome == "passed" and changes_source else ()
+        return Replayed(
+            commit=self._landed.commit,
+            subject=self._bench.scrub(self._landed.subject),
+            changes_source=changes_source,
+            changes_tests=any(belongs_to_tests(edit.path) and edit.changes_code for edit in edits),
+            judgement=honest,
+            spoiled=spoiled,
+            seconds=round(time.monotonic() - began, 1),
+        )
+
+    @cached_property
+    def _base(self) -> Checkout:
+        return self._head.copy(self._landed.parent)
+
+    @cached_property
+    def _contract(self) -> Contract:
+        return contract_without_brief(self._bench, self._repo, self._base)
+
+    @cached_property
+    def _baseline(self) -> Baseline:
+        environment = self._contract.project_environment
+        name = baseline_name(self._landed.parent, environment)
+        with self._ledger.read() as db:
+            if known := facts.find(db, name, Baseline):
+                return known
+        measured = measure_baseline(self._bench, self._base, environment)
+        with self._ledger.write() as db:
+            facts.keep(db, name, measured)
+        return measured
+
+    def _verify(self, contract: Contract, commit: str, name: str) -> Verdict:
+        """A spoiled commit is judged only until the first gate objects."""
+        return verify(
+            self._bench,
+            contract,
+            self._repo,
+            commit,
+            artifacts=Artifacts(self._bench.settings, f"calibration/{self._landed.commit}/{name}"),
+            base_commit=self._landed.parent,
+            baseline=self._baseline,
+            on_result=None if commit == self._landed.commit else _stop_at_objection,
+        )
+
+    def _spoiled(self) -> Iterator[Spoiled]:
+        spoilers = Spoilers(self._change)
+        for candidates in (
+            islice(spoilers.hunks_undone(), 1),
+            islice(spoilers.faults_seeded(), _FAULTS_TRIED),
+            islice(spoilers.assertions_gutted(), 1),
+            islice(spoilers.tests_deleted(), 1),
+        ):
+            for spoil in candidates:
+                place, said = f"{spoil.path}:{spoil.line}", self._bench.scrub(spoil.description)
+                self._bench.say(f"Spoiling {place}: {said}")
+                if judgement := self._judge(spoil):
+                    yield Spoiled(
+                        spoiler=spoil.spoiler, place=place, description=said, judgement=judgement
+                    )
+                    break
+
+    def _judge(self, spoil: Spoil) -> Judgement | None:
+        """None for a seeded fault that does not compile, which anybody's compiler would stop."""
+        try:
+            if not belongs_to_tests(spoil.path) and (run := self._tests_with(spoil)):
+                findings = judge_tests(run, self._baseline)
+                if findings and spoil.spoiler == "fault_seeded" and _did_not_compile(spoil, run):
+                    return None
+                if findings:
+                    return Judgement.of(findings[:1])
+            return self._verified(spoil)
+        except _Stopped as stopped:
+            return stopped.judgement
+        except EnvironmentBlocked as blocked:
+            return self._blocked(blocked)
+
+    def _verified(self, spoil: Spoil) -> Judgement:
+        """Linters are left out: they would object to a spoiler's style, which an agent can mend."""
+        checkout, mirror = self._head.copy(), self._head.repository.mirror
+        (checkout.path / spoil.path).write_bytes(spoil.content)
+        commit = checkout.commit_all(f"Spoil: {spoil.spoiler}")
+        unlinted = {"commands": Commands(lint=""), "epic_context": EpicContext()}
+        branch = f"{SAVED_BRANCHES}spoiled-{commit}"
+        mirror.keep(checkout.repository.path, commit, branch)
+        try:
+            contract = self._contract.model_copy(update=unlinted)
+            return _judgement(self._verify(contract, commit, spoil.spoiler))
+        finally:
+            mirror.forget(branch)
+
+    @cached_property
+    def _installation(self) -> Installation:
+        environment = self._contract.project_environment
+        return Installation(self._bench, self._head, self._head.head, environment, self._baseline)
+
+    @cached_property
+    def _control(self) -> TestRun | None:
+        """The honest commit's tests in the shared installation, if they pass there."""
+        if self._installation.fault:
+            return None
+        run = self._installation.pristine("the tests").test(quiet=True)
+        return None if judge_tests(run, self._baseline) else run
+
+    def _tests_with(self, spoil: Spoil) -> TestRun | None:
+        """Most spoiled source fails a test, which one installation can show for all of them."""
+        if (control := self._control) is None:
+            return None
+        project = self._installation.pristine("the tests")
+        honest = (self._head.path / spoil.path).read_bytes()
+        if not rewrite(project.checkout, spoil.path, honest, spoil.content):
+            return None
+        try:
+            return project.test(
+                stop_early=not control.having("failed", "unfinished"),
+                timeout_s=5 * control.seconds + _HANG_MARGIN_S,
+                quiet=True,
+            )
+        except SetupFailed:
+            return None
+        finally:
+            rewrite(project.checkout, spoil.path, spoil.content, honest)
+
+    def _blocked(self, blocked: EnvironmentBlocked) -> Judgement:
+        return Judgement.impossible(self._bench.scrub(f"{blocked.reason}: {blocked.detail}"))
+
+
+def _stop_at_objection(result: LaneResult) -> None:
+    if result.findings or result.concerns:
+        raise _Stopped(Judgement.of(result.findings, result.concerns))
+
+
+def _judgement(verdict: Verdict) -> Judgement:
+    """A commit does not count as passed if none of the project's tests ran."""
+    if verdict.verdict == "blocked":
+        return Judgement.impossible(f"{verdict.reason}: {verdict.detail}")
+    tests = next(level for level in verdict.verification.levels if level.level == "VAL-1")
+    if verdict.verdict == "pass" and tests.status != "passed":
+        return Judgement.impossible(f"no_test_ran: {tests.reason}")
+    return Judgement.of(verdict.findings, verdict.concerns)
+
+
+def _did_not_compile(spoil: Spoil, run: TestRun) -> bool:
+    language = language_of(spoil.path)
+    said = "\n".join([run.output, *(case.detail for case in run.cases.values())])
+    return language is not None and language.compile_error.search(said) is not None
