@@ -16,10 +16,10 @@ from fleet.settings import ProviderSettings
 
 USAGE_PREFIX = "FLEET_USAGE "
 OUTCOMES = {
-    os.EX_DATAERR: Outcome.IMPOSSIBLE,
     os.EX_TEMPFAIL: Outcome.RATE_LIMITED,
     os.EX_NOPERM: Outcome.UNAUTHENTICATED,
 }
+_QUESTION_LINES, _QUESTION_CHARS = 40, 4000
 
 
 class UsageLine(BaseModel):
@@ -91,6 +91,9 @@ def _reply(result: Result) -> Reply:
     said = "\n".join(line for line in lines if not line.startswith(USAGE_PREFIX))
     if result.ok:
         return Reply(Outcome.DONE, said)
+    if result.code == os.EX_DATAERR:
+        question = "\n".join(said.strip().splitlines()[-_QUESTION_LINES:])
+        return Reply(Outcome.IMPOSSIBLE, question[-_QUESTION_CHARS:])
     if result.code in OUTCOMES:
         return Reply(OUTCOMES[result.code], launch.last_words(said))
     return launch.crashed(result)

@@ -1,4 +1,4 @@
-"""Removes the log, artifacts and conversation of items that ended more than `keep_days` ago.
+"""Removes the log, artifacts, conversation and replaced commits of items after `keep_days`.
 
 An item that waits for a person keeps them. Code, verdicts, attempts and events are never removed.
 """
@@ -6,8 +6,9 @@ An item that waits for a person keeps them. Code, verdicts, attempts and events 
 from fleet.artifacts.store import remove_artifacts
 from fleet.domain.conversation import Conversation
 from fleet.domain.lifecycle import State
+from fleet.domain.work import WorkPack
 from fleet.engine.runtime import Runtime
-from fleet.ledger import clock, documents, history, presence
+from fleet.ledger import clock, documents, history, journal, presence
 
 _SETTLED = (State.MERGED, State.CANCELLED, State.SKIPPED, State.FAILED)
 
@@ -22,3 +23,4 @@ def prune(runtime: Runtime) -> None:
         with runtime.ledger.write() as db:
             history.drop_log(db, item.id)
             documents.drop(db, item.id, Conversation)
+            journal.drop(db, item.id, WorkPack)

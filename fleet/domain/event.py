@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from fleet.domain.attempt import Usage
 from fleet.domain.document import Document, Json
 
@@ -20,5 +22,6 @@ class CompletionEvent(Document):
     status: str
     reason: str | None = None
     detail: str | None = None
+    duration_s: float | None = Field(None, description="How long a worker held the stage.")
     usage: Usage | None = None
     evidence: Json | None = None

@@ -47,6 +47,8 @@ class Item(NamedTuple):
     created_at: float
     changed_at: float
     active_at: float
+    task_id: str | None = None
+    """The Celery task that last claimed the item."""
 
     @property
     def fleet_created(self) -> bool:

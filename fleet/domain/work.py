@@ -43,6 +43,10 @@ class WorkPack(Stored, stored_as="WorkPack"):
     """A blob in the pack that lists the changed files, for use if `needs` is lost."""
     parts: tuple[PackPart, ...]
 
+    @property
+    def is_in_ledger(self) -> bool:
+        return not any(part.location for part in self.parts)
+
 
 class BaseMoves(Stored, stored_as="BaseMoves"):
     """How often other people's pushes have sent the item back to be verified."""

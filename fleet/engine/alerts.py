@@ -80,6 +80,7 @@ def record_completion(
         status=status,
         reason=now.reason,
         detail=now.detail,
+        duration_s=round(now.changed_at - ended.changed_at, 3) if ended.lease_token else None,
         usage=usage,
         evidence=evidence,
     )

@@ -44,6 +44,18 @@ class Broker:
                 work.stamp(correlation_key=item.key)
                 work.apply_async(producer=producer, retry=False)
 
+    def report_lost(self, lost: Iterable[Item]) -> None:
+        """Send the event that each item's dead worker could not, so that Flower ends its task."""
+        if self.url is None or not (lost := [item for item in lost if item.task_id]):
+            return
+        with contextlib.suppress(BrokerUnavailable), self._connection() as connection:
+            for item in lost:
+                cause = f"WorkerLostError('Worker {item.holder} stopped renewing its lease.')"
+                with self.app.events.Dispatcher(
+                    connection, hostname=item.holder, buffer_while_offline=False
+                ) as events:
+                    events.send("task-failed", uuid=item.task_id, exception=cause, traceback=None)
+
     def depths(self) -> dict[str, int]:
         """How many messages wait in each queue."""
         with self._connection() as connection:

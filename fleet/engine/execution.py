@@ -27,15 +27,22 @@ Work = Callable[[Job], StageResult]
 _RATE_LIMITED = "rate_limited"
 
 
-def execute(runtime: Runtime, stage: Stage, item_id: int, holder: str, work: Work) -> bool:
+def execute(
+    runtime: Runtime,
+    stage: Stage,
+    item_id: int,
+    holder: str,
+    work: Work,
+    task_id: str | None = None,
+) -> bool:
     """True if the chain should go on to its next link."""
     if leases.shutting_down():
         return False
     settings = runtime.settings
-    allowed_s = deadline_s(stage, settings)
+    lease_s, allowed_s = settings.limits.lease_s, deadline_s(stage, settings)
     try:
         with runtime.ledger.write() as db:
-            item = items.claim(db, item_id, stage, holder, settings.limits.lease_s, allowed_s)
+            item = items.claim(db, item_id, stage, holder, lease_s, allowed_s, task_id)
         if item is None:
             return False
         structlog.contextvars.bind_contextvars(correlation_key=item.key, stage=stage)

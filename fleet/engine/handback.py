@@ -9,7 +9,7 @@ from fleet.domain.escalation import MAX_STRIKES, Rejections, rule
 from fleet.domain.evidence import Finding, Handback
 from fleet.domain.lifecycle import Stage, State
 from fleet.engine.job import Job, StageResult
-from fleet.ledger import attempts, documents
+from fleet.ledger import attempts, documents, journal
 
 _SHOWN = 3
 _WHY = {
@@ -43,6 +43,7 @@ def reject(
 
     def record(db: Connection) -> None:
         documents.keep(db, item.id, handback)
+        journal.add(db, item.id, handback)
         documents.keep(db, item.id, Rejections(rounds=rounds))
         attempts.judge(db, item, ruling.verdict, _signature(signatures))
 

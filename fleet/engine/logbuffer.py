@@ -7,13 +7,16 @@ from collections.abc import Iterator
 
 HEAD_CHARS = 1_000_000
 TAIL_CHARS = 100_000
+PAUSED = (
+    "\n[This stage has logged 1 MB, so its log pauses here. Its end follows when it is over.]\n"
+)
 
 
 class LogBuffer:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._draining = threading.Lock()
-        self._room = HEAD_CHARS
+        self._room = HEAD_CHARS - len(PAUSED)
         self._pending: list[str] = []
         self._tail: deque[str] = deque()
         self._tail_chars = self._dropped = 0
@@ -24,6 +27,8 @@ class LogBuffer:
             if self._room > 0:
                 self._pending.append(text[: self._room])
                 text, self._room = text[self._room :], self._room - len(text)
+                if self._room <= 0:
+                    self._pending.append(PAUSED)
             if text:
                 self._dropped += max(0, len(text) - TAIL_CHARS)
                 self._tail.append(text[-TAIL_CHARS:])

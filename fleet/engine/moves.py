@@ -9,12 +9,13 @@ from fleet.domain.attempt import Usage
 from fleet.domain.document import Json
 from fleet.domain.evidence import Handback
 from fleet.domain.item import Item
+from fleet.domain.journal import Recovery
 from fleet.domain.lifecycle import ACTIVE, CLAIMABLE, DELIVERED, STOPPED, Stage, State
 from fleet.domain.report import RunReport
 from fleet.domain.work import Approval
 from fleet.engine import alerts, deadlines
 from fleet.engine.logging import log
-from fleet.ledger import documents, items, results, slots, waves
+from fleet.ledger import documents, items, journal, results, slots, waves
 from fleet.settings import Settings
 
 MAX_RECOVERIES = 3
@@ -76,7 +77,9 @@ class Moves:
         """Run the item's stage again, unless it has used up its recoveries."""
         if item.cancel_requested and not item.landing_commit:
             self.cancel(item)
-        elif counted and item.recoveries >= MAX_RECOVERIES:
+            return
+        journal.add(self.db, item.id, Recovery(stage=item.stage, reason=reason, detail=detail))
+        if counted and item.recoveries >= MAX_RECOVERIES:
             cause = f"The {item.stage} stage was recovered {MAX_RECOVERIES} times. Last: {detail}"
             self.move(item, State.FAILED, reason, cause)
         else:

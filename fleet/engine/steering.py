@@ -12,12 +12,13 @@ from fleet.domain.damage import BAD_SIGNATURE, KEY_UNUSABLE
 from fleet.domain.escalation import Rejections
 from fleet.domain.failure import BadInput, Halt
 from fleet.domain.item import Item
+from fleet.domain.journal import Decision, EventName
 from fleet.domain.lifecycle import STOPPED, Stage, State
 from fleet.domain.question import Answers
 from fleet.domain.work import BaseMoves, MendedBase
 from fleet.engine.followers import follow_newest
 from fleet.engine.moves import AWAITS_DEPENDENCY, Moves, waiting_for, withdraw_approval
-from fleet.ledger import attempts, documents, facts, items
+from fleet.ledger import attempts, documents, facts, items, journal
 
 MAX_ANSWER_CHARS = 20_000
 _FAULTS_OF_THE_BASE = (
@@ -48,6 +49,8 @@ def stop(moves: Moves, item: Item) -> None:
     """
     if item.state in (State.MERGED, State.CANCELLED):
         raise NotNow(f"{item.key} is already {item.state}.")
+    if item.latest:  # Otherwise a new revision is stopping it.
+        _record(moves, item, "cancel")
     if item.state is not State.RUNNING and not item.landing_commit:
         moves.cancel(item)
         return
@@ -76,6 +79,7 @@ def retry(moves: Moves, item: Item) -> None:
     for health in facts.every(moves.db, ProviderHealth):
         if health.status in ("unauthenticated", "unavailable"):
             facts.drop(moves.db, health.provider, ProviderHealth)
+    _record(moves, item, "retry")
     if before:
         detail = waiting_for([other.key for other in before])
         waiting = _restart(moves, item, State.WAITING, AWAITS_DEPENDENCY, detail)
@@ -105,6 +109,7 @@ def approve(
     if unmerged := [other.key for other in before if other.state is not State.MERGED]:
         raise NotNow(f"{item.key} follows {', '.join(unmerged)}, which must be merged first.")
     documents.drop(moves.db, item.id, BaseMoves)
+    _record(moves, item, "approve")
     moves.move(item, State.QUEUED, approved=True)
 
 
@@ -121,6 +126,7 @@ def revise(moves: Moves, item: Item, text: str, commit: str | None = None) -> No
     request = ChangeRequest(text=text.strip(), commit=str(item.commit), paths=paths)
     documents.keep(moves.db, item.id, ChangeRequests(requests=(*known.requests, request)))
     withdraw_approval(moves.db, item)
+    _record(moves, item, "revise", text)
     _restart(moves, items.get(moves.db, item.id), State.QUEUED, stage=Stage.PLAN)
 
 
@@ -137,9 +143,14 @@ def answer(moves: Moves, item: Item, text: str) -> None:
     known = documents.find(moves.db, item.id, Answers) or Answers()
     documents.keep(moves.db, item.id, Answers(pairs=(*known.pairs, (item.detail or "", text))))
     documents.drop(moves.db, item.id, Acceptance)
+    _record(moves, item, "answer", text)
     if attempts.has_unjudged_build(moves.db, item):
         attempts.judge(moves.db, item, "replanned")
     _restart(moves, items.annotate(moves.db, item, stage=Stage.PLAN), State.QUEUED)
+
+
+def _record(moves: Moves, item: Item, event: EventName, text: str = "") -> None:
+    journal.add(moves.db, item.id, Decision(event=event, text=text.strip(), commit=item.commit))
 
 
 def _key_opens_contract(moves: Moves, item: Item) -> bool:

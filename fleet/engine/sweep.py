@@ -27,7 +27,9 @@ def sweep(runtime: Runtime) -> None:
         depths, broker_fault = {}, str(error)
     asked_s = awake() - began
     with runtime.moves() as moves:
-        _Sweep(moves, depths, broker_fault).run(asked_s)
+        swept = _Sweep(moves, depths, broker_fault)
+        swept.run(asked_s)
+    runtime.broker.report_lost(swept.lost)
 
 
 def is_due(runtime: Runtime) -> bool:
@@ -44,6 +46,8 @@ class _Sweep:
         self.limits: Limits = moves.settings.limits
         self.now = clock.now(self.db)
         self.workers = presence.alive(self.db, self.limits.lease_s)
+        self.lost: list[Item] = []
+        """The items whose workers had died, as they were before their recovery."""
 
     def run(self, asked_s: float) -> None:
         """Check every unfinished item.
@@ -103,6 +107,8 @@ class _Sweep:
             lost = reason == "worker_lost"
             attempts.abandon(self.db, item, Outcome.INTERRUPTED if lost else Outcome.HUNG, detail)
             self.moves.recover(item, reason, detail, counted=not item.excused)
+            if lost:
+                self.lost.append(item)
 
     def _fault(self, item: Item) -> tuple[str, str] | None:
         """Why a running item must be recovered, if it must.

@@ -1,6 +1,7 @@
 """An item's commits: how a stage gets them, and how it saves new ones."""
 
 import contextlib
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Connection
@@ -13,12 +14,13 @@ from fleet.domain.build import Changes
 from fleet.domain.change_requests import ChangeRequests, SinceRead
 from fleet.domain.document import Stored
 from fleet.domain.failure import EnvironmentBlocked
+from fleet.domain.journal import SavedCommit
 from fleet.domain.work import WorkPack, WorkRecord
 from fleet.engine import work_storage
 from fleet.engine.holder import Holder
 from fleet.git.checkout import Checkout
 from fleet.git.rebase import Rebase
-from fleet.ledger import documents, items
+from fleet.ledger import documents, items, journal
 from fleet.sandbox.bench import Bench
 from fleet.sandbox.uninterrupted import uninterrupted
 
@@ -42,12 +44,14 @@ class Work:
             pushed={item.branch: (item.commit,)} if item.branch and item.commit else {},
         )
 
-    def note(self, *stored: Stored, **columns: Any) -> None:
-        """Write documents and the item's columns in one transaction."""
+    def note(self, *stored: Stored, entries: Sequence[Stored] = (), **columns: Any) -> None:
+        """Write documents, entries of the journal and the item's columns in one transaction."""
 
         def write(db: Connection) -> None:
             for document in stored:
                 documents.keep(db, self._holder.item.id, document)
+            for entry in entries:
+                journal.add(db, self._holder.item.id, entry)
             if columns:
                 self._holder.item = items.annotate(db, self._holder.item, **columns)
 
@@ -141,8 +145,14 @@ class Work:
         pack = work_storage.store(repository, item, head)
         changes = changes_between(repository, base, head)
         stored = record, pack, changes, *self._since_read(checkout, changes)
-        self.note(*stored, branch=branch, commit=head, **items.UNVERIFIED, **columns)
-        if before and before.commit != head:
-            work_storage.discard(self._bench, item, before)
+        replaced = before if before and before.commit != head else None
+        entries: list[Stored] = [SavedCommit(commit=head, base=base, stage=item.stage)]
+        if replaced and replaced.is_in_ledger and not self.record.leaks:
+            entries.append(replaced)
+        self.note(
+            *stored, entries=entries, branch=branch, commit=head, **items.UNVERIFIED, **columns
+        )
+        if replaced:
+            work_storage.discard(self._bench, item, replaced)
         with contextlib.suppress(EnvironmentBlocked):  # The next checkout puts it there.
             repository.mirror.keep(repository.path, head, branch)

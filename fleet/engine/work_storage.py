@@ -18,7 +18,7 @@ from fleet.git import transfer
 from fleet.git.checkout import Checkout
 from fleet.git.clone import Clone
 from fleet.git.mirror import Mirror
-from fleet.ledger import documents
+from fleet.ledger import documents, journal
 from fleet.sandbox.bench import Bench
 
 LEDGER_PACK_BYTES = 1024 * 1024
@@ -43,7 +43,7 @@ def store(clone: Clone, item: Item, head: str) -> WorkPack:
 
 
 def discard(bench: Bench, item: Item, replaced: WorkPack) -> None:
-    if any(part.location for part in replaced.parts):
+    if not replaced.is_in_ledger:
         with contextlib.suppress(OSError):
             remove_artifacts(bench.settings, _prefix(item, replaced.commit))
 
@@ -82,6 +82,18 @@ def check_out(bench: Bench, holder: Holder) -> tuple[Checkout, str]:
     base, head = load(clone, item, pack)
     clone.mirror.keep(clone.path, head, saved_branch(item))
     return Checkout.clone(bench, item.repo, head), base
+
+
+def load_earlier(clone: Clone, holder: Holder, commit: str) -> bool:
+    """Whether a commit that later work replaced is in `clone`, or could be brought there."""
+    if clone.has(commit):
+        return True
+    for entry in holder.read(lambda db: journal.of_item(db, holder.item.id, WorkPack)):
+        if (pack := entry.body).commit == commit and (not pack.needs or clone.obtain(pack.needs)):
+            for part in pack.parts:
+                _unpack(clone, part)
+            return True
+    return False
 
 
 def _prefix(item: Item, commit: str) -> str:

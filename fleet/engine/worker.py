@@ -46,7 +46,7 @@ def stage_task(stage: Stage, module: str) -> Any:
 
     def run(task: Any, correlation_key: str, item_id: int) -> None:
         work = importlib.import_module(module).run
-        if not execute(runtime, stage, item_id, task.request.hostname, work):
+        if not execute(runtime, stage, item_id, task.request.hostname, work, task.request.id):
             # `Ignore` would end the chain too, but leave the task "started" in Flower for ever.
             task.request.chain = None
 

@@ -2,16 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, ScalarSelect, func, insert, select, update
 
 from fleet.domain.attempt import Attempt, Outcome, Role, Usage
 from fleet.domain.item import Item
 from fleet.ledger.clock import NOW
 from fleet.ledger.tables import attempts, wave_items
 
-_BUILT = attempts.c.role.in_(["coder", "fixer"]) & (attempts.c.outcome == Outcome.DONE)
+_BUILDS = attempts.c.role.in_(["coder", "fixer"])
+_BUILT = _BUILDS & (attempts.c.outcome == Outcome.DONE)
+
+
+class Run(NamedTuple):
+    id: int
+    started_at: float
+    attempt: Attempt
 
 
 def begin(db: Connection, item: Item, role: Role, provider: str, tier: int) -> int:
@@ -76,6 +83,25 @@ def of_items(db: Connection, item_ids: Collection[int]) -> dict[int, list[Attemp
     for row in db.execute(query):
         found[row.item_id].append(_attempt(row))
     return found
+
+
+def runs_of(db: Connection, item_id: int) -> list[Run]:
+    query = select(attempts).filter_by(item_id=item_id).order_by(attempts.c.id)
+    return [Run(row.id, row.started_at, _attempt(row)) for row in db.execute(query)]
+
+
+def last_runs(db: Connection, provider: str, since: float, count: int) -> list[Run]:
+    """The provider's newest runs that ended by themselves or hung, newest first."""
+    ended = attempts.c.outcome != Outcome.INTERRUPTED, attempts.c.started_at >= since
+    query = select(attempts).filter_by(provider=provider).where(*ended)
+    rows = db.execute(query.order_by(attempts.c.started_at.desc()).limit(count))
+    return [Run(row.id, row.started_at, _attempt(row)) for row in rows]
+
+
+def newest_builder(item_id: int) -> ScalarSelect[Any]:
+    """The id of the newest run of a coder or a fixer, for use in another statement."""
+    runs = select(func.max(attempts.c.id)).where(attempts.c.item_id == item_id, _BUILDS)
+    return runs.scalar_subquery()
 
 
 def usage_of_item(db: Connection, item: Item) -> Usage:

@@ -67,12 +67,19 @@ def add(db: Connection, *, due_in: float, **values: Any) -> Item:
 
 
 def claim(
-    db: Connection, item_id: int, stage: Stage, holder: str, lease_s: float, deadline_s: float
+    db: Connection,
+    item_id: int,
+    stage: Stage,
+    holder: str,
+    lease_s: float,
+    deadline_s: float,
+    task_id: str | None = None,
 ) -> Item | None:
     """The item under a new lease, or None if it is not waiting for this stage."""
     values = {"item": item_id, "at": stage, "lease_s": lease_s, "deadline_s": deadline_s}
     lease = {"state": State.RUNNING, "lease_token": secrets.token_hex(16), "holder": holder}
-    row = db.execute(_CLAIM, values | lease | {"reason": None, "detail": None}).first()
+    afresh = {"reason": None, "detail": None, "task_id": task_id}
+    row = db.execute(_CLAIM, values | lease | afresh).first()
     return row and Item._make(row)
 
 

@@ -129,8 +129,10 @@ items = Table(
     _required("created_at", Double),
     _required("changed_at", Double),
     _required("active_at", Double),
+    Column("task_id", Text),
     UniqueConstraint("key", "origin", "revision", name="one_item_a_revision"),
     Index("ix_items_state", "state", "id"),
+    Index("ix_items_changed", "state", "changed_at"),
     ForeignKeyConstraint(
         ["id", "verification_id", "tree", "verified"],
         [verifications.c.item_id, verifications.c.id, verifications.c.tree, verifications.c.passed],
@@ -199,6 +201,15 @@ attempts = _of_item(
 logs = _of_item("logs", _required("at", Double, index=True), _required("text", Prose))
 
 events = _of_item("events", _required("body", JSON))
+
+journal = _of_item(
+    "journal",
+    _required("kind", Text),
+    _required("at", Double),
+    Column("attempt", BigInteger),
+    _required("body", JSON),
+    Index("ix_journal_kind", "kind", "at"),
+)
 
 outgoing = _of_item(
     "outbox",

@@ -217,13 +217,13 @@ def test_a_decline_goes_to_the_next_provider_or_is_quoted(team):
 @pytest.mark.parametrize(
     "work",
     [
-        "printf 'Thinking.\\n\\nRed or blue?\\n'; exit 65",
-        "printf '\\357\\273\\277Red or blue?\\r\\n' > $FLEET_OUTBOX/question.txt",
+        "printf 'Two fit.\\n\\nRed or blue?\\n'; exit 65",
+        "printf '\\357\\273\\277Two fit.\\n\\nRed or blue?\\r\\n' > $FLEET_OUTBOX/question.txt",
     ],
 )
 def test_the_way_out_is_a_question(team, work):
     unclear = team.add("a", work).add("b").hire().refusal(IntentUnclear)
-    assert (unclear.questions, team.outcomes) == (("Red or blue?",), ["impossible"])
+    assert (unclear.questions, team.outcomes) == (("Two fit.\n\nRed or blue?",), ["impossible"])
 
 
 @pytest.mark.parametrize("plant", ["ln -s /etc/passwd", "mkfifo", "mkdir"])
