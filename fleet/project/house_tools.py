@@ -19,7 +19,7 @@ class Tool:
     section: str | None = None
     """Its section in a configuration file that tools share."""
     options: tuple[str, ...] = ()
-    """Options that set rules. One that ends in `=` takes a value."""
+    """Options that set rules, with `*` as a wildcard. One that ends in `=` takes a value."""
     verdicts: tuple[int, ...] = (1,)
     """Exit codes that mean it checked everything and objects."""
     package: str | None = None
@@ -27,12 +27,30 @@ class Tool:
     npm: bool = False
     needs_config: bool = False
     targets: tuple[str, ...] = (".",)
+    """What it checks where the repository does not say."""
+    with_no_paths: tuple[str, ...] = ()
+    """Options that go with `targets`."""
+    suffixes: tuple[str, ...] = (".py", ".pyi")
+    """The files that a pre-commit hook passes to it."""
+    with_named_files: tuple[str, ...] = ()
+    """Options that go with those."""
+    oldest: str | None = None
+    """The first release on PyPI that takes `command`. A hook's older pin is not followed."""
 
 
 _PLACE = r"(?P<path>[^:]+):(?P<line>\d+):(\d+:)*"
 _RUFF_FILES = ("ruff.toml", ".ruff.toml")
-_RUFF_OPTIONS = ("--config=", "--line-length=", "--target-version=", "--preview", "--exclude=")
-_SELECTION = ("--select=", "--ignore=", "--extend-select=", "--extend-ignore=")
+_EXCLUSION = ("--exclude=", "--extend-exclude=")
+_RUFF_OPTIONS = ("--config=", "--line-length=", "--target-version=", "--preview", *_EXCLUSION)
+_SELECTION = (
+    *("--select=", "--ignore=", "--extend-select=", "--extend-ignore=", "--per-file-ignores="),
+    "--exit-zero",
+)
+_SCRIPTS = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx")
+_NOT_THE_PRODUCT = (
+    r"(^|/)(tests?|docs?|examples?|samples?|benchmarks?|scripts)/"
+    r"|(^|/)(test_[^/]*|[^/]*_test|conftest|setup|noxfile)\.py$"
+)
 
 TOOLS = (
     Tool(
@@ -44,6 +62,8 @@ TOOLS = (
         section="ruff",
         options=(*_RUFF_OPTIONS, *_SELECTION),
         package="ruff",
+        with_named_files=("--force-exclude",),
+        oldest="0.2",
     ),
     Tool(
         "flake8",
@@ -52,8 +72,10 @@ TOOLS = (
         _PLACE + r" (?P<rule>[A-Z]+\d+) (?P<message>.*)",
         files=(".flake8",),
         section="flake8",
-        options=("--config=", "--max-line-length=", "--max-complexity=", "--exclude=", *_SELECTION),
+        options=("--config=", "--max-line-length=", "--max-complexity=", *_EXCLUSION, *_SELECTION),
         package="flake8",
+        suffixes=(".py",),
+        oldest="6.1",
     ),
     Tool(
         "pylint",
@@ -63,9 +85,15 @@ TOOLS = (
         _PLACE + r" (?P<rule>[\w-]+) (?P<message>.*)",
         files=("pylintrc", ".pylintrc", "pylintrc.toml", ".pylintrc.toml"),
         section="pylint",
-        options=("--rcfile=", "--disable=", "--enable=", "--fail-under=", "--errors-only", "-E"),
+        options=(
+            *("--rcfile=", "--disable=", "--enable=", "--fail-under="),
+            *("--errors-only", "-E", "-d=", "--ignore="),
+            *("--ignore-paths=", "--max-line-length=", "--load-plugins="),
+        ),
         verdicts=tuple(range(2, 32, 2)),
         package="pylint",
+        suffixes=(".py",),
+        oldest="3.0",
     ),
     Tool(
         "ruff",
@@ -75,6 +103,8 @@ TOOLS = (
         files=_RUFF_FILES,
         options=_RUFF_OPTIONS,
         package="ruff",
+        with_named_files=("--force-exclude",),
+        oldest="0.2",
     ),
     Tool(
         "black",
@@ -82,8 +112,14 @@ TOOLS = (
         "black --check",
         r"would reformat (?P<path>.+)",
         section="black",
-        options=("--config=", "--line-length=", "-l=", "--skip-string-normalization", "-S"),
+        options=(
+            *("--config=", "--line-length=", "-l=", "--skip-*"),
+            *("-S", "-C", "--preview", "--target-version="),
+            *("-t=", "--force-exclude="),
+            *_EXCLUSION,
+        ),
         package="black",
+        oldest="23.1",
     ),
     Tool(
         "isort",
@@ -92,8 +128,14 @@ TOOLS = (
         r"ERROR: (?P<path>.+) (?P<message>Imports are incorrectly sorted.*)",
         files=(".isort.cfg",),
         section="isort",
-        options=("--profile=", "--settings-path=", "--line-length=", "-l="),
+        options=(
+            *("--profile=", "--settings-path=", "--line-length=", "-l="),
+            *("--skip=", "--skip-glob=", "--add-import=", "-a="),
+            "--force-*",
+        ),
         package="isort",
+        with_named_files=("--filter-files",),
+        oldest="5.12",
     ),
     Tool(
         "mypy",
@@ -102,8 +144,16 @@ TOOLS = (
         _PLACE + r" error: (?P<message>.*?)(  \[(?P<rule>[\w-]+)\])?",
         files=("mypy.ini", ".mypy.ini"),
         section="mypy",
-        options=("--config-file=", "--strict", "--ignore-missing-imports", "--exclude="),
+        options=(
+            *("--config-file=", "--exclude=", "--python-version=", "--follow-imports="),
+            *("--disable-error-code=", "--enable-error-code=", "--platform="),
+            *("-p=", "--package=", "-m=", "--module=", "--scripts-are-modules"),
+            *("--strict*", "--ignore-*", "--allow-*", "--disallow-*", "--warn-*", "--no-warn-*"),
+            *("--no-strict-*", "--*implicit-*", "--check-*", "--*-package*"),
+        ),
         package="mypy",
+        with_no_paths=("--exclude", _NOT_THE_PRODUCT),
+        oldest="1.0",
     ),
     Tool(
         "pyright",
@@ -113,7 +163,7 @@ TOOLS = (
         r"( \((?P<rule>report\w+)\))?",
         files=("pyrightconfig.json",),
         section="pyright",
-        options=("--project=", "-p="),
+        options=("--project=", "-p=", "--pythonversion="),
         package="pyright",
         npm=True,
         targets=(),
@@ -126,8 +176,12 @@ TOOLS = (
         heading=r"(?P<path>\S.*)",
         files=("eslint.config.*", ".eslintrc", ".eslintrc.*"),
         section="eslintConfig",
-        options=("--config=", "-c=", "--ext=", "--max-warnings=", "--ignore-path="),
+        options=(
+            *("--config=", "-c=", "--ext=", "--max-warnings="),
+            *("--ignore-path=", "--ignore-pattern=", "--rule=", "--quiet"),
+        ),
         package="eslint",
+        suffixes=_SCRIPTS,
         npm=True,
         needs_config=True,
     ),
@@ -138,6 +192,7 @@ TOOLS = (
         r"::error title=(?P<rule>[^,]+),file=(?P<path>.+?),line=(?P<line>\d+).*?::(?P<message>.*)",
         files=("biome.json", "biome.jsonc"),
         package="@biomejs/biome",
+        suffixes=_SCRIPTS,
         npm=True,
     ),
     Tool(
@@ -149,6 +204,7 @@ TOOLS = (
         section="prettier",
         options=("--config=", "--ignore-path=", "--single-quote", "--no-semi", "--tab-width="),
         package="prettier",
+        suffixes=(*_SCRIPTS, ".json", ".css", ".md", ".yaml", ".yml"),
         npm=True,
     ),
     Tool(
@@ -157,12 +213,13 @@ TOOLS = (
         "tsc --noEmit --pretty false",
         r"(?P<path>.+?)\((?P<line>\d+),\d+\): error (?P<rule>TS\d+): (?P<message>.*)",
         files=("tsconfig.json",),
-        options=("--project=", "-p=", "--strict"),
+        options=("--project=", "-p=", "--strict", "--skipLibCheck"),
         verdicts=(1, 2),
         package="typescript",
         npm=True,
         needs_config=True,
         targets=(),
+        suffixes=(),
     ),
 )
 

@@ -1,69 +1,112 @@
-"""Which house tools a commit configures or uses, and how it calls them."""
+"""Which house tools a commit declares, which it only lists, and how it calls them."""
 
+import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Any
 
-import yaml
-
 from fleet.git.checkout import Checkout
+from fleet.project.folder import Folder
 from fleet.project.house_tools import TOOLS, Tool
 from fleet.project.manifests import parse_ini, parse_package, parse_toml, table
-from fleet.shell.commands import invocations
+from fleet.project.tool_calls import Call, Hook, tool_calls
 
-SCRIPT_FILES = ("Makefile", "justfile", "tox.ini", ".gitlab-ci.yml", ".*/workflows/*.y*ml")
-HOOKS_FILE = ".pre-commit-config.yaml"
+MAX_CALLS_OF_A_TOOL = 3
 
-_HOOK_COMMANDS = {
-    "ruff": "ruff check",
-    "ruff-check": "ruff check",
-    "ruff-format": "ruff format",
-    "black-jupyter": "black",
-    "biome-check": "biome",
-}
-_SCRIPT_PREFIX = re.compile(r"^[\s@-]*(commands\s*=)?\s*(\$[({]\w+[)}](/|\s+))?")
 _DEV_REQUIREMENTS = re.compile(r"(.*[-_/.])?(dev|lint|tests?)([-_.].*)?\.(txt|in)")
+_NAMES_ITS_CODE = {"-p", "--package", "-m", "--module"}
+
+
+@dataclass(frozen=True)
+class ToolRun:
+    """One way to run a tool. `start` has its options, and `paths` are as `folder` sees them."""
+
+    tool: Tool
+    start: str
+    paths: tuple[str, ...] = ()
+    folder: str = "."
+    hook: Hook | None = None
+    is_guess: bool = False
+    """Nobody asked for it, so what it finds is only noted."""
+    must_run: bool = True
+    """The team declared it, so work is not passed without it."""
+
+    def command(self, files: Collection[str]) -> str | None:
+        """For a commit with these files, from its root. None if a hook would pass it none."""
+        paths = [found for path in self.paths for found in self._matching(path, files)]
+        if self.hook and self.hook.passes_files and self.tool.suffixes and self.folder == ".":
+            own = [path for path in files if path.endswith(self.tool.suffixes)]
+            paths += _shortest_naming(set(filter(self.hook.takes, own)), own)
+            if not paths:
+                return None
+        words = (f"./{path}" if path.startswith("-") else path for path in dict.fromkeys(paths))
+        line = f"{self.start} {shlex.join(words)}".strip()
+        return line if self.folder == "." else f"cd {shlex.quote(f'./{self.folder}')} && {line}"
+
+    def _matching(self, path: str, files: Collection[str]) -> list[str]:
+        """The project's shell expands a pattern. Node's tools do that themselves."""
+        if "*" not in path or self.tool.npm:
+            return [path]
+        pattern = posixpath.normpath(posixpath.join("/", self.folder, path))
+        found = (file for file in files if PurePosixPath("/", file).match(pattern))
+        return sorted(posixpath.relpath(f"/{file}", f"/{self.folder}") for file in found)
 
 
 class ToolUsage:
-    def __init__(self, checkout: Checkout, ref: str = "HEAD") -> None:
-        self._checkout, self._ref = checkout, ref
-        self.files = frozenset(checkout.files(ref))
-        self._texts: dict[str, str] = {}
-        self.package = parse_package(self._text("package.json"))
+    """`stated` are the calls in the lint commands that a brief or a project file gives."""
+
+    def __init__(self, checkout: Checkout, stated: Iterable[Call] = ()) -> None:
+        self._root = Folder(checkout)
+        self.files = self._root.files
+        self.package = parse_package(self._root.read("package.json"))
+        self.calls = [*stated, *tool_calls(self._root)]
 
     def tools(self) -> list[Tool]:
-        """What is configured or called. A mere development dependency fills an empty role."""
-        chosen = [
+        """Those that the team declares, by configuring or calling them."""
+        return [
             tool
             for tool in TOOLS
             if self._configures(tool) or (not tool.needs_config and self._calls(tool))
         ]
+
+    def guessed_tools(self) -> list[Tool]:
+        """Mere development dependencies, for the roles that no declared tool has."""
+        taken, guessed = {(tool.role, tool.npm) for tool in self.tools()}, []
         for tool in TOOLS:
-            taken = any((t.role, t.npm) == (tool.role, tool.npm) for t in chosen)
-            if not taken and not tool.needs_config and self._depends_on(tool):
-                chosen.append(tool)
-        return chosen
+            is_free = (tool.role, tool.npm) not in taken
+            if is_free and not tool.needs_config and self._depends_on(tool):
+                taken.add((tool.role, tool.npm))
+                guessed.append(tool)
+        return guessed
 
-    def command(self, tool: Tool) -> str:
-        """The tool's checking command, with the rule options and paths that the commit gives it."""
-        options, paths = self._understood(tool, next(iter(self._calls(tool)), []))
-        if tool.name == "tsc" and not options and '"references"' in self._text("tsconfig.json"):
-            return "tsc --build --pretty false"
-        targets = paths or (() if self._lists_its_files(tool) else tool.targets)
-        return f"{tool.command} {shlex.join([*options, *targets])}".strip()
+    def runs(self, tool: Tool) -> list[ToolRun]:
+        """The different ways in which the commit calls the tool; else the usual one."""
+        different: dict[str | None, ToolRun] = {}
+        for run in (self._run(tool, call) for call in self._calls(tool)):
+            different.setdefault(run.command(self.files), run)
+        return list(different.values())[:MAX_CALLS_OF_A_TOOL] or [self._run(tool, Call(tool.name))]
 
-    def _text(self, path: str) -> str:
-        if path not in self._texts:
-            text = self._checkout.read(path, self._ref) if path in self.files else None
-            self._texts[path] = (text or "").removeprefix("\ufeff").replace("\r\n", "\n")
-        return self._texts[path]
+    def _run(self, tool: Tool, call: Call) -> ToolRun:
+        folder = self._root.at(call.folder)
+        options, paths = _understood(tool, call.arguments, folder)
+        references = '"references"' in (folder.read("tsconfig.json") or "")
+        if tool.name == "tsc" and references and not options:
+            return ToolRun(tool, "tsc --build --pretty false", folder=folder.path)
+        is_given_files = call.hook and call.hook.passes_files and tool.suffixes
+        if is_given_files:
+            options += tool.with_named_files
+        elif not (paths or _lists_its_files(tool, options, folder)):
+            options, paths = [*options, *tool.with_no_paths], list(tool.targets)
+        start = f"{tool.command} {shlex.join(options)}".strip()
+        return ToolRun(tool, start, tuple(paths), folder.path, call.hook)
 
     def _toml(self, path: str) -> dict[str, Any]:
-        return parse_toml(self._text(path))
+        return parse_toml(self._root.read(path))
 
     def _configures(self, tool: Tool) -> bool:
         shared = table(self._toml("pyproject.toml"), "tool")
@@ -76,19 +119,9 @@ class ToolUsage:
             return False
         if tool.section in shared or (tool.npm and tool.section in self.package):
             return True
-        headers = (
-            name for path in ("setup.cfg", "tox.ini") for name in parse_ini(self._text(path))
-        )
+        shared_files = self._root.texts(("setup.cfg", "tox.ini")).values()
+        headers = (name for text in shared_files for name in parse_ini(text))
         return any(name.removeprefix("tool:").split(".")[0] == tool.section for name in headers)
-
-    def _lists_its_files(self, tool: Tool) -> bool:
-        if tool.name != "mypy":
-            return False
-        sections = [
-            table(parse_ini(self._text(path)), "mypy") for path in (*tool.files, "setup.cfg")
-        ]
-        sections.append(table(self._toml("pyproject.toml"), "tool", "mypy"))
-        return any({"files", "packages", "modules"} & section.keys() for section in sections)
 
     def _depends_on(self, tool: Tool) -> bool:
         if _is_ruff_format(tool):
@@ -101,100 +134,72 @@ class ToolUsage:
         manifest = self._toml("pyproject.toml")
         poetry = table(manifest, "tool", "poetry")
         extras = table(manifest, "project", "optional-dependencies")
+        lists = (path for path in self.files if path.count("/") < 2 and "requirements" in path)
         groups = [
             *table(manifest, "dependency-groups").values(),
             *(extras.get(name) for name in ("dev", "lint", "test", "tests", "typing")),
             table(manifest, "tool", "uv").get("dev-dependencies"),
             table(poetry, "dev-dependencies"),
             *(table(group, "dependencies") for group in table(poetry, "group").values()),
-            *(
-                self._text(path).splitlines()
-                for path in self.files
-                if path.count("/") < 2 and "requirements" in path
-                if _DEV_REQUIREMENTS.fullmatch(path)
+            *map(
+                str.splitlines,
+                self._root.texts(filter(_DEV_REQUIREMENTS.fullmatch, lists)).values(),
             ),
         ]
         entries = (entry for group in groups if isinstance(group, list | dict) for entry in group)
         return {re.split(r"[^\w.-]", str(entry).strip().lower())[0] for entry in entries}
 
-    def _calls(self, tool: Tool) -> list[list[str]]:
-        calls = [arguments for name, arguments in self._invocations if name == tool.name]
-        if tool.name == "ruff":
-            return [words for words in calls if ("format" in words[:1]) == _is_ruff_format(tool)]
-        return calls
+    def _calls(self, tool: Tool) -> list[Call]:
+        """Less those in a folder that the commit lacks, such as one that CI computes."""
+        return [
+            call
+            for call in self.calls
+            if call.program == tool.name and self._root.at(call.folder).files
+            if tool.name != "ruff" or ("format" in call.arguments[:1]) == _is_ruff_format(tool)
+        ]
 
-    @cached_property
-    def _invocations(self) -> list[tuple[str, list[str]]]:
-        lines = [str(script) for script in table(self.package, "scripts").values()]
-        for path in sorted(self.files):
-            if any(fnmatchcase(path, pattern) for pattern in SCRIPT_FILES):
-                script = self._text(path).replace("\\\n", " ")
-                if path == "tox.ini":
-                    script = "".join(re.findall(r"^commands\s*=.*\n(?:[ \t].*\n?)*", script, re.M))
-                elif path.endswith(("yml", "yaml")):
-                    script = "\n".join(_steps(script))
-                elif path == "Makefile":
-                    script = "\n".join(re.findall(r"^\t.*", script, re.M))
-                lines += [_SCRIPT_PREFIX.sub("", line) for line in script.splitlines()]
-        found = (call for line in [*lines, *self._hooks()] for call in invocations(line))
-        return [call for call in found if "--version" not in call[1]]
 
-    def _hooks(self) -> Iterator[str]:
-        try:
-            repos = table(yaml.safe_load(self._text(HOOKS_FILE))).get("repos")
-        except (yaml.YAMLError, ValueError, RecursionError):
-            return
-        for repo in _listed(repos):
-            for hook in map(table, _listed(table(repo).get("hooks"))):
-                name = hook.get("entry") or hook.get("id")
-                arguments = [
-                    word for word in _listed(hook.get("args")) if isinstance(word, str | int)
-                ]
-                if isinstance(name, str):
-                    yield f"{_HOOK_COMMANDS.get(name, name)} {shlex.join(map(str, arguments))}"
+def _understood(
+    tool: Tool, arguments: Sequence[str], folder: Folder
+) -> tuple[list[str], list[str]]:
+    """The options that set rules, and the paths."""
+    options, paths = [], []
+    words = iter(arguments[1:] if arguments[:1] in (("check",), ("format",)) else arguments)
+    for word in words:
+        name, equals, value = word.partition("=")
+        if f"{name}=" in tool.options:
+            value = value if equals else next(words, "")
+            options += [name, value] if value and not re.search(r"\$[\w({]", value) else []
+        elif not equals and any(fnmatchcase(word, option) for option in tool.options):
+            options.append(word)
+        elif _is_target(word, folder):
+            paths.append(word)
+    return options, paths
 
-    def _understood(self, tool: Tool, arguments: list[str]) -> tuple[list[str], list[str]]:
-        options, paths = [], []
-        words = iter(arguments)
-        for word in words:
-            name, equals, value = word.partition("=")
-            if f"{name}=" in tool.options:
-                value = value if equals else next(words, "")
-                options += [name, value] if value and "$" not in value else []
-            elif word in tool.options:
-                options.append(word)
-            elif word.startswith("-") and word.endswith(("exclude", "ignore-pattern", "skip")):
-                next(words, "")
-            elif self._is_target(word):
-                paths.append(word)
-        return options, paths
 
-    def _is_target(self, word: str) -> bool:
-        path = word.removeprefix("./").rstrip("/")
-        is_pattern = "*" in word and not word.startswith("-")
-        inside = (file == path or file.startswith(f"{path}/") for file in self.files)
-        return word == "." or is_pattern or any(inside)
+def _is_target(word: str, folder: Folder) -> bool:
+    path = posixpath.normpath(word or "-")
+    is_pattern = "*" in word and not word.startswith(("-", "$"))
+    inside = (file == path or file.startswith(f"{path}/") for file in folder.files)
+    return path == "." or is_pattern or any(inside)
+
+
+def _lists_its_files(tool: Tool, options: Collection[str], folder: Folder) -> bool:
+    if tool.name != "mypy":
+        return False
+    texts = folder.texts((*tool.files, "setup.cfg", *options)).values()
+    sections = [table(parse_ini(text), "mypy") for text in texts]
+    sections.append(table(parse_toml(folder.read("pyproject.toml")), "tool", "mypy"))
+    listed = any({"files", "packages", "modules"} & section.keys() for section in sections)
+    return listed or not _NAMES_ITS_CODE.isdisjoint(options)
+
+
+def _shortest_naming(wanted: set[str], files: Collection[str]) -> list[str]:
+    """A folder stands for its files where all of them are wanted."""
+    mixed = {str(up) for path in files if path not in wanted for up in PurePosixPath(path).parents}
+    ways = ([*map(str, reversed(PurePosixPath(path).parents)), path] for path in wanted)
+    return sorted({next(place for place in way if place not in mixed) for way in ways})
 
 
 def _is_ruff_format(tool: Tool) -> bool:
     return (tool.name, tool.role) == ("ruff", "formatter")
-
-
-def _listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def _steps(pipeline: str) -> Iterator[str]:
-    """The shell text of a CI file: what stands under `run` or `script`."""
-    try:
-        events = list(yaml.parse(pipeline, yaml.BaseLoader))
-    except yaml.YAMLError:
-        return
-    wanted = listed = False
-    for event in events:
-        if isinstance(event, yaml.ScalarEvent):
-            if wanted:
-                yield event.value
-            wanted = listed or event.value in ("run", "script")
-        else:
-            wanted = listed = wanted and isinstance(event, yaml.SequenceStartEvent)

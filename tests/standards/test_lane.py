@@ -134,6 +134,49 @@ def test_the_briefs_lint_command_is_judged_against_the_base(judge):
     assert signatures(refused) == ["static:standard_not_met:lint:linter:app/b.py"]
 
 
+def test_a_guessed_tool_is_a_note_whether_it_objects_or_cannot_run(judge):
+    listed = {"requirements-dev.txt": "ruff\n", "app/a.py": "A = 1\n"}
+    result = judge(listed, UNUSED)
+    assert (result.findings, result.status) == ((), "not_run")
+    assert "only guessed at, objects: app/b.py:1: F401" in result.notes[0]
+    broken = judge(listed | {"app/ruff.toml": "["}, UNUSED)
+    assert broken.findings == () and "could not be used" in broken.notes[0]
+
+
+def test_a_stated_lint_command_that_gives_no_verdict_on_the_base_is_a_concern(judge):
+    brief = Brief(commands=Commands(lint="echo FIRST; seq 5000; echo LAST; false"))
+    [concern] = judge({"a.py": ""}, UNUSED, brief=brief).concerns
+    assert concern.code == "lint_unusable"
+    assert "status 1: FIRST" in concern.detail and concern.detail.endswith("LAST")
+
+
+@pytest.mark.parametrize(
+    "caller",
+    [
+        {".pre-commit-config.yaml": "repos: [{hooks: [{id: ruff, files: ^app/}]}]"},
+        {"Makefile": "lint:\n\tcd app && ruff check .\n"},
+    ],
+    ids=["hook", "folder"],
+)
+def test_only_the_files_that_the_project_checks_are_judged(judge, caller):
+    assert signatures(judge(RUFF | caller, UNUSED | {"tools/c.py": "import os\n"})) == REFUSED
+
+
+def test_a_lent_linter_is_out_of_the_tests_sight(bench):
+    test = (
+        "import importlib.util, shutil\n"
+        "def test_alone():\n"
+        "    assert not importlib.util.find_spec('ruff')\n"
+        "    assert 'lent' not in (shutil.which('ruff') or '')\n"
+    )
+    base = cloned(bench, RUFF | {"test_a.py": test})
+    contract = retrieve(bench, base)[0]
+    project = Project(bench, base, contract.project_environment)
+    project.install()
+    assert standards_lane(project, contract, None).ran
+    assert project.test().cases["test_a.py::test_alone"].status == "passed"
+
+
 def test_a_new_project_must_be_in_the_golden_paths_language(bench):
     contract = retrieve(bench)[0]
     source = {"kind": "template", "entity_ref": "template:default/go", "content_hash": ""}

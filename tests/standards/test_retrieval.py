@@ -10,8 +10,6 @@ from fleet.artifacts.techdocs import place_pages, store_pages, text_hash
 from fleet.domain.brief import Brief, Commands, Waiver
 from fleet.domain.document import content_hash
 from fleet.pfactory.standards.client import Entity, NotServed
-from fleet.project.house_tools import TOOLS
-from fleet.project.tool_usage import ToolUsage
 from fleet.standards.conformance import standards_conformance
 from fleet.standards.rules import standards_notes, standards_summary
 from tests.support.backstage import free_port
@@ -57,11 +55,14 @@ def test_python_conventions_are_hashed_and_declared(bench):
             {"pyproject.toml": "[tool.ruff", "package.json": "[]", ".pre-commit-config.yaml": "{"},
             [],
         ),
-        ({"requirements-dev.txt": "Black==25.1\nflake8-bugbear\n"}, ["black"]),
+        ({"requirements-dev.txt": "Black==25.1\nflake8-bugbear\n"}, []),
         ({"setup.cfg": "[flake8]\n[isort]\n", "requirements-dev.txt": "ruff"}, ["flake8", "isort"]),
         ({"Makefile": "black :\n\tpip install mypy\n\t@$(BIN)/flake8 .\n"}, ["flake8"]),
         ({"tox.ini": "[testenv]\ndeps =\n  black\ncommands =\n  mypy\n"}, ["mypy"]),
-        ({".github/workflows/ci.yml": "needs:\n- black\nsteps:\n- run: uv run mypy"}, ["mypy"]),
+        (
+            {".github/workflows/ci.yml": "jobs: {a: {needs: [black], steps: [run: mypy]}}"},
+            ["mypy"],
+        ),
         ({".pre-commit-config.yaml": "repos: [{hooks: [{id: ruff-format}]}]"}, ["ruff"]),
         ({"package.json": '{"devDependencies": {"eslint": "9", "typescript": "5"}}'}, []),
         (
@@ -82,13 +83,6 @@ def test_only_what_is_configured_or_used_is_a_convention(bench, files, tools):
 def test_a_test_command_that_hides_its_runner_declares_none(bench):
     brief = Brief(commands=Commands(test="./check.sh"))
     assert retrieve(bench, cloned(bench, TESTS), brief=brief)[0].required_commands == ()
-
-
-def test_a_tool_is_called_with_the_repositorys_own_rules_and_paths(bench):
-    makefile = "lint:\n\tflake8 --max-line-length 120 --statistics src gone $(MORE)\n"
-    usage = ToolUsage(cloned(bench, {"Makefile": makefile, "src/a.py": ""}))
-    [flake8] = (tool for tool in TOOLS if tool.name == "flake8")
-    assert usage.command(flake8) == f"{flake8.command} --max-line-length 120 src"
 
 
 def test_a_new_repository_has_no_standards(bench):

@@ -1,23 +1,24 @@
 """Runs the house standards' tools on a change, with the base's rules and less the base's faults."""
 
+import posixpath
 import re
 import shlex
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
 from fleet.domain.contract import Contract, Lane
-from fleet.domain.evidence import Finding, LaneResult
+from fleet.domain.evidence import Concern, Finding, LaneResult
+from fleet.domain.excerpt import both_ends
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.git.checkout import Checkout
-from fleet.project.component_plan import plan_components
-from fleet.project.house_tools import TOOLS, Tool, lint_tool
-from fleet.project.manifests import table
+from fleet.project.house_tools import Tool
+from fleet.project.linting import static_checks
 from fleet.project.project import Project
-from fleet.project.tool_usage import ToolUsage
-from fleet.shell.commands import programs
-from fleet.standards.rules import house_tools, languages, speaks, waived
+from fleet.project.tool_usage import ToolRun
+from fleet.standards.rules import languages, speaks, waived
 from fleet.tfactory.lanes.house.configuration import restore_rules
 from fleet.tfactory.lanes.house.inspection import Inspection, Inspector, Objection
 from fleet.tfactory.lanes.house.suppressions import judge_suppressions
@@ -29,54 +30,67 @@ def standards_lane(project: Project, contract: Contract, base_commit: str | None
     """Without a base, the commit's own rules apply and every fault counts."""
     checkout = project.checkout
     findings = _language_findings(project, contract)
-    declared = [
-        name
-        for name in house_tools(contract.standards)
-        if name not in waived(contract) and any(tool.name == name for tool in TOOLS)
-    ]
-    toolchains = [component.toolchain for component in project.components.values()]
-    if not (declared or any(each.lint or each.language == "node" for each in toolchains)):
-        return _result([], findings, [])
-    usage = ToolUsage(checkout, base_commit or "HEAD")
     base = _Base(project, base_commit) if base_commit else None
-    commands = {tool: usage.command(tool) for tool in _tools(declared, usage)}
-    for lint in _lint_commands(base.tree if base else checkout, usage, contract):
-        commands[lint_tool(lint)] = lint
-    if not commands:
+    runs = static_checks(base.tree if base else checkout, contract)
+    if not runs:
         return _result([], findings, [])
 
-    ran: list[str] = []
     notes: list[str] = []
     change = checkout.copy()
     if base:
-        named = {word for tool in commands if tool.package for word in _rule_files(commands[tool])}
+        named = {word for run in runs if run.tool.package for word in _rule_files(run)}
         if set_aside := restore_rules(change, base.commit, named):
             notes.append(f"The standards were checked with the base's {', '.join(set_aside[:10])}.")
-        if declared:
+        if declared := {
+            run.tool.name: run for run in runs if run.tool.package and not run.is_guess
+        }:
             blanket, targeted = judge_suppressions(checkout, base.commit, declared)
             findings, notes = findings + blanket, notes + targeted
     inspector = base.inspector if base else Inspector(project)
-    for tool, command in commands.items():
-        project.bench.say(f"House standard: {command}")
-        judged = _judge(tool, command, inspector.inspect(tool, command, change), base)
-        ran, findings, notes = (
-            [*ran, *judged.ran],
-            [*findings, *judged.findings],
-            [*notes, *judged.notes],
-        )
-    return _result(ran, findings, notes)
+    judged = [_checked(run, inspector, change, base) for run in runs]
+    found = {each.signature: each for result in judged for each in result.findings}
+    return _result(
+        [command for result in judged for command in result.ran],
+        [*findings, *found.values()],
+        [*notes, *(note for result in judged for note in result.notes)],
+        [concern for result in judged for concern in result.concerns],
+    )
 
 
-def _judge(tool: Tool, command: str, now: Inspection, base: "_Base | None") -> LaneResult:
+def _checked(
+    run: ToolRun, inspector: Inspector, change: Checkout, base: "_Base | None"
+) -> LaneResult:
+    """A check that Fleet guessed at can neither refuse nor block."""
+    command = run.command(change.files()) or run.start
+    change.bench.say(f"{'Guessed check' if run.is_guess else 'House standard'}: {command}")
+    try:
+        result = _judge(run, command, inspector.inspect(run, change), base)
+    except EnvironmentBlocked as blocked:
+        if run.must_run:
+            raise
+        why = " ".join(blocked.detail.split())[:300]
+        return _result([], [], [f"`{command}`, which Fleet guessed at, could not be used: {why}"])
+    if not (run.is_guess and result.findings):
+        return result
+    said = both_ends("\n".join(finding.observed for finding in result.findings), 1000)
+    return _result([], [], [f"`{command}`, which Fleet only guessed at, objects: {said}"])
+
+
+def _judge(run: ToolRun, command: str, now: Inspection, base: "_Base | None") -> LaneResult:
+    tool = run.tool
     if now.passed:
         return _result([command], [], [])
-    before = base.inspect(tool, command) if base and base.tree.files() else None
+    before = base.inspect(run) if base and base.tree.files() else None
     if now.is_missing and (before is None or before.is_missing):
         raise EnvironmentBlocked("missing_tool", f"`{command}` cannot be run: {now.breakdown}")
     if now.breakdown and before and before.breakdown:
         if tool.package:
             raise _unusable(command, before)
-        return _result([], [], [f"`{command}` fails on the base too, so it proves nothing."])
+        detail = f"`{command}` fails on the base too, so it proves nothing."
+        if not run.must_run:
+            return _result([], [], [detail])
+        detail += f" It ended with {now.breakdown}"
+        return _result([], [], [], [Concern(code="lint_unusable", subject=command, detail=detail)])
     if now.breakdown:
         return _result([command], [_finding(tool.name, command, now.breakdown)], [])
     if base is None or before is None:
@@ -108,10 +122,10 @@ class _Base:
     def changed(self) -> set[str]:
         return {change.path for change in self._project.checkout.changes(self.commit)}
 
-    def inspect(self, tool: Tool, command: str) -> Inspection:
-        seen = self.inspector.inspect(tool, command, self.tree)
+    def inspect(self, run: ToolRun) -> Inspection:
+        seen = self.inspector.inspect(run, self.tree)
         if seen.breakdown and self._own_inspector:
-            return self._own_inspector.inspect(tool, command, self.tree.copy())
+            return self._own_inspector.inspect(run, self.tree.copy())
         return seen
 
     @cached_property
@@ -120,41 +134,10 @@ class _Base:
         return None if project.install() else Inspector(project)
 
 
-def _tools(names: list[str], usage: ToolUsage) -> list[Tool]:
-    """A declared tool runs even if the base has dropped it since the contract was signed."""
-    used = usage.tools() if names else []
-    return [
-        tool
-        for name in names
-        for tool in [t for t in used if t.name == name] or [t for t in TOOLS if t.name == name][:1]
-    ]
-
-
-def _lint_commands(tree: Checkout, usage: ToolUsage, contract: Contract) -> list[str]:
-    """The brief's, else each component's. They run from the root."""
-    if contract.commands.lint is not None:
-        return list(filter(None, [contract.commands.lint]))
-    found = []
-    for plan in plan_components(tree, contract.project_environment):
-        lint = plan.detected.lint if plan.spec.lint is None else plan.spec.lint
-        if lint and (plan.spec.lint or plan.path != "." or _adds_a_check(lint, usage, contract)):
-            found.append(plan.in_folder(lint))
-    return found
-
-
-def _adds_a_check(lint: str, usage: ToolUsage, contract: Contract) -> bool:
-    """A detected lint script is left out where it only repeats the house tools, or a waived one."""
-    if not lint.endswith(" run lint"):
-        return True
-    started = programs(str(table(usage.package, "scripts").get("lint", "")))
-    known = {tool.name for tool in usage.tools()} | {"npx"}
-    return started.isdisjoint(waived(contract)) and not started <= known
-
-
-def _rule_files(command: str) -> list[str]:
-    words = shlex.split(command)
+def _rule_files(run: ToolRun) -> list[str]:
     options = re.compile(r"-[cp]|--(config.*|rcfile|project|settings-path|ignore-path)")
-    return [b.removeprefix("./") for a, b in pairwise(words) if options.fullmatch(a)]
+    named = (b for a, b in pairwise(shlex.split(run.start)) if options.fullmatch(a))
+    return [posixpath.normpath(posixpath.join(run.folder, path)) for path in named]
 
 
 def _new_faults(
@@ -220,11 +203,14 @@ def _unusable(command: str, inspection: Inspection) -> EnvironmentBlocked:
     )
 
 
-def _result(ran: list[str], findings: list[Finding], notes: list[str]) -> LaneResult:
+def _result(
+    ran: list[str], findings: list[Finding], notes: list[str], concerns: Sequence[Concern] = ()
+) -> LaneResult:
     return LaneResult(
         lane=Lane.STATIC,
         ran=tuple(ran),
         reason="" if ran else "No linter, formatter or type checker is in force.",
         findings=tuple(findings),
+        concerns=tuple(concerns),
         notes=tuple(notes),
     )

@@ -3,11 +3,13 @@
 import posixpath
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from fleet.domain.excerpt import both_ends
 from fleet.git.checkout import Checkout
-from fleet.project.house_tools import Tool
+from fleet.project.linting import lend
 from fleet.project.project import Project
+from fleet.project.tool_usage import ToolRun
 
 MAX_OBJECTIONS = 200_000
 
@@ -38,10 +40,13 @@ class Inspector:
     def __init__(self, project: Project) -> None:
         self._project = project
 
-    def inspect(self, tool: Tool, command: str, tree: Checkout) -> Inspection:
-        self._bring(tool, command)
+    def inspect(self, run: ToolRun, tree: Checkout) -> Inspection:
+        tool, command = run.tool, run.command(tree.files())
+        if command is None:
+            return Inspection(passed=True)
+        lend(self._project, run)
         self._link_packages(tree)
-        reader = _Reader(tool, tree, self._project.bench.scrub, strict="--max-warnings" in command)
+        reader = _Reader(run, tree, self._project.bench.scrub)
         result = self._project.run(
             f"exec 2>&1; {command}",
             cwd=tree.path,
@@ -55,17 +60,10 @@ class Inspector:
         if result.code in tool.verdicts and reader.objections:
             return Inspection(False, reader.objections)
         if tool.name == "mypy" and "Duplicate module" in result.output and _BASES not in command:
-            return self.inspect(tool, f"{command} {_BASES}", tree)
+            return self.inspect(replace(run, start=f"{run.start} {_BASES}"), tree)
         ending = f"exit status {result.code}" if result.ending == "exited" else result.ending
-        output = result.output.replace(f"{tree.path}/", "")[-2000:].strip()
+        output = both_ends(result.output.replace(f"{tree.path}/", "").strip(), 2000)
         return Inspection(breakdown=f"{ending}: {output}", is_missing=result.code == 127)
-
-    def _bring(self, tool: Tool, command: str) -> None:
-        own = self._project.checkout.path / "node_modules/.bin" / tool.name
-        if tool.package and not tool.npm:
-            self._project.add_linter(tool.package, command, npm=False)
-        elif tool.package and not own.is_symlink() and not own.is_file():
-            self._project.add_linter(tool.package, command, npm=True)
 
     def _link_packages(self, tree: Checkout) -> None:
         for path in tree.files():
@@ -82,10 +80,9 @@ class Inspector:
 
 
 class _Reader:
-    def __init__(
-        self, tool: Tool, tree: Checkout, scrub: Callable[[str], str], *, strict: bool
-    ) -> None:
-        self._tool, self._scrub, self._strict = tool, scrub, strict
+    def __init__(self, run: ToolRun, tree: Checkout, scrub: Callable[[str], str]) -> None:
+        self._tool, self._folder, self._scrub = run.tool, run.folder, scrub
+        self._strict = "--max-warnings" in run.start
         self._root, self._files = f"{tree.path}/", set(tree.files())
         self._heading = ""
         self.objections: list[Objection] = []
@@ -98,8 +95,10 @@ class _Reader:
                 self._heading = line
             return False
         parts = match.groupdict("")
-        path = posixpath.normpath(parts.get("path") or self._heading)
-        if path in self._files and (self._strict or parts.get("severity") != "warning"):
+        named = parts.get("path") or self._heading
+        places = (posixpath.normpath(posixpath.join(at, named)) for at in (self._folder, "."))
+        path = next(filter(self._files.__contains__, places), None)
+        if path and (self._strict or parts.get("severity") != "warning"):
             rule, message = parts.get("rule", ""), parts.get("message") or "is not formatted"
             message = self._scrub(message)
             self.objections.append(Objection(path, rule, message, parts.get("line", "")))

@@ -1,0 +1,73 @@
+"""A tool is run in the folder, and with the paths and rules, that the repository gives it."""
+
+import pytest
+
+from fleet.domain.brief import Brief, Commands
+from fleet.project.linting import static_checks
+from tests.support.repos import make_bench
+from tests.support.standards import cloned, retrieve
+
+CODE = dict.fromkeys(("src/a.py", "src/gen/b.py", "tests/test_a.py", "api/app/c.py"), "")
+HOOKS = ".pre-commit-config.yaml"
+WORKFLOW = """jobs:
+  lint:
+    defaults: {run: {working-directory: api}}
+    steps:
+      - run: uv run mypy app
+      - {run: mypy ., working-directory: "${{ matrix.folder }}"}
+"""
+
+
+def commands(tmp_path, files, brief=None):
+    with make_bench(tmp_path) as bench:
+        base = cloned(bench, CODE | files)
+        runs = static_checks(base, retrieve(bench, base, brief=brief)[0])
+        return [
+            run.command(base.files()).replace(run.tool.command, run.tool.name, 1)
+            for run in runs
+            if run.tool.package
+        ]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (
+            {"Makefile": "lint:\n\tflake8 --max-line-length 120 --statistics src gone $(MORE)\n"},
+            ["flake8 --max-line-length 120 src"],
+        ),
+        ({"Makefile": "CODE := src api\r\nlint:\r\n\t@mypy $(CODE)\r\n"}, ["mypy src api"]),
+        ({"justfile": "lint:\n  mypy src/*.py\n"}, ["mypy src/a.py"]),
+        ({"scripts/lint.sh": 'SRC="src"\n${PREFIX}mypy $SRC\n'}, ["mypy src"]),
+        (
+            {"tox.ini": "[testenv]\ncommands =\n  types: mypy {posargs:{toxinidir}/src}\n"},
+            ["mypy ./src"],
+        ),
+        ({"tox.toml": '[env.types]\ncommands = [["mypy", "-p", "src"]]'}, ["mypy -p src"]),
+        ({"noxfile.py": 'session.run("mypy", "--strict", "src", *more)'}, ["mypy --strict src"]),
+        ({"pyproject.toml": '[tool.hatch.envs.a.scripts]\nb = "mypy {args:src}"'}, ["mypy src"]),
+        ({".github/workflows/ci.yml": WORKFLOW}, ["cd ./api && mypy app"]),
+        ({".gitlab-ci.yml": "lint: {script: [mypy src, mypy api]}"}, ["mypy src", "mypy api"]),
+        (
+            {HOOKS: "exclude: gen/\nrepos: [{hooks: [{id: mypy, exclude: ^tests}]}]"},
+            ["mypy --ignore-missing-imports --scripts-are-modules api src/a.py"],
+        ),
+        (
+            {HOOKS: "repos: [{hooks: [{id: mypy, args: [src], pass_filenames: false}]}]"},
+            ["mypy src"],
+        ),
+        ({"mypy.ini": "[mypy]\nfiles = src"}, ["mypy"]),
+    ],
+)
+def test_a_tool_is_called_as_the_repository_calls_it(tmp_path, files, expected):
+    assert commands(tmp_path, files) == expected
+
+
+def test_a_stated_lint_command_tells_what_a_configured_tool_checks(tmp_path):
+    brief = Brief(commands=Commands(lint="mypy src"))
+    assert commands(tmp_path, {"mypy.ini": "[mypy]"}, brief) == ["mypy src"]
+
+
+def test_mypy_leaves_tests_alone_where_nothing_says_what_it_checks(tmp_path):
+    [command] = commands(tmp_path, {"mypy.ini": "[mypy]"})
+    assert command.startswith("mypy --exclude '(^|/)(tests?|") and command.endswith(" .")
