@@ -32,7 +32,9 @@ def judge(bench):
     def judge(base_files, change, *, brief=None, compare=True):
         base = cloned(bench, base_files)
         contract = retrieve(bench, base, brief=brief)[0]
-        checkout = Checkout.clone(bench, base.url, commit_files(base.url, change))
+        checkout = Checkout.clone(
+            bench, base.repository.url, commit_files(base.repository.url, change)
+        )
         project = Project(bench, checkout, contract.project_environment)
         assert project.install() is None
         before = contents(checkout.path)
@@ -106,8 +108,8 @@ def test_restoring_a_package_file_keeps_its_style_and_its_other_keys(bench):
         return {"package.json": json.dumps(keys, indent="\t", ensure_ascii=False) + "\n"}
 
     base = cloned(bench, package(prettier={"semi": True}))
-    commit = commit_files(base.url, package(author="Zoë", prettier={"semi": False}))
-    change = Checkout.clone(bench, base.url, commit)
+    commit = commit_files(base.repository.url, package(author="Zoë", prettier={"semi": False}))
+    change = Checkout.clone(bench, base.repository.url, commit)
     assert restore_rules(change, base.head, ()) == ["package.json"]
     restored = (change.path / "package.json").read_text("utf-8")
     assert {"package.json": restored} == package(author="Zoë", prettier={"semi": True})
