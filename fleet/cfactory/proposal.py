@@ -1,5 +1,6 @@
 """An item's one pull request: its branch, its evidence and its commit status."""
 
+from fleet.cfactory import gate
 from fleet.domain.brief import Brief
 from fleet.domain.build import Build
 from fleet.domain.commit_message import with_trailer
@@ -12,9 +13,10 @@ from fleet.engine.moves import withdraw_approval
 from fleet.forge import wording
 from fleet.forge.api import ForgeRefused
 from fleet.forge.client import Forge
+from fleet.forge.pull_body import pull_body
 from fleet.forge.records import Pull
 from fleet.git.checkout import Checkout
-from fleet.ledger import clock
+from fleet.ledger import clock, results
 
 
 class Proposal(Stored, stored_as="Proposal"):
@@ -76,9 +78,9 @@ def propose(
 ) -> Pull:
     """Make the forge show this commit and its evidence. Doing it twice changes nothing."""
     item, commit, before = job.item, checkout.head, proposal_of(job)
-    brief, branch, base = job.documents.find(Brief), branch_of(item), str(item.base)
+    branch, base = branch_of(item), str(item.base)
     title = wording.pull_title(commit_message(job).partition("\n")[0])
-    body = wording.pull_body(verdict, item.key, brief.issue if brief else None, job.bench.scrub)
+    body = _body(job, verdict)
     status = _status(item, verdict)
     digest = content_hash([commit, title, body, *status])
     if pull and (pull.base, tip, before.digest) == (base, commit, digest):
@@ -99,6 +101,19 @@ def propose(
         job.lease.update(waited_s=0)
     job.bench.say(f"{pull.url} shows {commit[:12]} and its evidence")
     return pull
+
+
+def _body(job: Job, verdict: Verdict) -> str:
+    brief, held = job.documents.find(Brief), gate.held(job, job.documents.contract(), verdict)
+    stall_s = job.settings.limits.stall_s
+    [shown] = job.lease.read(lambda db: results.item_results(db, [job.item], stall_s))
+    return pull_body(
+        shown,
+        verdict,
+        issue=brief.issue if brief else None,
+        held_for=held.reason if held else None,
+        scrub=job.bench.scrub,
+    )
 
 
 def _status(item: Item, verdict: Verdict) -> tuple[str, str]:

@@ -16,7 +16,8 @@ def put_question(settings: Settings, asked: Json) -> tuple[bool, float]:
     repository, issue = locate(settings, asked["repo"]), asked["issue"]
     if repository is None:
         return False, 0
-    text = wording.question(str(issue), asked["reason"], Scrubber(settings)(asked["detail"]))
+    name = asked.get("name", str(issue))
+    text = wording.question(name, asked["reason"], Scrubber(settings)(asked["detail"]))
     try:
         with connect(repository) as forge:
             forge.comment_once(issue, text, asked["mark"])

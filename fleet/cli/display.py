@@ -1,42 +1,47 @@
 """Items and reports, laid out for a terminal."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from rich.table import Table
 from rich.text import Text
 
-from fleet.cli.terminal import output, plain
+from fleet.cli.terminal import columns, output, plain
 from fleet.client.formatting import age
+from fleet.domain.account import Fact, facts, groups, standing, totals
 from fleet.domain.lifecycle import DELIVERED, STOPPED, State
-from fleet.domain.report import ItemResult, Results, how_to_start, next_action
+from fleet.domain.plain_words import code_words, state_words
+from fleet.domain.report import ItemResult, Results
 
 _HEADLINES = {
     "final_review": "everything was delivered",
     "human_required": "something was not delivered",
     "in_progress": "still under way",
 }
+_LABEL_WIDTH = 13
 
 
 def state_text(state: State) -> Text:
-    style = "green" if state in DELIVERED else "red" if state in STOPPED else "cyan"
-    return Text(state, f"bold {'yellow' if state is State.RECOVERING else style}")
+    return Text(state_words(state), _style(state))
 
 
-def item_table(items: Iterable[ItemResult]) -> Table:
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    for heading in ("key", "state", "stage", "tier", "activity", "reason"):
-        table.add_column(heading, overflow="fold")
-    for item in items:
-        table.add_row(
-            plain(item.key),
+def _style(state: State) -> str:
+    colour = "green" if state in DELIVERED else "red" if state in STOPPED else "cyan"
+    return f"bold {'yellow' if state is State.RECOVERING else colour}"
+
+
+def item_table(items: Iterable[ItemResult]) -> Text:
+    rows = [
+        (
+            plain(item.name),
             state_text(item.state),
-            item.stage,
-            str(item.tier),
+            plain(item.stage),
+            plain(str(item.tier)),
             Text(f"{age(item.last_activity_age_s)} ago", "yellow" if item.quiet else ""),
-            plain(item.reason or ("quiet" if item.quiet else "")),
+            plain(code_words(item.reason or ("quiet" if item.quiet else ""))),
         )
-    return table
+        for item in items
+    ]
+    return columns(("key", "state", "stage", "tier", "activity", "reason"), rows)
 
 
 def print_report(results: Results) -> None:
@@ -44,48 +49,39 @@ def print_report(results: Results) -> None:
     delivered = sum(item.delivered for item in results.items)
     headline = f"{_HEADLINES[report.terminal_status]} ({delivered} of {len(results.items)})"
     output.print(plain(f"\n{report.spec_id}: {headline}", "bold"))
-    for item in sorted(results.items, key=lambda item: not item.delivered):
-        print_item(item)
+    output.print(plain(totals(results.items)))
+    for heading, members in groups(results.items).items():
+        output.print(plain(f"\n{heading} ({len(members)})", "bold underline"))
+        for item in members:
+            print_item(item)
     if report.notifications_sent:
-        sent = (f"{n.task_id}: {n.cause} ({n.channel})" for n in report.notifications_sent)
+        sent = (
+            f"{n.task_id}: {code_words(n.cause)} ({n.channel})" for n in report.notifications_sent
+        )
         output.print(plain(f"\nNotifications sent: {', '.join(sent)}"))
 
 
 def print_item(item: ItemResult) -> None:
-    reason = f" ({item.reason})" if item.reason else ""
-    title = plain(f"{reason}  {item.title}")
-    output.print(Text.assemble("\n", plain(item.key, "bold"), "  ", state_text(item.state), title))
-    for label, value in _facts(item):
-        if value:
-            indented = textwrap.indent(value, " " * 12).lstrip()
-            output.print(Text.assemble((f"  {label:<10}", "dim"), plain(indented)))
+    """No line is wrapped here, so that a command can be copied whole."""
+    output.print(Text.assemble("\n", plain(item.name, "bold"), plain(f"  {item.title}")))
+    _print_fact("State", standing(item), _style(item.state))
+    for fact in facts(item):
+        _print_fact(fact.label, "\n".join(_lines(item, fact)))
+    if folder := evidence_folder(item.artifacts):
+        _print_fact("Evidence", folder)
 
 
-def _facts(item: ItemResult) -> list[tuple[str, str | None]]:
-    code = item.commit and f"{item.repo}, branch {item.branch}, commit {item.commit[:12]}"
-    usage = item.usage
-    cost = "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:.2f}"
-    attempts = [
-        f"{turn.role} {turn.provider} (tier {turn.tier}): "
-        + (turn.verdict or turn.outcome or "at work")
-        + (f", {turn.signature}" if turn.signature else "")
-        for turn in item.attempts
-    ]
-    return [
-        ("Why", item.detail),
-        *(("Concern", f"{concern.heading}\n{concern.detail}") for concern in item.concerns),
-        ("Verified", item.claim),
-        ("Summary", item.summary),
-        ("Notes", "\n".join(item.notes)),
-        ("Attempts", "\n".join(attempts)),
-        ("Spent", f"{usage.total_tokens:,} tokens, {cost}" if usage.total_tokens else None),
-        ("Sandbox", item.sandbox),
-        ("Code", code),
-        ("Review", item.pull_request),
-        ("Evidence", evidence_folder(item.artifacts)),
-        ("Start it", how_to_start(item)),
-        ("Next", next_action(item)),
-    ]
+def _print_fact(label: str, text: str, style: str = "") -> None:
+    indented = textwrap.indent(text, " " * (2 + _LABEL_WIDTH)).lstrip()
+    output.print(Text.assemble((f"  {label:<{_LABEL_WIDTH}}", "dim"), plain(indented, style)))
+
+
+def _lines(item: ItemResult, fact: Fact) -> Iterator[str]:
+    yield fact.text
+    for criterion in item.criteria if fact.kind == "criteria" else ():
+        yield f"{criterion.id}, {criterion.result}: {' '.join(criterion.text.split())}"
+        yield f"  Added by {criterion.added_by}. {' '.join(criterion.how.split())}"
+        yield from (textwrap.indent(command, " " * 4) for command in criterion.commands)
 
 
 def evidence_folder(artifacts: tuple[str, ...]) -> str | None:

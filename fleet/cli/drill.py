@@ -3,12 +3,11 @@
 from typing import TYPE_CHECKING
 
 import typer
-from rich.table import Table
 from rich.text import Text
 
 from fleet.cli.display import print_report
 from fleet.cli.options import Config, Json, session
-from fleet.cli.terminal import errors, output, plain, print_json
+from fleet.cli.terminal import columns, errors, output, plain, print_json
 
 if TYPE_CHECKING:
     from fleet.drill.rehearsal import Rehearsal
@@ -34,19 +33,14 @@ def drill(config: Config = None, as_json: Json = False) -> None:
     raise typer.Exit(1 if rehearsal.missed else 0)
 
 
-def _table(rehearsal: "Rehearsal") -> Table:
-    table = Table(box=None, pad_edge=False, header_style="dim")
-    table.add_column("fault", no_wrap=True)
-    table.add_column("outcome")
-    for heading in ("detect (s)", "recover (s)"):
-        table.add_column(heading, justify="right", no_wrap=True)
-    table.add_column("what happened", overflow="fold")
-    for ruling in rehearsal.faults:
-        times = (ruling.detect_s, ruling.recover_s)
-        table.add_row(
-            ruling.fault,
+def _table(rehearsal: "Rehearsal") -> Text:
+    rows = [
+        (
+            plain(ruling.fault),
             Text(ruling.outcome, "green" if ruling.outcome == "caught" else "bold red"),
-            *("-" if seconds is None else f"{seconds:.1f}" for seconds in times),
+            *(plain("-" if s is None else f"{s:.1f}") for s in (ruling.detect_s, ruling.recover_s)),
             plain(ruling.detail),
         )
-    return table
+        for ruling in rehearsal.faults
+    ]
+    return columns(("fault", "outcome", "detect (s)", "recover (s)", "what happened"), rows)

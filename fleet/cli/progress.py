@@ -1,5 +1,6 @@
 """Follows a run on standard error: a line for each change, and on a terminal a live table."""
 
+import textwrap
 import time
 
 from rich.live import Live
@@ -13,6 +14,7 @@ from fleet.client.run import Run
 from fleet.domain.failure import DISK_FULL, DiskFull
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import ACTIVE, State
+from fleet.domain.plain_words import code_words, without_signatures
 from fleet.machine import disk
 
 _LIVE_ROWS = 15
@@ -41,9 +43,9 @@ def show_progress(run: Run) -> None:
 def _line(item: Item, elapsed_s: float) -> Text:
     clock = f"{elapsed_s // 60:3.0f}:{elapsed_s % 60 // 1:02.0f}  "
     stage = f" {item.stage}" if item.state in ACTIVE else ""
-    why = (
-        f"  {item.reason}: {(item.detail or '').partition(chr(10))[0][:120]}" if item.reason else ""
-    )
+    detail = without_signatures(item.detail or "").partition("\n")[0]
+    said = [code_words(item.reason), textwrap.shorten(detail, 120)] if item.reason else []
+    why = f"  {': '.join(filter(None, said))}".rstrip()
     return Text.assemble((clock, "dim"), f"{item.key}  ", state_text(item.state), stage, plain(why))
 
 

@@ -60,6 +60,9 @@ def status(
 def report(
     wave: Annotated[str | None, typer.Option(help="A wave's id. Default: the newest.")] = None,
     every: Annotated[bool, typer.Option("--all", help="Every item that `status` shows.")] = False,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="All that moved in this time, such as 12h.")
+    ] = None,
     form: Annotated[
         Format | None,
         typer.Option("--format", case_sensitive=False, help="As one self-contained document."),
@@ -72,13 +75,15 @@ def report(
 ) -> None:
     """Print the run report."""
     fleet = session.fleet()
-    results = fleet.status() if every else fleet.report(wave)
+    results = fleet.report(wave, since=since, every=every)
     if form or file:
         _write_report(fleet.settings, results, form, file)
         if not session.as_json:
             raise typer.Exit(0 if all(item.delivered for item in results.items) else 1)
     if not results.items and not session.as_json:
-        output.print("Nothing was submitted yet.")
+        output.print(
+            f"Nothing moved in the last {since}." if since else "Nothing was submitted yet."
+        )
         return
     finish(results)
 

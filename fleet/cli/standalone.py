@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.table import Table
 from rich.text import Text
 
 from fleet.cli.display import evidence_folder
 from fleet.cli.options import Config, Json, Key, OneBrief, Repo, read_briefs, session
 from fleet.cli.project import Ref, Verbose
-from fleet.cli.terminal import narrate, output, plain, print_json
+from fleet.cli.terminal import columns, narrate, output, plain, print_json
 from fleet.domain.failure import BadInput
 from fleet.domain.verification import Verdict
 
@@ -39,7 +38,7 @@ def plan(brief: OneBrief, repo: Repo = None, config: Config = None, as_json: Jso
         return
     output.print(plain(f"{contract.correlation_key}: {contract.feature}\n", "bold"))
     rows = [(c.id, c.source, c.lane, c.text) for c in contract.criteria]
-    output.print(_table(("id", "source", "lane", "criterion"), rows), soft_wrap=False)
+    output.print(_table(("id", "source", "lane", "criterion"), rows))
     for check in contract.readiness:
         if check.status != "pass":
             output.print(plain(f"\n{check.detail} {check.remediation}"))
@@ -97,7 +96,7 @@ def replay(
     else:
         before, after = f"base {receipt.base_commit[:8]}", f"delivered {receipt.commit[:8]}"
         rows = [(r.criterion_id, r.base, r.delivered, r.shows, r.criterion) for r in receipt.rows]
-        output.print(_table(("id", before, after, "shows", "criterion"), rows), soft_wrap=False)
+        output.print(_table(("id", before, after, "shows", "criterion"), rows))
         for finding in receipt.verdict.findings:
             output.print(plain(finding.summary))
         output.print(f"\nThe receipt {'holds' if receipt.ok else 'does not hold'}.")
@@ -142,18 +141,15 @@ def _coloured(word: str) -> Text:
     return plain(word, _STYLES.get(word, ""))
 
 
-def _table(headings: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> Table:
-    table = Table(*headings, box=None, pad_edge=False, header_style="dim")
-    for row in rows:
-        table.add_row(*map(_coloured, row))
-    return table
+def _table(headings: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> Text:
+    return columns(headings, ([*map(_coloured, row)] for row in rows))
 
 
 def _print_verdict(verdict: Verdict) -> None:
     traces = verdict.verification.traceability
     rows = [(t.ac_id, t.status, t.shows or "", t.ac_text) for t in traces]
     if rows:
-        output.print(_table(("id", "status", "shows", "criterion"), rows), soft_wrap=False)
+        output.print(_table(("id", "status", "shows", "criterion"), rows))
     for finding in verdict.findings:
         output.print(plain(f"\n{finding.signature}", "bold red"))
         for label in ("sent", "expected", "observed"):

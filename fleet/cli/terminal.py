@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import textwrap
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from pydantic import BaseModel
@@ -9,6 +11,8 @@ from rich.console import Console
 from rich.text import Text
 
 from fleet.client.formatting import printable
+
+_NARROWEST_COLUMN = 20
 
 
 class _Progress(Console):
@@ -29,6 +33,26 @@ def plain(text: str, style: str = "") -> Text:
 
 def narrate(text: str) -> None:
     errors.print(plain(text, "dim"), end="")
+
+
+def columns(headings: Sequence[str], rows: Iterable[Sequence[Text]]) -> Text:
+    """A table that cuts and breaks no word. Only its last column wraps, if there is room to."""
+    table = [[Text(heading, "dim") for heading in headings], *rows]
+    widths = [max(row[place].cell_len for row in table) + 2 for place in range(len(headings) - 1)]
+    room = output.width - sum(widths)
+    lines = []
+    for *cells, last in table:
+        wrapped = textwrap.wrap(
+            last.plain,
+            room if room >= _NARROWEST_COLUMN else len(last) + 1,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        padded = (cell + " " * (w - cell.cell_len) for cell, w in zip(cells, widths, strict=True))
+        line = Text.assemble(*padded, Text(f"\n{' ' * sum(widths)}".join(wrapped), last.style))
+        line.rstrip()
+        lines.append(line)
+    return Text("\n").join(lines)
 
 
 def print_json(document: Any) -> None:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 from fleet.client.run import NOT_RUNNING, Run
 from fleet.domain.attempt import ProviderHealth
 from fleet.domain.brief import Brief
+from fleet.domain.duration import seconds_in
 from fleet.domain.event import CompletionEvent
 from fleet.domain.failure import BadInput
 from fleet.domain.health import FactoryHealth, FleetHealth, SweepMemory
@@ -92,8 +93,27 @@ class Fleet:
             wave_id = shown[0].wave_id if key else waves.newest(db) or ""
             return results.results(db, wave_id, shown, self.settings.limits.stall_s)
 
-    def report(self, wave: str | None = None) -> Results:
-        """A wave's items, and its stored report once it is idle. Default: the newest wave."""
+    def report(
+        self, wave: str | None = None, *, since: str | None = None, every: bool = False
+    ) -> Results:
+        """The report of a wave, by default the newest.
+
+        Or of all that moved in a time `since`, such as "12h"; or of `every` item of `status`.
+        """
+        if bool(wave) + (since is not None) + every > 1:
+            raise BadInput("A report covers one wave, or a time, or all recent waves. Name one.")
+        if since is None and not every:
+            return self._wave_report(wave)
+        with self.ledger.read() as db:
+            if since is None:
+                covered, shown = "all recent waves", items.current(db, RECENT)
+            else:
+                moment = clock.now(db) - seconds_in(since)
+                covered, shown = f"last {since.strip()}", items.changed_since(db, moment)
+            return results.results(db, covered, shown, self.settings.limits.stall_s)
+
+    def _wave_report(self, wave: str | None) -> Results:
+        """With its stored report, once it is idle."""
         with self.ledger.read() as db:
             wave_id = wave or waves.newest(db) or ""
             members = waves.members(db, wave_id)
@@ -102,10 +122,11 @@ class Fleet:
             found = results.results(db, wave_id, members, self.settings.limits.stall_s)
             stored = waves.report(db, wave_id)
         report = documents.readable(RunReport, stored)
-        # What was lost, or restored, after the report was written makes it wrong.
+        # What was lost, restored or submitted after the report was written can make it wrong.
         if (
             report is None
             or report.terminal_status != found.run_report.terminal_status
+            or report.human_actions_needed != found.run_report.human_actions_needed
             or any(item.damage for item in found.items)
         ):
             return found

@@ -15,16 +15,26 @@ _RESUBMIT = "edit the brief and submit it again"
 
 
 def review_advice(
-    key: str, reason: str | None, *, place: str, judge: Sequence[str], follows: Sequence[str]
+    key: str,
+    reason: str | None,
+    *,
+    commit: str | None,
+    place: str,
+    judge: Sequence[str],
+    follows: Sequence[str],
 ) -> str:
     """For work in final_review. `follows` are the unmerged items that it builds on."""
     if reason == "dependency_not_merged":
         return "Approve the work that it follows; this item then lands by itself."
-    approve = f"`fleet approve {key}`"
+    pinned = f" --commit {commit[:12]}" if commit else ""
+    approve = f"`fleet approve {key}{pinned}`"
     if reason in _REFUSED_BY_THE_REMOTE:
         return f"Fix what is named, or merge {place} by hand. Then {approve}."
+    if reason == "pull_request_closed":
+        return f"Let it go with `fleet cancel {key}`, or open it again with {approve}."
     first = f", once {', '.join(follows)} has merged," if follows else ""
-    return f"{', and '.join([f'Review {place}', *judge])}. Then{first} {approve}."
+    revise = f'or ask for changes with `fleet revise {key} "..."`'
+    return f"{', and '.join([f'Review {place}', *judge])}. Then{first} {approve}, {revise}."
 
 
 def stopped_advice(key: str, state: State, reason: str | None, detail: str) -> str | None:

@@ -7,6 +7,7 @@ from pydantic import Field
 from fleet.domain.document import Document, Stored
 
 MAX_WORDS_CHARS = 2000
+UNVERIFIED = "The builder's own words, unverified: "
 _NAMED = 20
 
 
@@ -41,7 +42,7 @@ class Build(Stored, stored_as="Build"):
 
     @property
     def summary(self) -> str | None:
-        return f"The builder's own words, unverified: {self.words}" if self.words else None
+        return f"{UNVERIFIED}{self.words}" if self.words else None
 
     @property
     def notes(self) -> tuple[str, ...]:

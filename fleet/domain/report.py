@@ -1,5 +1,6 @@
 """What users read: each item's result, and the run report over them."""
 
+import re
 import shlex
 from collections.abc import Sequence
 from typing import Literal
@@ -10,8 +11,10 @@ from fleet.domain.advice import CODING_REASONS, review_advice, stopped_advice
 from fleet.domain.attempt import Attempt, Usage
 from fleet.domain.build import ChangedFile
 from fleet.domain.change_requests import SinceRead
+from fleet.domain.criterion_results import CriterionResult
 from fleet.domain.document import Document, Json
 from fleet.domain.evidence import Concern
+from fleet.domain.keys import as_argument
 from fleet.domain.lifecycle import ACTIVE, DELIVERED, Stage, State
 from fleet.domain.verification import Verification
 
@@ -48,6 +51,14 @@ class ItemResult(Document):
     change_requests: tuple[str, ...] = Field((), description="What reviewers asked, in order.")
     since_read: SinceRead | None = Field(None, description="What the last request changed.")
     damage: str | None = Field(None, description="What is lost or damaged, and the way out.")
+    reference: str = Field("", description="Its name in commands: the key, or `repo#key`.")
+    superseded: bool = Field(False, description="A newer revision has its key.")
+    asked: str | None = Field(None, description="The start of the brief's prose.")
+    criteria: tuple[CriterionResult, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.reference or self.key
 
     @property
     def delivered(self) -> bool:
@@ -148,19 +159,32 @@ def run_report(
 
 def next_action(item: ItemResult) -> str | None:
     """What a person should do about the item, if anything."""
+    if item.superseded:
+        return None  # Any command would reach the newer revision.
     if item.damage:
-        return item.damage
+        return with_reference(item, item.damage)
+    name = as_argument(item.name)
     if item.state is not State.FINAL_REVIEW:
-        return stopped_advice(item.key, item.state, item.reason, item.detail or "")
+        return stopped_advice(name, item.state, item.reason, item.detail or "")
     judge = ["weigh its concerns"] * bool(item.concerns)
-    if item.unproven:
-        judge.append(f"judge what nothing proved ({'; '.join(item.unproven)})")
+    if unproven := [each.partition(":")[0] for each in item.unproven]:
+        judge.append(f"judge what nothing proved ({', '.join(unproven)})")
     place = item.pull_request or f"branch {item.branch} of {item.repo}"
-    return review_advice(item.key, item.reason, place=place, judge=judge, follows=item.follows)
+    return review_advice(
+        name, item.reason, commit=item.commit, place=place, judge=judge, follows=item.follows
+    )
+
+
+def with_reference(item: ItemResult, text: str) -> str:
+    """Completes the commands in a stage's words. A stage cannot know who will share its key."""
+    command = rf"`(fleet (?:retry|approve))(?: {re.escape(item.key)})?`"
+    if item.superseded:
+        return re.sub(command, lambda found: found[1].removeprefix("fleet "), text)
+    return re.sub(command, lambda found: f"`{found[1]} {as_argument(item.name)}`", text)
 
 
 def how_to_start(item: ItemResult) -> str | None:
-    if not (item.delivered and item.start_command and item.branch):
+    if item.superseded or not (item.delivered and item.start_command and item.branch):
         return None
     clone = shlex.join(["git", "clone", "-b", item.branch, item.repo, item.key])
     return f"{clone} && cd {item.key}\n{item.start_command}"

@@ -19,3 +19,7 @@ def repository_name(url: str) -> str:
     port = f":{remote['port']}" if is_own_port else ""
     path = posixpath.normpath(remote["path"]).removesuffix(".git").strip("/")
     return f"{remote['host'] or remote['ssh_host']}{port}/{path}"
+
+
+def without_password(url: str) -> str:
+    return re.sub(r"^(https?://)[^/]*@", r"\1", url)

@@ -11,8 +11,10 @@ from fleet.domain.brief import Brief
 from fleet.domain.document import Json
 from fleet.domain.event import CompletionEvent
 from fleet.domain.item import Item
+from fleet.domain.keys import as_argument
+from fleet.domain.plain_words import code_words, without_signatures
 from fleet.forge.address import channel_of, locate
-from fleet.ledger import documents, history, outgoing
+from fleet.ledger import documents, history, items, outgoing
 from fleet.settings import Settings
 
 
@@ -22,10 +24,18 @@ def channel_name(url: str) -> str:
 
 
 def notify(
-    db: Connection, settings: Settings, item: Item, cause: str, text: str, once: str
+    db: Connection,
+    settings: Settings,
+    item: Item,
+    cause: str,
+    text: str,
+    once: str,
+    *,
+    title: str = "",
 ) -> None:
     """Queue a notification, unless one with the same `once` key was queued before."""
-    body = {"title": f"Fleet: {item.key}: {cause}", "body": text}
+    title = title or f"{items.reference(db, item)}: {code_words(cause)}"
+    body = {"title": f"Fleet: {title}", "body": without_signatures(text)}
     if outgoing.post(db, item.id, outgoing.LOG, cause, once, body):
         history.add_log(db, item.id, f"notification: {cause}: {text}\n")
         for url in settings.notify_urls:
@@ -38,8 +48,8 @@ def ask_on_issue(db: Connection, settings: Settings, item: Item) -> None:
     brief = documents.find(db, item.id, Brief) if repository else None
     if not (repository and brief and brief.issue):
         return
-    once = question_mark(item, brief.issue)
-    asked = _question(item, brief.issue) | {"mark": once}
+    once, name = question_mark(item, brief.issue), as_argument(items.reference(db, item))
+    asked = _question(item, brief.issue) | {"mark": once, "name": name}
     outgoing.post(db, item.id, channel_of(repository.forge), str(item.reason), once, asked)
 
 

@@ -13,7 +13,7 @@ from fleet.domain.journal import Recovery
 from fleet.domain.lifecycle import ACTIVE, CLAIMABLE, DELIVERED, STOPPED, Stage, State
 from fleet.domain.report import RunReport
 from fleet.domain.work import Approval
-from fleet.engine import alerts, deadlines
+from fleet.engine import alerts, deadlines, review_notice
 from fleet.engine.logging import log
 from fleet.ledger import documents, items, journal, results, slots, waves
 from fleet.settings import Settings
@@ -104,12 +104,13 @@ class Moves:
             waves.close(self.db, wave_id, self._report(wave_id))
 
     def _report(self, wave_id: str) -> Json | None:
-        """Store a wave's report.
+        """An idle wave's report, once its work for review has been announced.
 
         Every state change and sweep calls this, so a damaged record is logged and not raised.
         """
         try:
             members = waves.members(self.db, wave_id)
+            review_notice.announce(self.db, self.settings, wave_id, members)
             found = results.results(self.db, wave_id, members, self.settings.limits.stall_s)
             return _checked(found.run_report)
         except (ValueError, LookupError, TypeError):

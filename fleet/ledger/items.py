@@ -17,7 +17,7 @@ from sqlalchemy import (
 
 from fleet.domain.document import Json
 from fleet.domain.item import Item
-from fleet.domain.keys import key_of, pick
+from fleet.domain.keys import key_of, pick, reference_to
 from fleet.domain.lifecycle import ACTIVE, CLAIMABLE, TRANSITIONS, Stage, State
 from fleet.ledger.clock import NOW
 from fleet.ledger.tables import dependencies, items
@@ -158,6 +158,20 @@ def with_key(db: Connection, key: str) -> list[Item]:
     return [Item._make(row) for row in db.execute(_WITH_KEY, {"key": key})]
 
 
+def repos_with(db: Connection, keys: Collection[str]) -> dict[str, list[str]]:
+    """For each of the keys, the repositories that have it."""
+    query = select(items.c.key, items.c.repo).where(items.c.key.in_(keys), items.c.latest)
+    found: dict[str, list[str]] = {}
+    for key, repo in db.execute(query):
+        found.setdefault(key, []).append(repo)
+    return found
+
+
+def reference(db: Connection, item: Item) -> str:
+    """The shortest name by which `named` finds the item."""
+    return reference_to(item.key, item.repo, repos_with(db, [item.key]).get(item.key, ()))
+
+
 def named(db: Connection, reference: str) -> Item:
     """The item that `key` or `repo#key` names."""
     found = with_key(db, key_of(reference)) if reference.isprintable() else []
@@ -179,6 +193,12 @@ def current(db: Connection, finished: int) -> list[Item]:
         newest = select(items).where(items.c.state == state, items.c.latest)
         found += map(Item._make, db.execute(newest.order_by(items.c.id.desc()).limit(finished)))
     return sorted(found, key=lambda item: item.id)
+
+
+def changed_since(db: Connection, moment: float) -> list[Item]:
+    """Also all that are under way. Of replaced revisions, only those that merged."""
+    is_recent = (items.c.changed_at >= moment) | items.c.state.in_(ACTIVE)
+    return where(db, is_recent, items.c.latest | (items.c.state == State.MERGED))
 
 
 def count_by_state(db: Connection) -> dict[State, int]:

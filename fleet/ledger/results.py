@@ -1,23 +1,29 @@
 """Items as users see them, gathered in a fixed number of queries."""
 
-import re
 from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
-from fleet.domain.attempt import Attempt, Usage
+from fleet.domain.attempt import Usage
+from fleet.domain.brief import Brief
 from fleet.domain.build import Build, Changes
+from fleet.domain.change_requests import ChangeRequests, SinceRead
+from fleet.domain.contract import Contract
+from fleet.domain.criterion_results import criterion_results
 from fleet.domain.damage import damaged_verdict, lost_repository
-from fleet.domain.document import Json
 from fleet.domain.item import Item
-from fleet.domain.lifecycle import State
+from fleet.domain.keys import reference_to
+from fleet.domain.lifecycle import Stage, State
 from fleet.domain.network_notes import NetworkNotes
 from fleet.domain.report import ItemResult, Results, run_report
+from fleet.domain.repository_url import without_password
 from fleet.domain.verification import Verdict
 from fleet.domain.work import SAVED_BRANCHES, WorkRecord
 from fleet.ledger import attempts, clock, documents, outgoing
+from fleet.ledger.items import repos_with, unmerged_prerequisites
 from fleet.machine.repositories import is_lost
 
+ASKED_CHARS = 1000
 _AS_STORED = tuple(name for name in ItemResult.model_fields if name in Item._fields)
 
 
@@ -27,67 +33,85 @@ def results(db: Connection, spec_id: str, items: Sequence[Item], stall_s: float)
     return Results(run_report=run_report(spec_id, shown, sent), items=shown)
 
 
-def item_results(db: Connection, items: Sequence[Item], stall_s: float) -> tuple[ItemResult, ...]:
-    ids = [item.id for item in items]
-    turns, verdicts = attempts.of_items(db, ids), documents.last_verdicts(db, ids)
-    now = clock.now(db)
-    builds, changes = documents.of_items(db, ids, Build), documents.of_items(db, ids, Changes)
-    records = documents.of_items(db, ids, WorkRecord)
-    networks = documents.of_items(db, ids, NetworkNotes)
-    return tuple(
-        _result(
-            item,
-            turns[item.id],
-            verdicts.get(item.id, {}),
-            builds.get(item.id, Build()),
-            changes.get(item.id, Changes()),
-            records.get(item.id),
-            networks.get(item.id, NetworkNotes()),
-            now,
-            stall_s,
+def item_results(
+    db: Connection, items: Sequence[Item], stall_s: float, *, in_full: bool = True
+) -> tuple[ItemResult, ...]:
+    """Unless `in_full`, no brief or contract is read, so `asked` and `criteria` stay empty."""
+    records = _Records(db, items, in_full=in_full)
+    return tuple(records.result(item, stall_s) for item in items)
+
+
+class _Records:
+    """What the ledger has about some items, each kind by the item's id."""
+
+    def __init__(self, db: Connection, items: Sequence[Item], *, in_full: bool) -> None:
+        ids = [item.id for item in items]
+        self.in_full, self.now = in_full, clock.now(db)
+        self.attempts = attempts.of_items(db, ids)
+        self.verdicts = documents.last_verdicts(db, ids)
+        self.builds = documents.of_items(db, ids, Build)
+        self.changes = documents.of_items(db, ids, Changes)
+        self.work = documents.of_items(db, ids, WorkRecord)
+        self.networks = documents.of_items(db, ids, NetworkNotes)
+        self.requests = documents.of_items(db, ids, ChangeRequests)
+        self.since_read = documents.of_items(db, ids, SinceRead)
+        self.briefs = documents.of_items(db, ids, Brief) if in_full else {}
+        self.contracts = documents.of_items(db, ids, Contract) if in_full else {}
+        self.follows = unmerged_prerequisites(db, ids)
+        self.repos = repos_with(db, {item.key for item in items})
+
+    def result(self, item: Item, stall_s: float) -> ItemResult:
+        is_gone = item.state is not State.CANCELLED and is_lost(item)
+        damage = lost_repository(item) if is_gone else None
+        stored = self.verdicts.get(item.id, {})
+        if (verdict := documents.readable(Verdict, stored)) is None:
+            damage = damage or damaged_verdict(item)
+        if verdict is None or verdict.tree != item.tree:
+            verdict, stored = None, {}  # It was about code that has changed since.
+        held = self.work.get(item.id) if (item.branch or "").startswith(SAVED_BRANCHES) else None
+        withheld = [held.withheld] if held and held.withheld else []
+        age = max(0.0, self.now - item.active_at)
+        turns, build = self.attempts[item.id], self.builds.get(item.id, Build())
+        network, brief = self.networks.get(item.id, NetworkNotes()), self.briefs.get(item.id)
+        requests = self.requests.get(item.id, ChangeRequests())
+        contract = self.contracts.get(item.id)
+        return ItemResult(
+            **{name: getattr(item, name) for name in _AS_STORED}
+            | {"repo": (held and held.mirror) or without_password(item.repo)},
+            last_activity_age_s=round(age, 1),
+            quiet=item.state is State.RUNNING and age >= stall_s / 3,
+            verification=stored.get("verification"),
+            conformance=stored.get("conformance"),
+            usage=sum((turn.usage for turn in turns), Usage()),
+            artifacts=stored.get("artifacts", ()),
+            attempts=tuple(turns),
+            notes=(*stored.get("notes", ()), *build.notes, *network.notes, *withheld),
+            summary=build.summary,
+            changes=self.changes.get(item.id, Changes()).files,
+            concerns=stored.get("concerns", ()),
+            damage=damage,
+            sandbox=stored.get("sandbox"),
+            start_command=stored.get("start_command"),
+            follows=tuple(self.follows.get(item.id, ())),
+            change_requests=requests.texts,
+            since_read=self._since_read(item, requests),
+            reference=reference_to(item.key, item.repo, self.repos.get(item.key, ())),
+            superseded=not item.latest,
+            asked=_opening(brief.text) if brief else None,
+            criteria=criterion_results(contract, verdict) if self.in_full else (),
         )
-        for item in items
-    )
+
+    def _since_read(self, item: Item, asked: ChangeRequests) -> SinceRead | None:
+        """A fixer that changed nothing saved nothing, so the commit is the one that was read."""
+        if not asked.requests:
+            return None
+        read, found = asked.requests[-1].commit, self.since_read.get(item.id)
+        if read == item.commit:
+            is_back = item.stage is Stage.MERGE
+            return SinceRead(read=read, commit=read, files=()) if is_back else None
+        return found if found and found.read == read else None
 
 
-def _result(
-    item: Item,
-    turns: list[Attempt],
-    verdict: Json,
-    build: Build,
-    changes: Changes,
-    work: WorkRecord | None,
-    network: NetworkNotes,
-    now: float,
-    stall_s: float,
-) -> ItemResult:
-    damage = lost_repository(item) if item.state is not State.CANCELLED and is_lost(item) else None
-    if documents.readable(Verdict, verdict) is None:
-        verdict, damage = {}, damage or damaged_verdict(item)
-    if verdict.get("tree") != item.tree:
-        verdict = {}  # It was about code that has changed since.
-    held = work if (item.branch or "").startswith(SAVED_BRANCHES) else None
-    withheld = [held.withheld] if held and held.withheld else []
-    age = max(0.0, now - item.active_at)
-    return ItemResult(
-        **{name: getattr(item, name) for name in _AS_STORED}
-        | {"repo": (held and held.mirror) or _without_password(item.repo)},
-        last_activity_age_s=round(age, 1),
-        quiet=item.state is State.RUNNING and age >= stall_s / 3,
-        verification=verdict.get("verification"),
-        conformance=verdict.get("conformance"),
-        usage=sum((turn.usage for turn in turns), Usage()),
-        artifacts=verdict.get("artifacts", ()),
-        attempts=tuple(turns),
-        notes=(*verdict.get("notes", ()), *build.notes, *network.notes, *withheld),
-        summary=build.summary,
-        changes=changes.files,
-        concerns=verdict.get("concerns", ()),
-        damage=damage,
-        sandbox=verdict.get("sandbox"),
-        start_command=verdict.get("start_command"),
-    )
-
-
-def _without_password(url: str) -> str:
-    return re.sub(r"^(https?://)[^/]*@", r"\1", url)
+def _opening(text: str) -> str | None:
+    text = text.strip()
+    return f"{text[:ASKED_CHARS].rstrip()}…" if text[ASKED_CHARS:] else text or None

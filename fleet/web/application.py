@@ -18,7 +18,7 @@ from fleet.domain.keys import UnknownKey
 from fleet.engine.logging import log
 from fleet.engine.steering import NotNow
 from fleet.ledger.database import LedgerUnavailable
-from fleet.web import api, login, monitoring, pages
+from fleet.web import api, login, monitoring, pages, reports
 from fleet.web.access import Access, token_of
 from fleet.web.diffs import Diffs
 from fleet.web.guard import Guard
@@ -26,7 +26,7 @@ from fleet.web.rendering import STATIC
 from fleet.web.replies import refusal
 from fleet.web.repositories import RepositoryNotAllowed
 
-_ROUTERS = (api.router, monitoring.router, login.router, pages.router)
+_ROUTERS = (api.router, monitoring.router, login.router, pages.router, reports.router)
 _REFUSED: dict[type[Exception], tuple[int, str]] = {
     RepositoryNotAllowed: (403, "repository_not_allowed"),
     UnknownKey: (404, "unknown_key"),

@@ -17,7 +17,6 @@ from fleet.web.downloads import download
 from fleet.web.evidence import exhibits
 from fleet.web.item_page import LOG_CHARS, dossier_of
 from fleet.web.replies import ServedFleet, page
-from fleet.web.reports import FileFormat, report_file, report_values
 
 router = APIRouter(include_in_schema=False)
 
@@ -36,22 +35,6 @@ Addressed = Annotated[Item, Depends(_addressed)]
 @router.get("/")
 def board(request: Request, fleet: ServedFleet) -> Response:
     return page(request, "board.html", board=board_of(fleet))
-
-
-@router.get("/report")
-def report(
-    request: Request,
-    fleet: ServedFleet,
-    wave: Annotated[str, Query(pattern=r"^[\w-]*$")] = "",
-    every: Annotated[bool, Query(alias="all")] = False,
-    form: Annotated[FileFormat | None, Query(alias="format")] = None,
-) -> Response:
-    results = fleet.status() if every else fleet.report(wave)
-    if form is None:
-        return page(request, "report.html", every=every, wave=wave, **report_values(results))
-    saved = f'attachment; filename="fleet-report.{"html" if form == "html" else "md"}"'
-    text = report_file(fleet.settings, results, form)
-    return Response(text, headers={"Content-Disposition": saved}, media_type=f"text/{form}")
 
 
 @router.get("/items/{key}")

@@ -1,9 +1,8 @@
-"""The templates. Every value that they print is escaped, as HTML or as Markdown."""
+"""The templates. Every value that they print is escaped."""
 
 import base64
 import functools
 import hashlib
-import re
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from fleet.client.formatting import age, printable
-from fleet.domain.attempt import Usage
 from fleet.domain.lifecycle import QUEUES
+from fleet.domain.plain_words import cost_words
 from fleet.domain.report import how_to_start
 
 STATIC = Path(__file__).with_name("static")
@@ -26,11 +25,10 @@ _TONES = {
     "bad": "blocked_environment blocked failed fail unauthenticated unavailable hung crashed",
 }
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}
-_MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|#!~&$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 
 def render(template: str, **values: Any) -> str:
-    return _environment(template.endswith(".md")).get_template(template).render(values)
+    return _environment().get_template(template).render(values)
 
 
 @functools.cache
@@ -45,11 +43,10 @@ def style_source() -> str:
 
 
 @functools.cache
-def _environment(markdown: bool) -> Environment:
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("fleet.web"),
-        autoescape=not markdown,
-        finalize=_as_markdown if markdown else None,
+        autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -61,8 +58,8 @@ def _environment(markdown: bool) -> Environment:
         "words": lambda code: str(code).replace("_", " "),
         "tone": lambda status: _TONE_OF.get(status, "idle"),
         "factory": lambda name: name.removesuffix("factory").upper() + "Factory",
-        "moment": lambda at: f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC",
-        "cost": cost,
+        "moment": moment,
+        "cost": cost_words,
     }
     environment.globals |= {
         "factories": list(QUEUES),
@@ -73,10 +70,5 @@ def _environment(markdown: bool) -> Environment:
     return environment
 
 
-def _as_markdown(value: object) -> str:
-    """On one line, so that it can begin no block."""
-    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", " ".join(printable(str(value)).split()))
-
-
-def cost(usage: Usage) -> str:
-    return "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:,.2f}"
+def moment(at: float) -> str:
+    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC"

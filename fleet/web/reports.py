@@ -3,72 +3,77 @@
 import base64
 import contextlib
 import time
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Query, Request, Response
 
 from fleet.artifacts.store import open_artifact
-from fleet.domain.attempt import Usage
+from fleet.domain import account
+from fleet.domain.brief import slug
 from fleet.domain.failure import EnvironmentBlocked
-from fleet.domain.report import ItemResult, Results, how_to_start, next_action
+from fleet.domain.markdown import spans
+from fleet.domain.plain_words import code_words
+from fleet.domain.report import Results
+from fleet.ledger import waves
 from fleet.settings import Settings
 from fleet.web.evidence import exhibits
-from fleet.web.rendering import cost, render
+from fleet.web.markdown_report import markdown_report
+from fleet.web.rendering import moment, render
+from fleet.web.replies import ServedFleet, page
 
 FileFormat = Literal["html", "markdown"]
 MAX_PICTURE_BYTES = 8_000_000
 _PICTURES_AN_ITEM = 4
 
-
-def report_values(results: Results) -> dict[str, Any]:
-    """What the report's templates show. Those that need a person come first."""
-    rest = [item for item in results.items if not next_action(item)]
-    groups = {
-        "Needs you": [item for item in results.items if next_action(item)],
-        "Merged": [item for item in rest if item.delivered],
-        "Under way": [item for item in rest if item.active],
-        "Not done": [item for item in rest if not (item.delivered or item.active)],
-    }
-    return {
-        "report": results.run_report,
-        "items": results.items,
-        "groups": {name: members for name, members in groups.items() if members},
-        "delivered": sum(item.delivered for item in results.items),
-        "spent": sum((item.usage for item in results.items), Usage()),
-        "facts": _facts,
-        "now": time.time(),
-    }
+router = APIRouter(include_in_schema=False)
 
 
-def _facts(item: ItemResult) -> list[tuple[str, str]]:
-    levels = item.verification["levels"] if item.verification else ()
-    gaps = [f"{gap['level']}: {gap.get('reason')}" for gap in levels if gap["status"] != "passed"]
-    attempts = [
-        f"{turn.role} {turn.provider}, tier {turn.tier}: "
-        + ", ".join(filter(None, [turn.verdict or turn.outcome or "at work", turn.signature]))
-        for turn in item.attempts
-    ]
-    tokens = item.usage.total_tokens
-    facts = {
-        "Next": next_action(item),
-        "Why": ": ".join(filter(None, [item.reason, item.detail])),
-        "Concerns": "\n".join(f"{each.heading}\n{each.detail}" for each in item.concerns),
-        "Verified": item.claim,
-        "Not verified": "\n".join([*item.unproven, *gaps]),
-        "Notes": "\n".join(item.notes),
-        "Attempts": "\n".join(attempts),
-        "Spent": f"{tokens:,} tokens, {cost(item.usage)}" if tokens else None,
-        "Sandbox": item.sandbox,
-        "Code": item.commit and f"{item.repo}, branch {item.branch}, commit {item.commit[:12]}",
-        "Review": item.pull_request,
-        "Start it": how_to_start(item),
-    }
-    return [(name, text) for name, text in facts.items() if text]
+@router.get("/report")
+def report(
+    request: Request,
+    fleet: ServedFleet,
+    wave: Annotated[str, Query(pattern=r"^[\w-]*$")] = "",
+    every: Annotated[bool, Query(alias="all")] = False,
+    since: str = "",
+    form: Annotated[FileFormat | None, Query(alias="format")] = None,
+) -> Response:
+    results = fleet.report(wave, since=since or None, every=every)
+    covered = results.run_report.spec_id
+    if form:
+        name = f"fleet-report-{slug(covered or 'empty')}.{'html' if form == 'html' else 'md'}"
+        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+        text = report_file(fleet.settings, results, form)
+        return Response(text, headers=headers, media_type=f"text/{form}")
+    with fleet.ledger.read() as db:
+        newest = waves.newest(db) or ""
+    # The page names its wave, so that it stays with that one when another is submitted.
+    shown = {"all": "true"} if every else {"since": since} if since else {"wave": covered}
+    return page(
+        request,
+        "report.html",
+        here=f"/report?{urlencode(shown)}",
+        is_newest=covered == newest,
+        **_values(results),
+    )
 
 
 def report_file(settings: Settings, results: Results, form: FileFormat) -> str:
     if form == "markdown":
-        return render("report.md", **report_values(results))
-    pictures = _pictures(settings, results)
-    return render("report_file.html", pictures=pictures, **report_values(results))
+        return markdown_report(results, moment(time.time()))
+    return render("report_file.html", pictures=_pictures(settings, results), **_values(results))
+
+
+def _values(results: Results) -> dict[str, Any]:
+    return {
+        "report": results.run_report,
+        "items": results.items,
+        "delivered": sum(item.delivered for item in results.items),
+        "account": account,
+        "spans": spans,
+        "code_words": code_words,
+        "now": time.time(),
+    }
 
 
 def _pictures(settings: Settings, results: Results) -> dict[int, list[tuple[str, str]]]:

@@ -3,7 +3,7 @@ import html
 from fleet.cfactory.proposal import _status
 from fleet.cli.display import print_item
 from fleet.domain.evidence import Concern
-from fleet.forge import wording
+from fleet.forge.pull_body import pull_body
 from tests.support.line import verdict
 from tests.web.served import HTML
 
@@ -19,11 +19,12 @@ def test_a_concern_is_shown_as_text_wherever_a_person_reads(web, capsys):
     web.to_review("a", concerns=(CONCERN,))
     print_item(web.fleet.item("a"))
     terminal = capsys.readouterr().out
+    held = verdict().model_copy(update={"concerns": (CONCERN,)})
     marked_up = [
         web.api.get(web.address("a"), headers=HTML).text,
         web.api.get("/report", headers=HTML).text,
         web.api.get("/report?format=markdown").text,
-        wording.pull_body(verdict().model_copy(update={"concerns": (CONCERN,)}), "a", None, str),
+        pull_body(web.fleet.item("a"), held, issue=None, held_for="concerns", scrub=str),
     ]
     assert [text for text in marked_up if "<b>renamed" in text] == []
     for text in (terminal, *(html.unescape(text).replace("\\", "") for text in marked_up)):

@@ -1,0 +1,143 @@
+"""What a report says of each item, and in what order, whichever way it is then laid out."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from fleet.domain.attempt import Usage
+from fleet.domain.build import UNVERIFIED, ChangedFile
+from fleet.domain.lifecycle import State
+from fleet.domain.plain_words import (
+    attempt_words,
+    code_words,
+    counted,
+    state_words,
+    usage_words,
+    without_signatures,
+)
+from fleet.domain.report import ItemResult, how_to_start, next_action, with_reference
+
+LISTED_FILES = 30
+_SHOWN_ELSEWHERE = ("awaiting_review", "concerns", "unproven_criteria", "superseded")
+"""Reasons whose detail would only repeat the heading, the concerns or the criteria."""
+
+
+class Fact(NamedTuple):
+    """`advice` is Fleet's own prose, with commands in backticks. `quote` is somebody else's.
+
+    In a `list` each line is an entry. The fact of the kind `criteria` counts them, and stands
+    where the item's `criteria` are to be shown.
+    """
+
+    label: str
+    text: str
+    kind: Literal["advice", "quote", "list", "commands", "link", "criteria"] = "quote"
+
+
+def groups(items: Sequence[ItemResult]) -> dict[str, list[ItemResult]]:
+    """By heading. What needs a person comes first, and of that, what has stopped."""
+    found: dict[str, list[ItemResult]] = {
+        name: [] for name in ("Needs you", "Merged", "Under way", "Not done", "Replaced")
+    }
+    for item in sorted(items, key=lambda item: item.delivered):
+        found[_group(item)].append(item)
+    return {name: members for name, members in found.items() if members}
+
+
+def _group(item: ItemResult) -> str:
+    if next_action(item):
+        return "Needs you"
+    if item.state is State.MERGED:
+        return "Merged"
+    if item.superseded:
+        return "Replaced"
+    return "Under way" if item.active else "Not done"
+
+
+def totals(items: Sequence[ItemResult]) -> str:
+    waiting = sum(bool(next_action(item)) for item in items)
+    active = sum(item.active for item in items)
+    parts = [
+        f"{waiting or 'Nothing'} need{'s' * (waiting < 2)} you",
+        *[f"{active} under way"] * bool(active),
+        usage_words(sum((item.usage for item in items), Usage())),
+    ]
+    return "; ".join(parts) + "."
+
+
+def standing(item: ItemResult) -> str:
+    """The item's state and its reason, as a phrase."""
+    if item.superseded and item.state is not State.MERGED:
+        return code_words("superseded")
+    reason = f": {code_words(item.reason)}" if item.reason else ""
+    return f"{state_words(item.state)}{reason}"
+
+
+def why(item: ItemResult) -> str | None:
+    """The item's `detail`, unless the rest of its account says the same."""
+    if not item.detail or item.reason in _SHOWN_ELSEWHERE:
+        return None
+    return with_reference(item, without_signatures(item.detail))
+
+
+def facts(item: ItemResult) -> list[Fact]:
+    """What needs a person, what was asked, what was done, what proves it, and where it is."""
+    since = item.since_read
+    code = item.commit and f"{item.repo}, branch {item.branch}, commit {item.commit[:12]}"
+    attempts = [
+        f"{turn.role} {turn.provider} (tier {turn.tier}): {attempt_words(turn)}"
+        for turn in item.attempts
+    ]
+    found = [
+        Fact("Why", why(item) or "", "advice"),
+        Fact("Next", next_action(item) or "", "advice"),
+        *(
+            Fact("Concern", f"{each.heading}\n{without_signatures(each.detail)}")
+            for each in item.concerns
+        ),
+        Fact("Asked", item.asked or ""),
+        *(Fact("Then asked", text) for text in item.change_requests),
+        Fact("Since read", since.summary if since else ""),
+        Fact("Summary", item.summary or ""),
+        Fact("Changed", "\n".join(changed_files(item.changes)), "list"),
+        Fact("Criteria", proven_count(item), "criteria"),
+        Fact("Verified", item.claim or ""),
+        Fact("Not verified", "\n".join(_gaps(item)), "list"),
+        Fact("Notes", "\n".join(_one_line(note) for note in item.notes), "list"),
+        Fact("Attempts", "\n".join(map(_one_line, attempts)), "list"),
+        Fact("Spent", usage_words(item.usage) if item.attempts else ""),
+        Fact("Sandbox", item.sandbox or ""),
+        Fact("Code", code or ""),
+        Fact("Review", item.pull_request or "", "link"),
+        Fact("Start it", how_to_start(item) or "", "commands"),
+    ]
+    return [fact for fact in found if fact.text]
+
+
+def builder_words(item: ItemResult) -> str:
+    """The summary, for a place that marks it as the builder's own in its own way."""
+    return (item.summary or "").removeprefix(UNVERIFIED)
+
+
+def proven_count(item: ItemResult) -> str:
+    proven = sum(each.status == "passed" for each in item.criteria)
+    return f"{proven} of {len(item.criteria)} proven" if item.criteria else ""
+
+
+def changed_files(files: Sequence[ChangedFile], most: int = LISTED_FILES) -> list[str]:
+    lines = [_one_line(f"{each.path} (+{each.added} -{each.removed})") for each in files[:most]]
+    rest = len(files) - most
+    return [*lines, f"and {counted(rest, 'more file')}"] if rest > 0 else lines
+
+
+def _gaps(item: ItemResult) -> list[str]:
+    """The claim already says that VAL-3 never runs."""
+    levels = item.verification["levels"] if item.verification else ()
+    return [
+        _one_line(f"{level['level']}: {level.get('reason')}")
+        for level in levels
+        if level["status"] != "passed" and level["level"] != "VAL-3"
+    ]
+
+
+def _one_line(text: str) -> str:
+    return " ".join(without_signatures(text).split())

@@ -1,0 +1,95 @@
+"""States, reasons and findings in the words that people read. Programs get the codes, in JSON."""
+
+import re
+
+from fleet.domain.attempt import Attempt, Usage
+from fleet.domain.contract import Lane
+from fleet.domain.lifecycle import State
+
+_STATES = {
+    State.FINAL_REVIEW: "ready for review",
+    State.HUMAN_REQUIRED: "needs a person",
+    State.BLOCKED_ENVIRONMENT: "blocked",
+}
+_CODES = {
+    "awaiting_review": "waiting for approval",
+    "concerns": "has concerns to weigh",
+    "unproven_criteria": "not every criterion is proven",
+    "ambiguous_intent": "it has a question",
+    "forever_loop": "the same failure came back",
+    "strike_ceiling": "one failure outlasted every repair",
+    "attempt_ceiling": "out of attempts",
+    "normal_progress": "sent back for repair",
+    "handback": "sent back for repair",
+    "budget_exhausted": "out of budget",
+    "dependency": "after other work",
+    "dependency_not_merged": "the work that it follows has not merged",
+    "dependency_not_delivered": "the work that it follows was not delivered",
+    "dependency_conflicts": "the work that it follows conflicts",
+    "landing_slot": "in line to merge",
+    "forge_checks": "the repository's checks are running",
+    "forge_checks_timed_out": "the repository's checks did not finish",
+    "forge_merge": "the forge is merging it",
+    "forge_refused": "the forge refused a request",
+    "forge_check_failed": "the repository's check failed",
+    "base_moved": "the base branch moved",
+    "base_too_busy": "the base branch keeps moving",
+    "base_checked_out": "the base branch is checked out",
+    "base_install_failed": "the base branch does not install",
+    "branch_changed": "somebody changed its branch",
+    "landed_unverified": "what landed is being verified",
+    "cancelled_by_user": "by a person",
+    "superseded": "replaced by a newer revision",
+    "no_provider": "no agent can do the work",
+    "provider_unauthenticated": "an agent's key was refused",
+    "provider_unavailable": "an agent is unavailable",
+    "bad_signature": "the contract does not match its signature",
+    "acceptance_failed": "the tester's test failed",
+    "acceptance_hung": "the tester's test hung",
+    "empty_diff": "nothing was changed",
+    "secret_in_diff": "a secret is in the change",
+    "no_entrypoint": "nothing starts the service",
+    "boot_failed": "the service did not start",
+    "unhealthy": "the health check failed",
+    "low_diff_coverage": "tests reach too few changed lines",
+    "low_mutation_score": "tests notice too few faults",
+    "runner_narrowed": "fewer tests are run",
+    "runner_rigged": "the test runner was tampered with",
+    "off_golden_path": "departs from the house's usual stack",
+}
+_SIGNATURE = re.compile(rf"(?<![\w:/.-])(?:{'|'.join(Lane)}):([a-z]+(?:_[a-z]+)*)\b(?::(?=\S))?")
+
+
+def state_words(state: State) -> str:
+    return _STATES.get(state, state.value)
+
+
+def code_words(code: str) -> str:
+    """For the snake_case code of a reason, a finding, a ruling or an outcome."""
+    return _CODES.get(code, code.replace("_", " "))
+
+
+def without_signatures(text: str) -> str:
+    """Puts `check failed: AC-1` for each signature such as `check:check_failed:AC-1`."""
+    return _SIGNATURE.sub(lambda found: code_words(found[1]) + ": " * found[0].endswith(":"), text)
+
+
+def attempt_words(attempt: Attempt) -> str:
+    """How an agent's run ended, and what became of its work."""
+    if attempt.signature:
+        return f"rejected ({without_signatures(attempt.signature)})"
+    return code_words(attempt.verdict or attempt.outcome or "at work")
+
+
+def cost_words(usage: Usage) -> str:
+    return "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:,.2f}"
+
+
+def usage_words(usage: Usage) -> str:
+    """A provider may tell its cost, its tokens, both or neither."""
+    tokens = f", {usage.total_tokens:,} tokens" if usage.total_tokens else ""
+    return f"{cost_words(usage)}{tokens}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"

@@ -1,0 +1,193 @@
+"""The report as a person reads it: in the terminal, as Markdown, and in a notification."""
+
+import re
+import shlex
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from typer.testing import CliRunner
+
+from fleet import Brief
+from fleet.cli.display import print_report
+from fleet.cli.main import app
+from fleet.cli.options import session
+from fleet.cli.terminal import columns, plain
+from fleet.domain.duration import seconds_in
+from fleet.domain.failure import BadInput
+from fleet.domain.keys import as_argument, pick, reference_to
+from fleet.domain.lifecycle import Stage, State
+from fleet.engine.job import StageResult
+from fleet.engine.submission import submit
+from fleet.ledger import tables
+from fleet.testing import ScriptedAgent, Turn
+from fleet.web.markdown_report import _prose, markdown_report
+from tests.support.line import Line
+from tests.support.notes import NOTE
+from tests.support.repos import make_repo
+from tests.support.stages import Stages
+
+CHECK = "test -f a.txt && grep -qx 42 a.txt"
+CODES = re.compile(r"awaiting_review|final_review|human_required|check:check_failed|\\&")
+
+
+@pytest.fixture
+def line(site):
+    return Line(site.home)
+
+
+@pytest.fixture
+def fleet_command(site, monkeypatch):
+    monkeypatch.setattr(session, "config", site.config)
+    return lambda *words: CliRunner().invoke(app, words, catch_exceptions=False)
+
+
+def end(line, key, state=State.FINAL_REVIEW, reason="awaiting_review", detail="Verified."):
+    line.advance(key, Stage.MERGE)
+    changes = {"commit": "c0ffee" * 6}
+    line.work(key, lambda job: StageResult(state, reason, detail, changes=changes))
+
+
+def issue(line, repo, text="Do it."):
+    return submit(line.runtime, [Brief(issue=142, repo=f"https://git.test/{repo}", text=text)])
+
+
+def test_the_report_says_what_was_asked_done_and_proven(tmp_path, capsys):
+    wrong = Turn(write={"a.txt": "41\n"}, say="I could NOT run the backend tests.")
+    agent = ScriptedAgent(tmp_path / "agent", coder=[wrong], fixer=[Turn(write=NOTE)])
+    line, repo = Stages(tmp_path / "home", agent), make_repo(tmp_path / "n.git", {"R.md": "R\n"})
+    criteria = {"text": "It holds 42", "check": CHECK}, "It reads well"
+    line.add("a", repo, *criteria, text="Note the answer.")
+    item = line.drive("a")
+    started = item.model_copy(update={"start_command": "make && make run"})
+    results = line.fleet.report().model_copy(update={"items": (started,)})
+    print_report(results)
+    terminal, markdown = capsys.readouterr().out, markdown_report(results, "now")
+    in_order = (
+        "Needs you",
+        "not every criterion is proven",
+        f"`fleet approve a --commit {item.commit[:12]}`",
+        "Note the answer.",
+        "own words, unverified: I could NOT run the backend tests.",
+        "a.txt (+1 -0)",
+        "It holds 42",
+        "Added by the brief. Its check passes, and does not on the base.",
+        CHECK,
+        "AC-2, not proven",
+        "rejected (check failed: AC-1)",
+        "cost unknown",
+        "make && make run",
+    )
+    for text in (terminal, markdown):
+        assert re.search(".*".join(map(re.escape, in_order)), text, re.DOTALL), text
+        assert not CODES.search(text)
+    fences = [t.content for t in MarkdownIt().parse(markdown) if t.type == "fence"]
+    assert fences[0] == f"{CHECK}\n" and fences[1].endswith("&& cd a\nmake && make run\n")
+
+
+def test_each_printed_command_reaches_its_own_item(line, fleet_command):
+    first = issue(line, "acme/shop")
+    end(line, "142")
+    for repo in ("other/shop", "acme/blog"):
+        issue(line, repo)
+    end(line, "other/shop#142")
+    end(line, "blog#142", State.FAILED, "bad_signature", "Restore the key, then `fleet retry`.")
+    [stored] = line.fleet.report(first).run_report.human_actions_needed
+    assert "`fleet approve acme/shop#142 " in stored.action
+    text = fleet_command("report", "--all").output
+    assert text.index("blog#142") < text.index("shop#142") and "wave-" not in text
+    commands = set(re.findall(r"`fleet ((?:approve|retry)[^`]*)`", text))
+    assert len(commands) == 3
+    for command in commands:
+        assert fleet_command(*shlex.split(command), "--no-wait").exit_code == 0
+    assert {item.state for item in line.fleet.status().items} == {"queued"}
+
+
+def test_a_replaced_revision_offers_no_command(line, fleet_command):
+    wave = issue(line, "shop")
+    end(line, "142")
+    issue(line, "shop", "Do it better.")
+    text = fleet_command("report", "--wave", wave).output
+    assert "replaced by a newer revision" in text and "`fleet " not in text
+    assert line.fleet.report(wave).run_report.human_actions_needed == ()
+
+
+@given(st.sets(st.sampled_from(["/a/x", "/a/x.git", "/b/a/x", "/my x", "https://u:pw@h/a/x"])))
+def test_a_reference_names_one_repository_and_no_password(repos):
+    for repo in repos:
+        [typed] = shlex.split(as_argument(reference_to("7", repo, repos)))
+        assert pick(typed, {name: name for name in repos}) == repo and "pw" not in typed
+
+
+def test_since_covers_the_waves_of_a_night(line, fleet_command):
+    for key in ("old", "slow", "first", "second"):
+        line.submit(key)
+    for key in ("old", "first", "second"):
+        line.advance(key)
+    for key in ("old", "slow"):
+        line.age(key, changed_at=13 * 3600)
+    night = line.fleet.report(since="12h")
+    assert [item.key for item in night.items] == ["slow", "first", "second"]
+    assert "last 14h: still under way (3 of 4)" in fleet_command("report", "--since", "14h").output
+    with pytest.raises(BadInput, match="Name one"):
+        line.fleet.report(since="1h", every=True)
+
+
+def test_lengths_of_time():
+    typed = ("12h", "1H30m", "2 days", "0.5d", " 90 min", "45s")
+    assert [*map(seconds_in, typed)] == [43200, 5400, 172800, 43200, 5400, 45]
+    for wrong in ("", "12", "-1h", "0h", "5ms", "1 month", "yesterday"):
+        with pytest.raises(BadInput, match="such as 90m"):
+            seconds_in(wrong)
+
+
+def test_a_wave_is_announced_once_and_an_item_again_when_it_returns(line):
+    def messages():
+        with line.ledger.read() as db:
+            sent = db.execute(tables.outgoing.select().filter_by(cause="ready_for_review"))
+            return [(row.body["title"], row.body["body"].splitlines()) for row in sent]
+
+    wave = line.submit("a", "b", "c")
+    end(line, "a")
+    end(line, "b")
+    assert messages() == []
+    end(line, "c", State.FAILED, "stalled")
+    line.fleet.approve("a")
+    line.advance("a")
+    line.submit("b")
+    [(title, lines)] = messages()
+    assert title == "Fleet: 2 items are ready for review"
+    assert lines == [
+        "a: a (waiting for approval)",
+        "b: b (waiting for approval)",
+        "Not delivered: 1 other item.",
+        f"Read the report: fleet report --wave {wave}",
+    ]
+    line.fleet.revise("b", "Shorter.")
+    end(line, "b")
+    assert [title for title, _ in messages()[1:]] == ["Fleet: 1 item is ready for review"]
+
+
+def test_a_table_breaks_no_word():
+    words = ["k" * 50, "some-hyphenated-words and " + "w" * 70 + " more words"]
+    table = columns(("key", "text"), [[*map(plain, words)]]).plain
+    assert table.split() == ["key", "text", *" ".join(words).split()] and table.count("\n") > 1
+
+
+PIECES = [*"#<>&`*_[]()!~\\\n -+=1.a", "&amp;", "https://a.b", "```"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+def test_any_words_stay_text_or_code_in_markdown(text):
+    tokens = MarkdownIt().parse(_prose(text))
+    assert {token.type for token in tokens} <= {"paragraph_open", "inline", "paragraph_close"}
+    children = [child for token in tokens for child in token.children or ()]
+    assert {child.type for child in children} <= {"text", "code_inline"}
+    shown = "".join(child.content for child in children)
+    assert shown.replace("`", "").split() == text.replace("`", "").split()
+
+
+def test_plan_prints_each_warning(site, fleet_command):
+    text = fleet_command("plan", str(site.brief("a", "Make it quick.", criteria=["Quick"]))).output
+    assert "Nothing can prove AC-1" in text and "No planner read the prose" in text
