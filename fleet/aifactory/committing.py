@@ -8,13 +8,14 @@ from pathlib import Path
 from fleet.agents.outbox import read_outbox
 from fleet.change.credentials import Credentials
 from fleet.domain.build import MAX_WORDS_CHARS, Build
-from fleet.domain.commit_message import MAX_BODY_CHARS, Style, combined, compose
+from fleet.domain.commit_message import MAX_BODY_CHARS, Style, combined, compose, with_trailer
 from fleet.domain.contract import Contract
 from fleet.domain.evidence import Finding
 from fleet.domain.paths import is_code
 from fleet.engine.job import Job
 from fleet.git.agent_repository import AgentsGit, collect
 from fleet.git.checkout import Checkout
+from fleet.sandbox.uninterrupted import uninterrupted
 
 MESSAGE_FILE = "commit_message.txt"
 _SAMPLED_COMMITS = 30
@@ -53,7 +54,12 @@ class Committer:
         message = compose(self.build.own_message, self._contract, self.style, hide)
         base, floor = self._job.item.base_commit, self._job.work.floor(checkout)
         follow_up = compose("Fix what the review found", self._contract, self.style, hide)
+        before = checkout.head
         checkout.commit(message if floor == base else follow_up, floor)
+        if floor != base:
+            self._fold_if_unfit(message)
+        if checkout.head != before:  # CFactory renews an approval if the change is still the same.
+            self._job.lease.update(approved=False)
         files = set(checkout.files())
         missing = {p: why for p, why in (self.build.left_out | left_out).items() if p not in files}
         said_before = self.build.notes
@@ -90,6 +96,17 @@ class Committer:
             observed=f"The code imports {finding.subject}, but the commit lacks {', '.join(paths)} "
             f"({self.build.left_out[paths[0]]}). Write it again.",
         )
+
+    def _fold_if_unfit(self, message: str) -> None:
+        """A protected change that lies under a reviewer's commit goes only if all become one."""
+        checkout, base = self._checkout, str(self._job.item.base_commit)
+        with uninterrupted(checkout.bench):
+            if not self._job.branches.hides_protected_change(checkout):
+                return
+        others = checkout.history.authors(checkout.head, base) - {self._job.settings.git.author}
+        for other in sorted(others):
+            message = with_trailer(message, "Co-authored-by", other)
+        checkout.commit(message, base)
 
     def _update(self, **fields: object) -> None:
         self.build = self.build.model_copy(update=fields)

@@ -1,6 +1,7 @@
 """Brings verified work up to date with what people have pushed, to its branch or to its base."""
 
 from fleet.cfactory import landed
+from fleet.cfactory.landing_slot import queue_for_slot
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
 from fleet.domain.failure import EnvironmentBlocked
@@ -25,8 +26,11 @@ def base_tip(job: Job, checkout: Checkout) -> str:
     return tip
 
 
-def before_delivery(job: Job, checkout: Checkout, tip: str) -> StageResult | None:
-    """None if the work can be shown as it is. A base that has only moved on can wait."""
+def before_delivery(job: Job, checkout: Checkout, tip: str, *, lands: bool) -> StageResult | None:
+    """None if the work can be shown as it is. A base that has only moved on can wait.
+
+    Work that `lands` next takes its turn first, so that a conflict is repaired only once.
+    """
     try:
         if job.branches.take_in(checkout):
             return reverify(
@@ -41,7 +45,7 @@ def before_delivery(job: Job, checkout: Checkout, tip: str) -> StageResult | Non
         return None
     follows = job.lease.read(lambda db: items.prerequisites(db, job.item))
     if all(other.state is State.MERGED for other in follows):
-        return onto_base(job, checkout, tip)
+        return (queue_for_slot(job) if lands else None) or onto_base(job, checkout, tip)
     return None
 
 

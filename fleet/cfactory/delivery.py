@@ -3,7 +3,7 @@
 from fleet.cfactory import approval, checks, gate
 from fleet.cfactory.catching_up import base_moved, base_tip, before_delivery, is_on_tip, onto_base
 from fleet.cfactory.landed import NO_INTENT, confirm, find_as_is, find_squashed
-from fleet.cfactory.landing import queue_for_slot
+from fleet.cfactory.landing_slot import queue_for_slot
 from fleet.cfactory.proposal import (
     Proposal,
     branch_of,
@@ -67,7 +67,8 @@ def _deliver(job: Job, forge: Forge) -> StageResult:
         if isinstance(outcome, StageResult):
             return outcome
         pull = outcome
-    if changed := before_delivery(job, checkout, head):
+    lands = gate.held(job, contract, verdict) is None
+    if changed := before_delivery(job, checkout, head, lands=lands):
         return changed
     tip = checkout.repository.last_seen(branch)
     if not job.branches.publish(checkout, branch):

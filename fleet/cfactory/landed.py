@@ -5,6 +5,7 @@ from fleet.domain.lifecycle import Stage, State
 from fleet.engine.job import Job, StageResult
 from fleet.git.checkout import Checkout
 from fleet.git.history import FileChange, History
+from fleet.git.rebase import Rebase
 
 NO_INTENT = {"landing_base": None, "landing_commit": None}
 _SEARCHED_COMMITS = 100
@@ -28,8 +29,10 @@ def find_squashed(job: Job, checkout: Checkout, tip: str) -> StageResult | None:
     paths = {file.path for file in own}
     for commit, parent in _line(checkout, tip, base, own[0].path):
         theirs = history.changes(parent, commit)
-        if {file.path for file in theirs} == paths and _gist(history, theirs) == _gist(
-            history, own
+        if (
+            {file.path for file in theirs} == paths
+            and _gist(history, theirs) == _gist(history, own)
+            and not _still_applies(checkout, base, commit)
         ):
             return confirm(job, checkout, commit)
     return None
@@ -67,6 +70,12 @@ def merged(job: Job, checkout: Checkout) -> StageResult:
         changes={"branch": item.base, **NO_INTENT},
         evidence={"commit": item.commit, "tree": item.tree},
     )
+
+
+def _still_applies(checkout: Checkout, base: str, commit: str) -> bool:
+    """If the change can be made on top of `commit`, that one has the same lines in other places."""
+    rebase = Rebase(checkout.copy(), base, commit)
+    return not rebase.conflicts and rebase.checkout.tree() != checkout.tree(commit)
 
 
 def _start_of(checkout: Checkout, landed: str, old_start: str) -> str:

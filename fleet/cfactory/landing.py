@@ -2,14 +2,14 @@
 
 from fleet.cfactory.catching_up import base_tip, is_on_tip, onto_base
 from fleet.cfactory.landed import NO_INTENT, merged
+from fleet.cfactory.landing_slot import queue_for_slot
 from fleet.domain.lifecycle import State
-from fleet.engine.deadlines import landing_s
 from fleet.engine.handback import reject
 from fleet.engine.job import Job, StageResult
 from fleet.git import pushing
 from fleet.git.checkout import Checkout
 from fleet.git.remote import checked_out_at
-from fleet.ledger import items, slots
+from fleet.ledger import items
 
 _RACES = 5
 
@@ -43,12 +43,3 @@ def land(job: Job, checkout: Checkout) -> StageResult:
     return StageResult(
         State.FINAL_REVIEW, "push_refused", f"{base} moved during each of {_RACES} pushes."
     )
-
-
-def queue_for_slot(job: Job) -> StageResult | None:
-    """None once the item holds the slot. Time in this queue counts against no other wait."""
-    seconds = landing_s(job.settings)
-    if job.lease.write(lambda db: slots.take(db, job.item, seconds)):
-        return None
-    detail = "Another change is landing in this repository."
-    return StageResult(State.WAITING, slots.WAIT_REASON, detail, changes={"due_in": seconds})

@@ -36,8 +36,5 @@ def _decide(job: Job, checkout: Checkout) -> StageResult:
     job.lease.check()
     contract, verdict = gate.evidence(job, checkout)
     approval.carry_over(job, checkout, verdict)
-    return (
-        before_delivery(job, checkout, tip)
-        or gate.held(job, contract, verdict)
-        or land(job, checkout)
-    )
+    held = gate.held(job, contract, verdict)
+    return before_delivery(job, checkout, tip, lands=not held) or held or land(job, checkout)

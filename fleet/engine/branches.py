@@ -2,10 +2,16 @@
 
 from collections.abc import Iterator
 
+from sqlalchemy import Connection
+
 from fleet.change.model import Change, Policy
+from fleet.change.protected import refuse_protected
 from fleet.change.push import push_refusals
+from fleet.domain.build import Build
 from fleet.domain.evidence import Finding
 from fleet.domain.failure import MustWait, PersonNeeded, PushRefused
+from fleet.domain.item import Item
+from fleet.domain.lifecycle import State
 from fleet.domain.policy import treatment
 from fleet.domain.work import WorkRecord
 from fleet.engine.holder import Holder
@@ -15,6 +21,7 @@ from fleet.git import pushing
 from fleet.git.checkout import Checkout
 from fleet.git.clone import Clone
 from fleet.git.rebase import Rebase
+from fleet.ledger import documents, items, tables
 
 _NAMED = 5
 
@@ -39,13 +46,20 @@ class Branches:
 
     def refusals(self, checkout: Checkout) -> list[Finding]:
         """What bars the commits from the remote. An approval admits protected paths only."""
-        item, record = self._holder.item, self._work.record
-        gates = checkout.bench.settings.gates
-        start = record.upstream or str(item.base_commit)
-        tips = filter(None, map(checkout.repository.last_seen, [*record.pushed, str(item.base)]))
-        found = push_refusals(Change(checkout, start, checkout.head, Policy(gates)), list(tips))
-        admits = item.approved or treatment("protected_path", gates.levels) == "note"
+        item, gates = self._holder.item, checkout.bench.settings.gates
+        found = push_refusals(
+            Change(checkout, self._start, checkout.head, Policy(gates)), self._tips(checkout)
+        )
+        is_approved = item.approved and not item.cancel_requested
+        admits = is_approved or treatment("protected_path", gates.levels) == "note"
         return [finding for finding in found if not (admits and finding.code == "protected_path")]
+
+    def hides_protected_change(self, checkout: Checkout) -> bool:
+        """Whether an unpushed commit changes a protected path that the whole change does not."""
+        base, policy = str(self._holder.item.base_commit), Policy(checkout.bench.settings.gates)
+        ever = checkout.history.changes_by_commit(checkout.head, [base, *self._tips(checkout)])
+        shown = {path for file in checkout.changes(base) for path in (file.path, file.old_path)}
+        return any(refuse_protected({file.path for file in ever} - shown, policy))
 
     def publish(self, checkout: Checkout, branch: str | None = None) -> bool:
         """Push the head to `branch`, or to the item's own. False if it is withheld."""
@@ -57,12 +71,10 @@ class Branches:
                 checkout.bench.say(why)
                 self._work.note(record.model_copy(update={"withheld": why}))
                 return False
+            if tip and branch not in record.pushed:
+                self._set_aside(checkout, branch, tip)
             self.expect(branch, *filter(None, [tip]), head)
-            pushed = pushing.push(repository, branch, tip, head)
-            if pushed.outcome == "stale":
-                raise MustWait("branch_changed", pushed.detail, 0)
-            if pushed.outcome == "refused":
-                raise PushRefused(checkout.bench.scrub(repository.url), branch, pushed.detail)
+            _push(repository, branch, tip, head)
         shown = _expecting(record, branch, head).model_copy(update={"withheld": None})
         self._work.note(shown, branch=branch)
         return True
@@ -97,11 +109,40 @@ class Branches:
         if but is None:
             repository.mirror.forget(saved_branch(self._holder.item))
 
+    @property
+    def _start(self) -> str:
+        """The commit of the base branch on which the work, and all that it follows, is built."""
+        return self._work.record.upstream or str(self._holder.item.base_commit)
+
+    def _tips(self, checkout: Checkout) -> list[str]:
+        branches = [*self._work.record.pushed, str(self._holder.item.base)]
+        return list(filter(None, map(checkout.repository.last_seen, branches)))
+
+    def _set_aside(self, checkout: Checkout, branch: str, tip: str) -> None:
+        """Before a branch is taken over, give any commits of other people's a branch of theirs."""
+        item, repository = self._holder.item, checkout.repository
+        if checkout.is_ancestor(tip, "HEAD") or self._base_has(repository, tip):
+            return
+        if tip in self._holder.read(lambda db: _replaceable(db, item, branch)):
+            return
+        aside = f"{branch}-replaced-{tip[:8]}"
+        _push(repository, aside, None, tip)
+        remark = f"{branch} held other people's commits, which are now on the branch {aside}."
+        repository.bench.say(remark)
+        build = self._holder.read(lambda db: documents.find(db, item.id, Build)) or Build()
+        remarks = tuple(dict.fromkeys((*build.remarks, remark)))
+        self._work.note(build.model_copy(update={"remarks": remarks}))
+
+    def _base_has(self, repository: Clone, commit: str) -> bool:
+        """If the base branch is gone, it may have been renamed, so any branch will do."""
+        tip = repository.last_seen(str(self._holder.item.base))
+        return repository.is_ancestor(commit, tip) if tip else repository.is_on_remote(commit)
+
     def _objection(self, checkout: Checkout, branch: str) -> str | None:
         item, repository = self._holder.item, checkout.repository
         if branch in dict(self._changed(repository)):
             why = f"somebody has pushed to {branch}, and their commits are not taken in yet"
-        elif not repository.is_on_remote(self._work.record.upstream or str(item.base_commit)):
+        elif not self._base_has(repository, self._start):
             why = f"it is built on commits that {item.base} no longer has"
         elif found := self.refusals(checkout):
             why = ", ".join(f"{each.code} ({each.subject})" for each in found[:_NAMED])
@@ -117,8 +158,11 @@ class Branches:
                 yield branch, tip
 
     def _combined(self, checkout: Checkout, branch: str, tip: str) -> Checkout | None:
-        """The work with the person's commits on top. None if it has them already."""
+        """The work with the person's commits on top. None if it or its base has them already."""
         expected = self._work.record.pushed[branch]
+        base_tip = checkout.repository.last_seen(str(self._holder.item.base))
+        if base_tip and checkout.is_ancestor(tip, base_tip):
+            return None
         if tip != checkout.head and (
             checkout.head in expected or checkout.is_ancestor("HEAD", tip)
         ):
@@ -132,6 +176,27 @@ class Branches:
         if rebase.conflicts:
             raise BranchChanged(branch, rebase.conflicts)
         return rebase.checkout
+
+
+def _push(repository: Clone, branch: str, expected: str | None, commit: str) -> None:
+    pushed = pushing.push(repository, branch, expected, commit)
+    if pushed.outcome == "stale":
+        raise MustWait("branch_changed", pushed.detail, 0)
+    if pushed.outcome == "refused":
+        raise PushRefused(repository.bench.scrub(repository.url), branch, pushed.detail)
+
+
+def _replaceable(db: Connection, item: Item, branch: str) -> set[str | None]:
+    """What earlier revisions left on the branch that has merged, or is the fleet's alone."""
+    columns = tables.items.c
+    earlier = items.where(db, columns.key == item.key, columns.repo == item.repo)
+    records = documents.of_items(db, [other.id for other in earlier], WorkRecord)
+    commits: set[str | None] = set()
+    for other in earlier:
+        record = records.get(other.id) or WorkRecord(branch=branch)
+        if other.state is State.MERGED or not record.floor:
+            commits |= {other.commit, *record.pushed.get(branch, ())}
+    return commits
 
 
 def _expecting(record: WorkRecord, branch: str, *commits: str) -> WorkRecord:

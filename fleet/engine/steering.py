@@ -68,9 +68,9 @@ def retry(moves: Moves, item: Item) -> None:
     if stage := _EARLIER_STAGE.get(item.reason or ""):
         item = items.annotate(moves.db, item, stage=stage)
     if item.reason in (BAD_SIGNATURE, KEY_UNUSABLE) and not _key_opens_contract(moves, item):
-        if item.stage is Stage.MERGE:
+        if item.stage in (Stage.VERIFY, Stage.MERGE):
             attempts.judge(moves.db, item, None)  # Its build is finished, and is verified again.
-        documents.drop(moves.db, item.id, Acceptance)
+        documents.drop(moves.db, item.id, Acceptance, Contract)
         item = items.annotate(moves.db, item, stage=Stage.PLAN)
     follow_newest(moves, item)
     before = items.prerequisites(moves.db, item) if item.stage is Stage.PLAN else []

@@ -22,6 +22,7 @@ from fleet.ledger import documents, journal
 from fleet.sandbox.bench import Bench
 
 LEDGER_PACK_BYTES = 1024 * 1024
+LARGEST_LEDGER_PACK_BYTES = 64 * 1024 * 1024
 
 
 def saved_branch(item: Item) -> str:
@@ -102,9 +103,12 @@ def _prefix(item: Item, commit: str) -> str:
 
 def _part(bench: Bench, prefix: str, file: Path) -> PackPart:
     """While the artifact store is down, a large pack goes into the ledger too."""
-    if file.stat().st_size > LEDGER_PACK_BYTES:
+    settings = bench.settings
+    # Machines that share a ledger may each have a folder of their own for artifacts.
+    is_shared = not settings.database_url or "://" in settings.artifacts.removeprefix("file://")
+    if file.stat().st_size > (LEDGER_PACK_BYTES if is_shared else LARGEST_LEDGER_PACK_BYTES):
         with contextlib.suppress(EnvironmentBlocked):
-            artifacts = Artifacts(bench.settings, prefix)
+            artifacts = Artifacts(settings, prefix)
             artifacts.put_raw(file, file.name)
             return PackPart(location=artifacts.stored[0])
     return PackPart(data=base64.b64encode(file.read_bytes()).decode())

@@ -82,6 +82,10 @@ class History:
         """The authors and messages of the commits that `head` has and `known` lack."""
         return self._git("log", "--format=%an %ae%n%B", head, "--not", *known, "--")
 
+    def authors(self, head: str, base: str) -> set[str]:
+        """Of the commits that `head` has and `base` lacks, as `Name <address>`."""
+        return set(self._git("log", "--format=%an <%ae>", head, f"^{base}", "--").splitlines())
+
     def subjects(self, commit: str, count: int) -> list[str]:
         """Of the latest commits, newest first, less merges."""
         return fields(

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection
 
 from fleet.domain.change_requests import ChangeRequests
-from fleet.domain.contract import Lane
+from fleet.domain.contract import Contract, Lane
 from fleet.domain.evidence import Finding, Handback
 from fleet.domain.lifecycle import Stage, State
 from fleet.engine.job import Job, StageResult
@@ -13,8 +13,9 @@ from fleet.ledger import documents
 
 
 def amend(job: Job, asked: ChangeRequests) -> StageResult | None:
-    """None if the contract holds every request already. No planner is asked."""
-    contract = job.documents.contract() if asked.requests else None
+    """None if the contract holds every request already, or must be made anew."""
+    is_signed = job.lease.read(lambda db: documents.stored(db, job.item.id, Contract))
+    contract = job.documents.contract() if asked.requests and is_signed else None
     if contract is None or contract.change_requests == asked.texts:
         return None
     signed_at = datetime.now(UTC).isoformat(timespec="seconds")

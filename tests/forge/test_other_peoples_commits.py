@@ -75,3 +75,17 @@ def test_a_conflict_keeps_the_bases_line_the_reviewers_commit_and_the_approval(v
     assert git(repo.bare, "show", "main:LOG.md") == "Log\n- half\n- one"
     assert "Test Fix a typo" in git(repo.bare, "log", "--format=%an %s", "main").splitlines()
     assert moved in git(repo.bare, "rev-list", "--first-parent", "main")
+
+
+@pytest.mark.parametrize("pushed", [True, False])
+def test_a_new_revision_sets_a_reviewers_commits_aside(verified, repo, pushed):
+    line, _ = verified()
+    line.drive("one")
+    theirs = pushed and commit_files(repo.bare, {"fix.txt": "Fixed.\n"}, branch="fleet/one")
+    commands = {"install": ":", "test": ":"}
+    line.add("one", f"{repo.url}.git", noted("one"), commands=commands, text="Think again.")
+    item = line.drive("one")
+    assert (item.revision, git(repo.bare, "rev-parse", "fleet/one")) == (2, item.commit)
+    aside = [name for name in branches(repo.bare) if name not in ("main", "fleet/one")]
+    assert [git(repo.bare, "rev-parse", name) for name in aside] == [theirs] * pushed
+    assert all(name in " ".join(item.notes) for name in aside)

@@ -8,6 +8,7 @@ from fleet.domain.lifecycle import Stage
 from fleet.git.checkout import Checkout
 from fleet.testing import Turn
 from tests.support.notes import NOTE, noted
+from tests.support.owner import in_a_clone
 from tests.support.repos import commit_files, git, make_bench, make_repo
 
 ADDS_A_LINE = Turn(write=NOTE, shell="echo '- @KEY@' >> CHANGELOG.md")
@@ -22,12 +23,18 @@ def in_review(machine, notes, *keys):
     return line
 
 
-def test_lines_in_one_changelog_cost_one_repair_and_one_approval_each(machine, writer, notes):
+@pytest.mark.parametrize("rewritten", [False, True])
+def test_lines_in_one_changelog_cost_one_repair_and_one_approval_each(
+    machine, writer, notes, rewritten
+):
     writer.rescript(coder=[ADDS_A_LINE], fixer=[KEEPS_BOTH])
     keys = ("one", "two", "three")
     line = in_review(machine, notes, *keys)
-    for key in keys:
-        line.fleet.approve(key)
+    if rewritten:
+        in_a_clone(notes, "commit -q --amend -m Reworded")
+    line.fleet.approve("one")
+    line.drive("one")
+    line.fleet.approve("two", "three")
     for _ in range(10):  # Each item gets a stage in turn, as it would from parallel workers.
         for key in keys:
             if line[key].state == "queued":

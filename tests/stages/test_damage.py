@@ -179,6 +179,16 @@ def test_retry_goes_on_after_the_signing_key_was_lost(line, restored):
     assert (line.drive("one").state, failed_checks(line)) == ("final_review", {})
 
 
+def test_a_request_for_changes_outlasts_a_lost_signing_key(line, agent):
+    line.drive("one")
+    line.fleet.settings.key_file.unlink()
+    line.fleet.revise("one", "Say why.")
+    assert line.drive("one").reason == "bad_signature"
+    line.fleet.retry("one")
+    assert line.drive("one").reason == "awaiting_review"
+    assert "Say why." in agent.calls()[-1].prompt
+
+
 def test_an_empty_signing_key_signs_nothing(line):
     line.fleet.settings.key_file.touch()
     assert line.drive("one").reason == "signing_key_unusable"

@@ -178,3 +178,39 @@ def test_a_base_that_never_rests_ends_in_review(machine, notes, monkeypatch):
         line.step("one")
     assert line.standing("one") == ("final_review", "base_too_busy")
     assert approved(line, "one").state == "merged"
+
+
+@pytest.mark.parametrize("why", ["the same line elsewhere", "another reordering"])
+def test_a_commit_that_only_looks_like_the_items_is_not_taken_for_it(machine, writer, notes, why):
+    text = "a\nb\n1\n2\n3\n4\n5\n6\nc\nd\n"
+    edits = {"the same line elsewhere": "{0}\nnew\n{1}", "another reordering": "{1}\n{0}"}
+    own, theirs = (("\n".join(pair), edits[why].format(*pair)) for pair in ("ab", "cd"))
+    commit_files(notes, {"list": text})
+    writer.rescript(coder=[Turn(write={"list": text.replace(*own)})])
+    line = machine()
+    line.add("one", notes, {"text": "It is there", "check": "test -s list"})
+    line.drive("one")
+    commit_files(notes, {"list": text.replace(*theirs)})
+    assert approved(line, "one").state == "merged"
+    assert git(notes, "show", "main:list") == text.replace(*own).replace(*theirs).strip()
+
+
+def test_another_branch_does_not_excuse_a_push_of_dropped_commits(machine, notes):
+    with_customers(notes)
+    line = machine()
+    shown = reviewed(line, notes, "one").branch
+    line.add("two", notes, noted("two"))
+    line.drive("two", until=Stage.VERIFY)
+    in_a_clone(notes, "reset -q --hard HEAD~2")
+    line.fleet.cancel("two")
+    stopped_work.publish_pending(line.runtime)
+    assert branches(notes) == [shown, "main"]
+
+
+def test_a_branch_that_was_reset_to_the_base_after_a_squash_is_no_new_work(machine, writer, notes):
+    line = machine()
+    branch = reviewed(line, notes, "one").branch
+    squashed = squash_merge(notes, branch)
+    git(notes, "branch", "-f", branch, commit_files(notes, {"later.txt": "Meanwhile.\n"}))
+    item = approved(line, "one")
+    assert (item.state, item.commit, len(writer.calls())) == ("merged", squashed, 1)

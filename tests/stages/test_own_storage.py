@@ -9,7 +9,7 @@ import pytest
 from fleet.cfactory.retention import prune
 from fleet.client.standalone import replay
 from fleet.domain.lifecycle import Stage
-from fleet.engine import stopped_work
+from fleet.engine import stopped_work, work_storage
 from fleet.testing import Turn
 from fleet.web.diffs import Diffs
 from tests.support.changes import TOKEN
@@ -18,6 +18,7 @@ from tests.support.owner import branches, everything, fetched
 from tests.support.repos import commit_files, git
 
 WORKFLOW = {".github/workflows/x.yml": "on: planted\n"}
+LARGE = Turn(write=NOTE, shell="head -c 1500000 /dev/urandom > data.bin")
 
 
 @pytest.mark.parametrize(
@@ -98,8 +99,19 @@ def test_a_secret_that_only_the_builder_knows_is_withheld_by_every_machine(
     assert "secret_in_diff (debug.txt)" in line.fleet.item("one").notes[-1]
 
 
-def test_large_work_crosses_machines_and_outlasts_retention(machine, writer, notes, tmp_path):
-    writer.rescript(coder=[Turn(write=NOTE, shell="head -c 1500000 /dev/urandom > data.bin")])
+def test_large_work_crosses_machines_that_share_no_artifacts(machine, writer, notes):
+    writer.rescript(coder=[LARGE])
+    builder, other = (machine(name, artifacts_url=None, merge="auto") for name in "ab")
+    builder.add("one", notes, noted("one"))
+    builder.drive("one", until=Stage.VERIFY)
+    assert other.drive("one").state == "merged"
+
+
+def test_work_in_the_artifact_store_crosses_machines_and_outlasts_retention(
+    machine, writer, notes, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(work_storage, "LARGEST_LEDGER_PACK_BYTES", 1_000_000)
+    writer.rescript(coder=[LARGE])
     line = machine(limits={"keep_days": 1e-9})
     line.add("one", notes, noted("one"))
     line.drive("one", until=Stage.VERIFY)
