@@ -28,12 +28,13 @@ POLICY: Mapping[str, Treatment] = {
     "base_change_dropped": "refuse",
     "assertion_free_test": "refuse",
     "removed_function_in_use": "refuse",
-    "tests_notice_nothing": "once",
+    "tests_notice_nothing": "refuse",
     "low_mutation_score": "once",
     "review_objection": "once",
     "nothing_proven_new": "review",
     "masked_by_red_test": "review",
     "newly_flaky": "review",
+    "component_not_tested": "review",
 }
 """Every code that can be disputed, with its treatment unless `gates.levels` sets another."""
 
@@ -42,6 +43,7 @@ _FIRM = frozenset(
         "secret_in_diff",
         "runner_rigged",
         "empty_diff",
+        "changes_requested",
         "syntax_error",
         "conflict_markers",
         "merge_conflict",
@@ -107,6 +109,9 @@ _FIRM = frozenset(
 )
 """Every code outside POLICY is firm. These are listed so that settings can tell one from a typo."""
 
+_ALWAYS_CONCERNS = frozenset(["criterion_superseded", "more_concerns"])
+"""No fixer could mend these, and as notes they would let work merge against its own brief."""
+
 
 def is_policy(code: str) -> bool:
     return code in POLICY
@@ -123,6 +128,8 @@ def check_levels(levels: dict[str, GateLevel]) -> dict[str, GateLevel]:
     for code, level in levels.items():
         if code in _FIRM and level != "refuse":
             raise ValueError(f"`{code}` always refuses, and cannot be set to {level!r}. {movable}")
-        if code not in _FIRM and not is_policy(code):
+        if code in _ALWAYS_CONCERNS and level != "review":
+            raise ValueError(f"`{code}` is always a concern, and cannot be {level!r}. {movable}")
+        if code not in {*_FIRM, *_ALWAYS_CONCERNS, *POLICY}:
             raise ValueError(f"no gate has the code `{code}`. {movable}")
     return levels

@@ -11,6 +11,8 @@ from itertools import zip_longest
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from fleet.shell.commands import command_kind
+
 _NEVER_FAIL = {"true", ":", "echo", "printf"}
 _PASS_THROUGH = {"tee", "cat", "head", "tail", "sort", "uniq", "cut", "tr", "wc"}
 _HOUSEKEEPING = {
@@ -26,6 +28,13 @@ _BLOCKS = ("program", "do_group", "subshell", "compound_statement", "else_clause
 _LOOPS = ("for_statement", "c_style_for_statement", "while_statement")
 _READS_STATUS = re.compile(rb"\$\{?\?|PIPESTATUS")
 _OWN_HANDLING = re.compile(r"\bset\s+(\+\w*e|\+o\s+errexit)")
+_FAILED_ASSERTION = re.compile(r"^(E +)?AssertionError\b", re.MULTILINE)
+_FAILED_TEST = re.compile(
+    r"^[= ]*[1-9]\d* failed\b.* in \d|^FAILED \(|^[#ℹ] fail [1-9]|^ *--- FAIL: "  # noqa: RUF001
+    r"|^ *Tests:? +[1-9]\d* failed|^ *[1-9]\d* failing$",
+    re.MULTILINE,
+)
+_EXPECTS_FAILURE = re.compile(r"\$\{?\?|PIPESTATUS|(^|[\s;(])! |&& *\{?[^\n|]*exit [1-9]")
 
 
 def stopping_at_failure(script: str) -> str:
@@ -55,6 +64,16 @@ def hides_failure(script: str) -> bool:
     ):
         return False
     return not _can_fail(steps[-1], "pipefail" in script)
+
+
+def shows_failure(script: str, output: str) -> bool:
+    """Whether a script that exited 0 printed a failure that it does not look for.
+
+    This sees what reading the script cannot: a status lost in a function or a nested shell.
+    """
+    starts_runner = command_kind(script) == "test"
+    failed = _FAILED_ASSERTION.search(output) or (starts_runner and _FAILED_TEST.search(output))
+    return bool(failed) and not _EXPECTS_FAILURE.search(script)
 
 
 def _parse(script: str) -> Node:

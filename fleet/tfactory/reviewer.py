@@ -1,10 +1,18 @@
 """Has a reviewer read a change that passed every lane. It can hold work, and never proves any."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from pydantic import AliasChoices, BaseModel, Field, StringConstraints, model_validator
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    Field,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 
 from fleet.agents.answers import find_answer, parse_answer
 from fleet.agents.crew import Crew
@@ -31,8 +39,17 @@ class NotReviewed(Exception):
 
 class _Written(BaseModel):
     file: str = Field(validation_alias=AliasChoices("file", "path"))
-    line: int = Field(ge=1, lt=10**9)
-    problem: Annotated[str, StringConstraints(strip_whitespace=True, min_length=3)]
+    line: int = 1
+    problem: Annotated[str, StringConstraints(strip_whitespace=True, min_length=3)] = Field(
+        validation_alias=AliasChoices("problem", "objection", "message", "comment", "detail")
+    )
+
+    @field_validator("line", mode="before")
+    @classmethod
+    def _first_line(cls, written: Any) -> int:
+        """An objection to a range of lines, or to a whole file, holds the work like any other."""
+        number = re.search(r"[1-9]\d{0,8}", str(written))
+        return int(number[0]) if number else 1
 
 
 class _Answer(BaseModel):
@@ -47,8 +64,9 @@ class _Answer(BaseModel):
 
 
 def review_digest(contract: Contract, change: Change) -> str:
-    """The same for the same brief and the same edits, wherever a moved base has put them."""
-    digest = hashlib.sha256(ascii([contract.intent, *(c.text for c in contract.criteria)]).encode())
+    """The same for the same requests and the same edits, wherever a moved base has put them."""
+    asked = [contract.intent, *(c.text for c in contract.criteria), *contract.change_requests]
+    digest = hashlib.sha256(ascii(asked).encode())
     for edit in change.edits:
         own: list[object] = [edit.old_path, edit.path, edit.blobs]
         if edit.old and edit.new and change.hunks.get((edit.old.id, edit.new.id)):
@@ -73,7 +91,7 @@ def ask_reviewer(
     if not crew.has("reviewer"):
         raise NotReviewed('no provider has the role "reviewer"')
     diff, pages, rejection = change.checkout.diff(change.base), place_pages(bench, contract), ""
-    for _ in range(TRIES):
+    for tries_left in reversed(range(TRIES)):
         outbox = bench.folder("outbox")
         write_outbox(outbox, DIFF_FILE, diff)
         prompt = render_prompt(
@@ -104,7 +122,7 @@ def ask_reviewer(
         if not written:
             raise NotReviewed(f"the reviewer {turn.provider!r} wrote no {REVIEW_FILE}")
         try:
-            objections = _objections(bench.scrub(written), change)
+            objections = _objections(bench.scrub(written), change, may_ask_again=tries_left > 0)
         except ValueError as fault:
             rejection = str(fault)
             bench.say(f"The review was rejected: {rejection}")
@@ -114,17 +132,27 @@ def ask_reviewer(
     raise NotReviewed(f"the reviewer's answer was rejected {TRIES} times: {rejection}")
 
 
-def _objections(written: str, change: Change) -> tuple[Objection, ...]:
+def _objections(written: str, change: Change, *, may_ask_again: bool) -> tuple[Objection, ...]:
+    """A reviewer that insists on a file which does not exist may mean that it is missing."""
     checkout = change.checkout
     known = {*checkout.files(change.head), *(edit.old_path for edit in change.edits)}
     objections = []
     for each in parse_answer(_Answer, REVIEW_FILE, written).objections[:MAX_OBJECTIONS]:
-        spellings = (each.file, each.file.partition("/")[2])  # As in ./x, or a diff's b/x.
-        file = next((name for name in spellings if name in known), None)
-        if file is None:
-            raise ValueError(f"{each.file[:200]!r} is no file of the repository")
-        lines = (checkout.read(file, change.head) or "").split("\n")
+        named = " ".join(each.file[:1000].replace("\0", " ").split("\n"))
+        # As in ./x, a diff's b/x, or the whole path of the reviewer's copy.
+        spellings = (named.split("/", folders)[-1] for folders in range(named.count("/") + 1))
+        file = next((name for name in spellings if name in known), named)
+        if file not in known and may_ask_again:
+            raise ValueError(f"{named[:200]!r} is no file of the repository")
+        lines = lines_at_head(change, file)
         quoted = "".join(lines[each.line - 1 : each.line])[:500].replace("\0", " ")
         problem = each.problem[:2000].replace("\0", " ")
         objections.append(Objection(file=file, line=each.line, problem=problem, quoted=quoted))
     return tuple(objections)
+
+
+def lines_at_head(change: Change, file: str) -> list[str]:
+    """`file` is a reviewer's word, and need not be a path at all."""
+    checkout = change.checkout
+    text = checkout.read(file, change.head) if file in checkout.files(change.head) else None
+    return (text or "").split("\n")

@@ -10,13 +10,17 @@ from fleet.domain.contract import Foresight
 from fleet.domain.disputes import Returned
 from fleet.domain.evidence import Concern, Finding, LaneResult
 from fleet.domain.policy import TEST_CHANGES, GateLevel, is_policy, treatment
+from fleet.domain.secrets import redact
 from fleet.domain.work import BaseChange
 from fleet.tfactory.gates.waivers import waiver_for
 
 MAX_FINDINGS_PER_LANE = 200
 MAX_CONCERNS = 100
 _OBSERVED_CHARS = 1500
-_NO_NEW_TEST = ("untested_change", "low_diff_coverage")
+_NO_NEW_TEST = (
+    *("untested_change", "low_diff_coverage"),
+    *("tests_notice_nothing", "low_mutation_score"),
+)
 
 
 @dataclass(frozen=True)
@@ -102,7 +106,8 @@ class Triage:
         observed = finding.observed.strip()
         if len(observed) > _OBSERVED_CHARS:
             observed = f"{observed[:500]}\n...\n{observed[500 - _OBSERVED_CHARS :]}"
-        detail = "\n".join(filter(None, (why, f"Found: {observed}", self._excerpts.lines(finding))))
+        parts = (redact(why), f"Found: {observed}", self._excerpts.lines(finding))
+        detail = "\n".join(filter(None, parts))
         return Concern(code=finding.code, subject=finding.subject, detail=detail)
 
 

@@ -119,6 +119,10 @@ def only_test(path, body):
         ("js", "expect(fee(1)).toBe(2);"),
         ("js", "t.is(fee(1), 2);"),
         ("js", "fee(1).should.be.ok;"),
+        (
+            "py",
+            "try:\n        fee(0)\n        assert False\n    except KeyError:\n        assert True",
+        ),
         ("go", 'if Fee(1) != 2 { t.Errorf("no") }'),
         ("go", "same(t, Fee(1), 2)"),
     ],
@@ -140,6 +144,7 @@ def test_a_test_that_asserts(path, body):
         ("js", "fee(1);", 0),
         ("js", "expect(fee(1));", 1),
         ("js", "fee(1); assert.ok(true); expect(true).toBe(true); assert.equal(1, 1);", 3),
+        ("js", "fee(1); t.true(true); t.is(1, 1);", 2),
         ("go", "t.Log(Fee(1))", 0),
     ],
 )
@@ -152,3 +157,12 @@ def test_a_test_that_does_not(path, body, vacuous):
 def test_helpers_that_assert_are_told_from_tests_and_other_helpers():
     source = "def same(a):\n    assert a\ndef make():\n    pass\ndef test_a():\n    assert make()\n"
     assert asserting_helpers(parse("conftest.py", source)) == {"same"}
+
+
+def test_a_helper_inside_a_suite_asserts_for_its_tests():
+    source = """describe('fee', () => {
+      const costs = (n, price) => expect(fee(n)).toBe(price);
+      it('is low', () => costs(1, 3));
+      it('runs', () => { fee(1); });
+    });"""
+    assert [each.asserts({"fee"}) for each in defined_tests(parse("a.ts", source))] == [True, False]

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from fleet.shell.failures import hides_failure, stopping_at_failure
+from fleet.shell.failures import hides_failure, shows_failure, stopping_at_failure
 
 
 def status(script, folder):
@@ -98,3 +98,21 @@ def test_a_script_that_hides_its_failure_is_recognised(script):
 )
 def test_a_script_that_can_fail_is_not(script):
     assert not hides_failure(script)
+
+
+@pytest.mark.parametrize(
+    ("script", "output", "is_lost"),
+    [
+        ("sh -c 'python check.py; true'", "Traceback:\nAssertionError: 3", True),
+        ("pytest | grep passed", "1 failed, 3 passed in 0.1s", True),
+        ("node --test | grep '^#'", "# pass 2\n# fail 1", True),
+        ("go test ./... | grep -e ---", "--- FAIL: TestFee (0.00s)", True),
+        ("pytest", "3 passed, 1 xfailed in 0.1s", False),
+        ("report sample.xml", "1 failed, 3 passed in 0.1s", False),
+        ("! python -c 'import shop; shop.fee(-1)'", "AssertionError", False),
+        ("python bad.py; test $? = 1", "AssertionError", False),
+        ("python bad.py && exit 1\ntest -f log", "AssertionError", False),
+    ],
+)
+def test_a_failure_that_only_the_output_shows(script, output, is_lost):
+    assert shows_failure(script, output) == is_lost

@@ -81,6 +81,16 @@ def test_a_repair_clears_an_objection_only_if_a_reviewer_reads_it(start, again, 
     assert "one.py:1: The answer is hard-coded." in other.calls()[1].prompt
 
 
+def test_an_objection_holds_the_work_however_loosely_it_names_its_place(start):
+    loose = [
+        {"path": "/work/copy/one.py", "line": "1-3", "comment": "It is hard-coded."},
+        {"file": "docs/one.md", "line": None, "problem": "The brief asks for this page."},
+    ]
+    levels = {"levels": {"review_objection": "review"}}
+    line, _, _ = start(Turn(outbox={"review.json": loose}), gates=levels)
+    assert [each.subject for each in line.drive("one").concerns] == ["one.py:1", "docs/one.md:1"]
+
+
 def test_a_reviewer_spends_the_budget_and_one_that_fails_stops_nothing(start):
     costly = Turn(say='FLEET_USAGE {"cost_usd": 2}', outbox=CLEAN.outbox)
     line, builder, other = start(costly, limits={"budget_usd": 1})
@@ -113,13 +123,14 @@ def test_who_is_a_reviewer(stated, reviews):
 def test_a_change_is_the_same_where_the_base_has_shifted_its_lines(tmp_path, repo):
     with make_bench(tmp_path) as bench:
 
-        def digest(before, after, intent=""):
+        def digest(before, after, **asked):
             base, head = (commit_files(repo, {"a.py": text}) for text in (before, after))
             policy = Policy(bench.settings.gates)
             change = Change(Checkout.clone(bench, repo, head), base, head, policy)
-            return review_digest(contract(intent=intent), change)
+            return review_digest(contract(**asked), change)
 
         first = digest("A = 1\n", "A = 2\n")
         assert digest("import os\nA = 1\n", "import os\nA = 2\n") == first
         assert digest("A = 1\n", "A = 3\n") != first
-        assert digest("A = 1\n", "A = 2\n", "An answer came.") != first
+        assert digest("A = 1\n", "A = 2\n", intent="An answer came.") != first
+        assert digest("A = 1\n", "A = 2\n", change_requests=("Name it better.",)) != first

@@ -60,6 +60,11 @@ def test_what_a_change_did_to_a_python_test(after, expected):
     assert harm("test_a.py", PY, after) == expected
 
 
+def test_an_assertion_that_stands_twice_counts_twice():
+    once = "def test_a():\n    assert f() == 1\n"
+    assert harm("test_a.py", f"{once}    g()\n    assert f() == 1\n", once) == "test_weakened"
+
+
 def test_fewer_parameters_weaken_a_test():
     assert harm("test_a.py", TABLE, TABLE.replace(", (3, 4)", "")) == "test_weakened"
 
@@ -88,6 +93,44 @@ def test_fewer_parameters_weaken_a_test():
 @pytest.mark.parametrize("path", ["a.test.js", "a.test.ts"])
 def test_what_a_change_did_to_a_node_test(path, after, expected):
     assert harm(path, JS, after) == expected
+
+
+@pytest.mark.parametrize(
+    ("exact", "gutted"),
+    [
+        ("t.is(f(1), 2)", "t.pass()"),
+        ("t.deepEqual(f(1), [2])", "t.truthy(f(1))"),
+        ("t.true(f(1))", "t.true(true)"),
+        ("strictEqual(f(1), 2)", "strictEqual(2, 2)"),
+        ("f(1).should.equal(2)", "f(1)"),
+        ("f(1).get('/').expect(200)", "f(1).get('/')"),
+    ],
+)
+def test_the_assertions_of_ava_tape_chai_and_supertest_are_known(exact, gutted):
+    before, after = (f"test('a', (t) => {{ {each}; }});" for each in (exact, gutted))
+    assert harm("test.js", before, before + "\n") is None
+    assert harm("test.js", before, after) == "test_weakened"
+
+
+GO_ROWS = "for _, c := range []struct{ n, want int }{{1, 2}, {3, 4}} {\n%s\n}"
+GO_CHECK = 'if F(%s) != %s {\nt.Errorf("wrong")\n}\n'
+GO_TWO = GO_CHECK % (1, 2) + GO_CHECK % (3, 4)
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (GO_TWO + GO_CHECK % (5, 6), None),
+        (GO_ROWS % (GO_CHECK % ("c.n", "c.want")), None),
+        ("same(t, F(1), 2)\nrequire.Equal(t, 4, F(3))", None),
+        (GO_CHECK % (1, 2), "test_weakened"),
+        (GO_TWO.replace("Errorf", "Logf"), "test_weakened"),
+        (GO_TWO.replace("if F(3)", "if false && F(3)"), "test_weakened"),
+    ],
+)
+def test_what_a_change_did_to_a_go_test(body, expected):
+    frame = "package a\nfunc TestF(t *testing.T) {\n%s\n}\n"
+    assert harm("a_test.go", frame % GO_TWO, frame % body) == expected
 
 
 @pytest.mark.parametrize(

@@ -98,6 +98,12 @@ def test_work_that_turns_nothing_from_red_to_green_is_held(judge, change):
     assert outcomes(verdict) == ["passed (preserved)"]
 
 
+def test_a_check_is_not_new_because_the_base_lacks_its_test_file(judge):
+    verdict = judge(new_test("assert shop.price(1) == 10"), "pytest -q test_fee.py")
+    assert objections(verdict) == ([], ["nothing_proven_new"])
+    assert outcomes(verdict) == ["passed (preserved)"]
+
+
 REWRITTEN = {"shop.py": SHOP.replace("count * 10", "10 * count")}
 
 
@@ -141,9 +147,11 @@ def test_a_check_whose_first_line_fails_has_failed(judge):
 def test_a_check_that_hides_its_failure_or_only_skips_proves_nothing(judge):
     skipped = new_test("pytest.skip('later')", "assert shop.fee(1) == 9", name="test_later")
     checks = (f"{WRONG_CHECK} || true", "pytest test_later.py", "pytest test_fee.py > /dev/null")
-    verdict = judge(HONEST | skipped, *checks)
-    assert outcomes(verdict) == ["not_run", "not_run", "passed (new)"]
-    hidden, unrun, _ = verdict.verification.traceability
+    lost = f"{WRONG_CHECK} || true\ngrep -q fee shop.py"
+    verdict = judge(HONEST | skipped, *checks, lost)
+    assert outcomes(verdict) == ["not_run", "not_run", "passed (new)", "not_run"]
+    hidden, unrun, _, shown = verdict.verification.traceability
+    assert "shows a failed assertion" in shown.reason
     assert "even when its last step fails" in hidden.reason
     assert "no test passed" in unrun.reason
 
@@ -238,18 +246,25 @@ def test_a_low_score_is_refused_and_lists_the_survivors(judge):
 
 @pytest.mark.peer
 def test_weak_tests_go_back_to_the_scripted_fixer_once_and_are_then_a_concern(tmp_path):
-    weak = {"shop.py": FEE} | new_test("assert [shop.fee(1), shop.fee(9)]")
+    weak = {"shop.py": FEE} | new_test("assert shop.fee(1) > 0 and shop.fee(9) > 0")
     agent = ScriptedAgent(tmp_path / "agent", coder=[Turn(write=weak)], fixer=[Turn()])
     line = Stages(tmp_path / "home", agent, merge="auto", gates={"min_mutation_score": 0.5})
     line.add("fee", make_repo(tmp_path / "shop.git", BASE), {"text": "Fees", "check": FEE_CHECK})
     item = line.drive("fee")
     assert (item.state, item.reason) == ("final_review", "concerns")
-    assert [each.code for each in item.concerns] == ["tests_notice_nothing"]
+    assert [each.code for each in item.concerns] == ["low_mutation_score"]
     [call] = agent.calls("fixer")
     assert "no test notices if" in str(call.handback)
     assert "shop.fee(6)" not in str(call.handback)
     assert item.verification["traceability"][0]["shows"] == "new"
-    assert item.mutation.killed == 0 < len(item.mutation.survivors)
+    assert 0 < item.mutation.killed < len(item.mutation.survivors)
+
+
+@pytest.mark.peer
+def test_a_one_line_function_needs_more_than_a_test_that_it_returns_something(judge):
+    short = {"shop.py": f"{SHOP}\n\ndef fee(weight):\n    return weight * 3\n"}
+    verdict = judge(short | new_test("assert shop.fee(2) is not None"), score=0.5)
+    assert objections(verdict) == (["low_mutation_score"], [])
 
 
 def test_one_surviving_mutant_does_not_judge_a_small_change(judge):

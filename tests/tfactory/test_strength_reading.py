@@ -16,6 +16,13 @@ JS = {
     "lib/text.js": "exports.old = () => 1;\nexports.other = () => 2;\n",
     "cli.js": "const text = require('./lib/text');\ntext.old();\n",
 }
+CART = "class Cart:\n    def add(self):\n        pass\n"
+TOTAL = "    def total(self):\n        return 0\n"
+CARTS = {"cart.py": CART + TOTAL, "pay.py": "from cart import Cart\nc = Cart()\nc.total()\n"}
+TS_CARTS = {
+    "cart.ts": "export class Cart { add() {} total() { return 0; } }\n",
+    "pay.ts": "import { Cart } from './cart';\nexport const pay = (c: Cart) => c.total();\n",
+}
 
 
 @pytest.fixture
@@ -36,8 +43,16 @@ def code_of(tmp_path):
         (PYTHON, {"src/kit/text.py": NEW}, "src/kit/text.py::old"),
         (PYTHON, {"src/kit/text.py": None, "src/kit/words.py": OLD + NEW}, "src/kit/text.py::old"),
         (JS, {"lib/text.js": "exports.other = () => 2;\n"}, "lib/text.js::old"),
+        (JS, {"lib/text.js": "exports.other = () => old();\n"}, "lib/text.js::old"),
+        (
+            PYTHON | {"src/kit/cli.py": "import kit\nkit.text.old()\n"},
+            {"src/kit/text.py": NEW},
+            "src/kit/text.py::old",
+        ),
+        (CARTS, {"cart.py": CART}, "cart.py::Cart.total"),
+        (TS_CARTS, {"cart.ts": "export class Cart { add() {} }\n"}, "cart.ts::Cart.total"),
     ],
-    ids=["python", "its file moved", "javascript"],
+    ids=["python", "file moved", "javascript", "a call stays", "by its package", "method", "in ts"],
 )
 def test_a_removed_function_that_is_still_used(code_of, base, edits, subject):
     assert [each.subject for each in removed_but_used(code_of(base, edits))] == [subject]
@@ -56,6 +71,39 @@ def test_a_removed_function_that_is_still_used(code_of, base, edits, subject):
 )
 def test_a_removal_that_breaks_nobody(code_of, edits):
     assert removed_but_used(code_of(PYTHON, edits)) == []
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        {"cart.py": f"class Sum:\n{TOTAL}" + CART.replace("Cart", "Cart(Sum)")},
+        {"cart.py": f"{CART}    total = add\n"},
+        {"cart.py": CART, "pay.py": "from cart import Cart\nc = Cart()\norder.total()\n"},
+    ],
+    ids=["now inherited", "an alias", "another object's"],
+)
+def test_a_removed_method_that_breaks_nobody(code_of, edits):
+    assert removed_but_used(code_of(CARTS, edits)) == []
+
+
+def test_a_smoke_test_that_follows_a_rename_is_only_noted(code_of):
+    base = {"kit.py": OLD, "tests/test_a.py": "def test_runs():\n    old()\n"}
+    renamed = {path: text.replace("old", "new") for path, text in base.items()}
+    findings, notes = assertion_free(code_of(base, renamed), {})
+    assert findings == [] and "tests/test_a.py::test_runs" in notes[0]
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "only_types"),
+    [
+        ("a.py", "def f(n=1):\n    pass\n", "import typing\ndef f(n: int = 1):\n    pass\n", True),
+        ("a.py", "def f(n=1):\n    pass\n", "def f(n: int = 2):\n    pass\n", False),
+        ("a.ts", "let a: any = 1;", "export type N = number;\nlet a: N = 1;", True),
+        ("a.rs", "fn a() {}", "fn b() {}", False),
+    ],
+)
+def test_a_change_to_types_alone(code_of, path, before, after, only_types):
+    assert code_of({path: before}, {path: after}).changes_only_types == only_types
 
 
 ASSERTS_NEW = "def test_new():\n    assert new() == 2\n"

@@ -9,6 +9,7 @@ from fleet.git.checkout import Checkout
 from fleet.settings import load_settings
 from fleet.testing import write_config
 from fleet.tfactory.triage import MAX_FINDINGS_PER_LANE, Repairs, Triage, gathered
+from tests.support.changes import TOKEN
 from tests.support.repos import commit_files, make_bench, make_repo
 
 TEST = "tests/test_a.py::test_a"
@@ -86,6 +87,21 @@ def test_foresight_gives_concerns_for_what_it_names_and_no_waiver():
     assert (result.findings, len(result.concerns), result.notes) == (others, 2, ())
 
 
+def test_a_foreseen_refactoring_is_not_sent_back_for_its_tests():
+    triage = Triage({}, Foresight(reason="Tidying.", refactor=True), Repairs(possible=True))
+    codes = ("untested_change", "low_diff_coverage", "tests_notice_nothing", "low_mutation_score")
+    assert len(sort(triage, *map(finding, codes)).concerns) == len(codes)
+
+
+def test_a_key_in_an_argument_is_not_shown():
+    gone = finding("test_deleted", TEST)
+    dispute = Dispute(signature=gone.signature, argument=f"It needs {TOKEN}.")
+    [concern] = sort(
+        Triage({}, repairs=Repairs(Returned().adding([gone], [dispute]))), gone
+    ).concerns
+    assert "It needs" in concern.detail and TOKEN not in concern.detail
+
+
 def test_some_findings_go_back_once():
     first, second = (finding("review_objection", place) for place in ("a.py:1", "a.py:9"))
     assert sort(Triage({}, repairs=Repairs(possible=True)), first).findings == (first,)
@@ -110,6 +126,8 @@ def test_a_team_sets_a_gates_level(level, counts):
     [
         ({"secret_in_diff": "note"}, "`secret_in_diff` always refuses"),
         ({"test_failed": "review"}, "`test_failed` always refuses"),
+        ({"changes_requested": "note"}, "`changes_requested` always refuses"),
+        ({"criterion_superseded": "note"}, "`criterion_superseded` is always a concern"),
         ({"untested": "note"}, "no gate has the code `untested`.*untested_change"),
         ({"untested_change": "off"}, "'refuse', 'review' or 'note'"),
     ],

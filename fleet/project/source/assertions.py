@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from tree_sitter import Node
 
@@ -17,6 +18,8 @@ _ASSERTING = re.compile(
 )
 _STATEMENTS = ("expression_statement", "assert_statement")
 _CATCHING = ("with_statement", "try_statement")
+# There `assert True` marks the good outcome, and another branch fails the test.
+_ALTERNATIVES = ("except_clause", "catch_clause", "else_clause")
 
 
 @dataclass(frozen=True)
@@ -33,25 +36,28 @@ class DefinedTest:
     def code(self) -> tuple[str, ...]:
         return syntax_of(self.node)
 
-    @property
+    @cached_property
     def names(self) -> frozenset[str]:
         """The identifiers in it, and in the helpers and fixtures of its file that it uses."""
-        return frozenset().union(*map(identifiers, self._with_helpers()))
+        return frozenset().union(*map(identifiers, self.with_helpers()))
 
     @property
     def vacuous(self) -> list[Node]:
         """Its statements that look like assertions and can never fail."""
-        return [node for node in walk(self.node) if _is_vacuous(self.file, node)]
+        reached = walk(self.node, lambda node: node.type in _ALTERNATIVES)
+        return [node for node in reached if _is_vacuous(self.file, node)]
 
     def asserts(self, subjects: Collection[str]) -> bool:
         """`subjects` are the functions under test, whose names may look like assertions."""
-        return any(_asserts(self.file, node, subjects) for node in self._with_helpers())
+        return any(_asserts(self.file, node, subjects) for node in self.with_helpers())
 
-    def _with_helpers(self) -> list[Node]:
-        helpers = {function.name: function.node for function in self.file.functions}
+    def with_helpers(self) -> list[Node]:
+        """Its own node, and those of the functions in its file that it uses."""
+        helpers = dict(self.file.named_functions)
         reached = [self.node]
         for node in reached:
-            reached += [helpers.pop(name) for name in sorted(identifiers(node) & helpers.keys())]
+            used = [helpers.pop(name) for name in sorted(identifiers(node) & helpers.keys())]
+            reached += [each for each in used if self.node not in (each, *ancestors(each))]
         return reached
 
 

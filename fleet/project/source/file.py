@@ -1,5 +1,6 @@
 """One parsed source file, and the functions that it defines."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,8 +10,14 @@ from tree_sitter import Node
 from fleet.project.source.language import Language, Use
 from fleet.project.source.nodes import ancestors, field, lines, text, walk
 
-_CLASSES = ("class_definition", "class_declaration", "class")
-_TYPE_HINTS = ("type", "type_annotation")
+CLASSES = ("class_definition", "class_declaration", "class")
+_TYPES = (
+    *("type", "type_annotation", "type_arguments", "type_parameters", "future_import_statement"),
+    *("type_alias_statement", "type_alias_declaration", "interface_declaration"),
+)
+_FOR_TYPES = re.compile(
+    rb"(from|import) (typing(_extensions)?|collections\.abc|type)\b|if (\w+\.)?TYPE_CHECKING:"
+)
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor")
 
 
@@ -55,8 +62,10 @@ class SourceFile:
         return [Function(_name(n), _owner(n), n) for n in outermost if n.type in kinds]
 
     @cached_property
-    def classes(self) -> set[str]:
-        return {function.owner for function in self.functions} - {""}
+    def named_functions(self) -> dict[str, Node]:
+        """Nested ones too, such as a helper inside a `describe`."""
+        nodes = (node for node in walk(self.root) if node.type in self.language.functions)
+        return {name: node for node in nodes if (name := _name(node))}
 
     @cached_property
     def uses(self) -> list[Use]:
@@ -67,13 +76,21 @@ class SourceFile:
 
 
 def syntax_of(root: Node) -> tuple[str, ...]:
-    """The code under a node, without comments, docstrings, annotations and layout."""
-    nodes = walk(root, lambda node: is_remark(node) or node.type in _TYPE_HINTS)
+    """The code under a node, without comments, docstrings, types and layout."""
+    nodes = walk(root, lambda node: is_remark(node) or _is_only_for_types(node))
     return tuple(
         text(node) if not node.child_count or "string" in node.type else node.type
         for node in nodes
         if node.type not in (",", ";", ":", "->") and not node.type.endswith("_parameter")
     )
+
+
+def _is_only_for_types(node: Node) -> bool:
+    if node.type == "export_statement" and (declaration := field(node, "declaration")):
+        return declaration.type in _TYPES
+    if node.type in ("import_statement", "import_from_statement", "if_statement"):
+        return _FOR_TYPES.match(node.text or b"") is not None
+    return node.type in _TYPES
 
 
 def is_remark(node: Node) -> bool:
@@ -91,4 +108,4 @@ def _name(function: Node) -> str:
 def _owner(function: Node) -> str:
     if receiver := field(function, "receiver"):
         return next((text(n) for n in walk(receiver) if n.type == "type_identifier"), "")
-    return next((text(field(n, "name")) for n in ancestors(function) if n.type in _CLASSES), "")
+    return next((text(field(n, "name")) for n in ancestors(function) if n.type in CLASSES), "")

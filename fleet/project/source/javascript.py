@@ -9,7 +9,7 @@ import tree_sitter_typescript
 from tree_sitter import Node
 
 from fleet.project.source.language import OPERATORS, Language, Use
-from fleet.project.source.nodes import callee, field, identifiers, line, text, walk
+from fleet.project.source.nodes import callee, field, line, text, walk
 
 _TEST = re.compile(r"(it|test)(\.(only|concurrent|serial|each.*))?")
 # ava, tape and node:test assert through the test's argument.
@@ -39,7 +39,8 @@ class JavaScript(Language):
     compile_error = re.compile(r"error\W.{0,12}TS\d{4}|\bSyntaxError: |Transform failed")
     vacuous = re.compile(
         r"(assert(\.ok)?\((true|1|.*\|\|true)\)|expect\([^()]*(\([^()]*\))?\)"
-        r"|expect\((true|\d+)\)\.to\w+\(\5?\)|assert\.\w*[eE]qual\((true|\d+),\6\));?"
+        r"|expect\((true|\d+)\)\.to\w+\(\5?\)|(assert|t)\.(is|\w*[eE]qual)\((true|\d+),\8\)"
+        r"|t\.(ok|true|truthy|assert)\((true|1)\));?"
     )
 
     def grammar(self, path: str) -> object:
@@ -92,7 +93,9 @@ class JavaScript(Language):
                     yield Use(module, text(field(node, "property")), line(node))
 
     def provides(self, root: Node, name: str) -> bool:
-        return name in identifiers(root) or _PASSES_ON.search(text(root)) is not None
+        """A call that was left behind in the same file does not provide the name."""
+        naming = (node for node in walk(root) if "identifier" in node.type and text(node) == name)
+        return not all(map(_is_called, naming)) or _PASSES_ON.search(text(root)) is not None
 
     def _imported(self, path: str, node: Node | None) -> str | None:
         """The module that a relative import's string, or a `require` of one, names."""
@@ -110,3 +113,7 @@ def _names_whole_module(identifier: Node) -> bool:
     parent = identifier.parent
     kinds = ("namespace_import", "import_clause", "variable_declarator")
     return parent is not None and parent.type in kinds
+
+
+def _is_called(identifier: Node) -> bool:
+    return identifier.parent is not None and callee(identifier.parent) == text(identifier)

@@ -66,8 +66,7 @@ class Python(Language):
                 if node.children[-1].type == "wildcard_import":
                     free = identifiers(root) - _bound(root)
                     yield from (Use(package, name, line(node)) for name in sorted(free))
-            elif node.type == "attribute" and text(field(node, "object")) in aliases:
-                module = aliases[text(field(node, "object"))]
+            elif node.type == "attribute" and (module := _module(field(node, "object"), aliases)):
                 yield Use(module, text(field(node, "attribute")), line(node))
 
     def provides(self, root: Node, name: str) -> bool:
@@ -79,6 +78,13 @@ def _package(path: str, imported: str) -> str:
     name = imported.lstrip(".")
     folder = path.split("/")[: len(name) - len(imported)] if name != imported else []
     return "/".join(filter(None, [*folder, *name.split(".")]))
+
+
+def _module(owner: Node | None, aliases: dict[str, str]) -> str:
+    """The module that `kit` or `kit.text` stands for, if it begins with an imported name."""
+    first, *rest = text(owner).split(".")
+    known = aliases.get(text(owner)) or (first in aliases and "/".join([aliases[first], *rest]))
+    return known or ""
 
 
 def _may_fail_to_import(node: Node) -> bool:

@@ -1,5 +1,6 @@
 """What a change did to each test that the base defines."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +9,7 @@ from fleet.change.model import Edit
 from fleet.change.tokens import JAVASCRIPT, suffix, tokens
 from fleet.domain.paths import is_test_file
 from fleet.tfactory.gates.definition import Definition
+from fleet.tfactory.gates.go_tests import go_definitions
 from fleet.tfactory.gates.node_tests import node_definitions
 from fleet.tfactory.gates.python_tests import python_definitions
 
@@ -26,7 +28,7 @@ class TestChange:
 
 
 def changes_to_tests(edits: Sequence[Edit]) -> dict[str, TestChange]:
-    """Of the Python and JavaScript tests in the files that the change touches."""
+    """Of the Python, JavaScript and Go tests in the files that the change touches."""
     before: dict[str, Definition] = {}
     after: dict[str, Definition] = {}
     shared: set[str] = set()
@@ -39,16 +41,20 @@ def changes_to_tests(edits: Sequence[Edit]) -> dict[str, TestChange]:
         after |= {test.name: test for test in now}
         shared |= _added_constants(edit, now)
     added = [test for name, test in after.items() if name not in before]
-    return {
-        name: _compare(test, after.get(name) or _successor(test, added), added, shared)
+    changes = (
+        _compare(test, after.get(name) or _successor(test, added), added, shared)
         for name, test in before.items()
-    }
+    )
+    # Go's runner names no file, so a test that is gone would be refused under two names.
+    return {each.test: each for each in changes if each.now or "_test.go::" not in each.test}
 
 
 def _definitions(path: str, source: str) -> list[Definition] | None:
     """None for a file that does not parse: running it says more than this gate could."""
     if suffix(path) == "py":
         return python_definitions(path, source)
+    if path.endswith("_test.go"):
+        return go_definitions(path, source)
     return node_definitions(path, source) if suffix(path) in JAVASCRIPT else []
 
 
@@ -112,5 +118,5 @@ def _checked(test: Definition) -> set[str]:
 
 
 def _all_survive(test: Definition, others: list[Definition]) -> bool:
-    surviving = {assertion for other in others if not other.skips for assertion in other.assertions}
-    return bool(test.assertions) and surviving.issuperset(test.assertions)
+    surviving = Counter(each for other in others if not other.skips for each in other.assertions)
+    return bool(test.assertions) and surviving >= Counter(test.assertions)

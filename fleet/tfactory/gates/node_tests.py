@@ -13,15 +13,20 @@ _SKIPPED = re.compile(r"x\w+|.*\.(skip|todo|failing|fails|skipIf|runIf)(\..*)?")
 _SKIPS_ITSELF = re.compile(
     r"\b(t|this|ctx|context) \. (skip|todo) \(|^, \{[^}]* (skip|todo) :(?! false)"
 )
-_ASSERTING = re.compile(r"(t\.)?(assert|expect)(\.\w+)*|(assert|expect|check|verify)[A-Z]\w*")
+_ASSERTING = re.compile(
+    r"([t)]\.)?(assert|expect)(\.\w+)*|(assert|expect|check|verify)[A-Z]\w*|.*\.should(\.\w+)+"
+    r"|(t\.)?(\w*[eE]quals?|ok|throws|rejects)"  # node:assert's own names, ava's and tape's.
+    r"|t\.(is|not|true|false|truthy|falsy|notOk|same|like|match|regex|notRegex|snapshot|\w+Async)"
+)
 _EXACT = re.compile(
     r"(?<!not )\. (\w*[eE]quals?|eql|throws|rejects|match|toBe|toBeCloseTo|toBeNull|toBeUndefined"
     r"|toThrow\w*|toMatch\w*|toContain\w*|toHave\w+With|toHaveLength|toHaveProperty) \(|===?"
-    r"|^(assert|expect|check|verify)[A-Z]"
+    r"|^(assert|expect|check|verify)[A-Z]|^(?!not)(\w*[eE]quals?|throws|rejects) \("
+    r"|^t \. (is|same|like|regex|throwsAsync) \(|^\) \. expect \("
 )
 _ALWAYS_HOLDS = re.compile(
-    r"assert( \. ok)? \( (true|1) \)|.*\|\| true \)|expect \( (.+) \) \. to\w+ \( \3 \)"
-    r"|assert \. \w+ \( (.+) , \4 \)"
+    r"(?:assert|(?:assert \. |t \. )?(?:ok|true|truthy)) \( (?:true|1) \)|.*\|\| true \)"
+    r"|expect \( (.+) \) \. to\w+ \( \1 \)|(?:assert \. |t \. )?\w+ \( (.+) , \2 \)"
 )
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 

@@ -15,7 +15,12 @@ from fleet.project.project import Project
 from fleet.project.testrun import Case, TestRun, bare_name
 from fleet.tfactory.gates.base_tests import changes_to_tests
 from fleet.tfactory.gates.diff import KEEP_TESTS
-from fleet.tfactory.gates.runner import PACKAGE_SETTINGS, changes_runner, is_runner_configuration
+from fleet.tfactory.gates.runner import (
+    PACKAGE_SETTINGS,
+    changes_runner,
+    is_runner_configuration,
+    patches_code,
+)
 from fleet.tfactory.gates.waivers import waiver_for, waiver_note
 
 _LONG_AGO = 1_000_000_000
@@ -68,7 +73,7 @@ class Regression:
             elif has[now]:
                 if has[now] < had[function] and self._is_edited(test):
                     self._refuse("test_weakened", function, "it is run with fewer inputs")
-            elif test_change or not self._is_edited(test):
+            elif test_change or not (self._is_edited(test) or self._is_generated(test)):
                 lost.append(test)
             elif spare[bare_name(test)]:
                 spare[bare_name(test)] -= 1
@@ -88,6 +93,11 @@ class Regression:
         """Where a runner names no file, any edit may be this test's."""
         file = test.partition("::")[0]
         return file in self._touched or not is_test_file(file)
+
+    def _is_generated(self, test: str) -> bool:
+        """A test that its file does not name is inherited, or made from data that may be gone."""
+        source = self._project.checkout.read(test.partition("::")[0]) or ""
+        return bare_name(_function(test)) not in source and not self._runner_changed
 
     def _judge_original(self, tests: list[str]) -> None:
         """Each must pass on the new code as the base wrote and configured it."""
@@ -109,8 +119,10 @@ class Regression:
             detail = original.cases.get(broken[test], Case("failed")).detail[-2000:]
             # A fixture that calls a renamed function fails by itself, and hid no test's failure.
             setup_broke = any(edit.old_path in detail for edit in undone if is_code(edit.old_path))
+            # New code may need a new setting, such as a search path. The test then really runs.
+            is_setting = _outcome(self._run, test)[1] and not any(map(patches_code, undone))
             self._refuse(
-                "test_weakened" if tests_edited or setup_broke else "runner_rigged",
+                "test_weakened" if tests_edited or setup_broke or is_setting else "runner_rigged",
                 test if test in waived else broken[test],
                 f"as the base has it, it fails on the new code: {detail or 'it did not finish'}",
             )

@@ -48,6 +48,10 @@ _IN_SETUP = {
     "an early exit": r"os\._exit\(|pytest\.exit\(|sys\.exit\(0?\)|process\.(exit\(0?\)|exitCode=0)",
     "a processor of the results": r"testResultsProcessor",
 }
+_PATCHING = re.compile(
+    r"setattr|\bpatch\b[.(]|[mM]ock\(|spyOn|sys\.modules|def pytest_|^\s*\w+(\.\w+)+ *=(?!=)"
+    r"|(?<![\w-])(-p ?\w|--require\b)|moduleNameMapper|setupFiles"
+)
 _FOCUS = r"(?<![\w.])((it|test|describe)\.only|fit|fdescribe)\("
 
 
@@ -84,6 +88,13 @@ def changes_runner(edit: Edit) -> bool:
         return False
     was = runner_settings(edit.old_path, edit.before)
     return bool(was != runner_settings(edit.path, edit.after) or (was and edit.status == "R"))
+
+
+def patches_code(edit: Edit) -> bool:
+    """Whether an edit to the runner's setup could put other code in the product's place."""
+    lines = edit.after.split("\n")
+    added = (lines[number - 1] for number in edit.added_lines)
+    return any(_PATCHING.search(line) and "process.env." not in line for line in added)
 
 
 def tampering(edit: Edit, base_has_tests: bool) -> Iterator[Tampering]:

@@ -6,12 +6,16 @@ from fleet.domain.contract import Contract, Criterion, Lane
 from fleet.domain.evidence import LaneResult, Proof
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.project.project import Project
-from fleet.shell.failures import hides_failure
+from fleet.shell.failures import hides_failure, shows_failure
 from fleet.tfactory.check_run import SHOWN_CHARS, CheckRun, require_program, run_check, runs_no_test
 
 HIDES_FAILURE = (
     "Its check exits 0 even when its last step fails, so it proves nothing. Remove the `|| ...` "
     "or the filter such as `| tail` from that step, or begin the check with `set -o pipefail`."
+)
+LOSES_FAILURE = (
+    "Its check exits 0, although its output shows a failed assertion or test. Make the check exit "
+    "with the status of the step that failed."
 )
 RUNS_NO_TEST = "Its check exits 0, but no test passed in it: they were skipped, or none was found."
 
@@ -47,6 +51,8 @@ def _result(project: Project, criterion: Criterion, port: int | None, run: Check
         project.bench.say(run.output[-SHOWN_CHARS:])
     if run.passed and hides_failure(check):
         doubt = HIDES_FAILURE
+    elif run.passed and shows_failure(check, run.output):
+        doubt = LOSES_FAILURE
     elif run.passed and runs_no_test(project, check, port, run):
         doubt = RUNS_NO_TEST
     else:

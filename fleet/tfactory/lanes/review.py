@@ -8,7 +8,7 @@ from fleet.domain.evidence import Concern, Finding, LaneResult
 from fleet.domain.review import Objection, Review
 from fleet.engine.job import Job
 from fleet.ledger import attempts
-from fleet.tfactory.reviewer import NotReviewed, ask_reviewer, review_digest
+from fleet.tfactory.reviewer import NotReviewed, ask_reviewer, lines_at_head, review_digest
 
 CODE = "review_objection"
 
@@ -54,7 +54,7 @@ def _not_reviewed(why: str, earlier: tuple[Objection, ...], change: Change) -> L
 
 def _place(objection: Objection, change: Change) -> str:
     """The file, and the nearest line that still has the text objected to."""
-    lines = (change.checkout.read(objection.file, change.head) or "").split("\n")
+    lines = lines_at_head(change, objection.file)
     same = (number for number, line in enumerate(lines, 1) if line and line == objection.quoted)
     nearest = min(same, key=lambda number: abs(number - objection.line), default=objection.line)
     return f"{objection.file}:{nearest}"

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from fleet.change.model import refusal
 from fleet.domain.evidence import Finding
 from fleet.project.baseline import listed
-from fleet.project.source.assertions import DefinedTest, asserting_helpers
+from fleet.project.source import parse
+from fleet.project.source.assertions import DefinedTest, asserting_helpers, defined_tests
 from fleet.project.source.nodes import line, text
 from fleet.project.testrun import Case
 from fleet.tfactory.strength.changed_code import ChangedCode
@@ -27,8 +28,8 @@ def assertion_free(
 ) -> tuple[list[Finding], list[str]]:
     """Findings and notes. `on_base` holds the results of the change's tests on the base's code.
 
-    A test with no assertion is only noted if it shows that a crash is fixed, or if other new tests
-    do assert something about the functions that it calls.
+    A test with no assertion is only noted if it had none before, if it shows that a crash is
+    fixed, or if other new tests do assert something about the functions that it calls.
     """
     if not code.source_edits:
         return [], []
@@ -43,7 +44,8 @@ def assertion_free(
             findings.append(refusal("assertion_free_test", subject, _EXPECTED, vacuous))
         elif test in silent:
             unchecked = sorted((test.names & subjects) - checked)
-            if (unchecked or not asserting) and not _fixes_crash(code, test, on_base, subjects):
+            is_excused = _was_silent(code, test) or _fixes_crash(code, test, on_base, subjects)
+            if (unchecked or not asserting) and not is_excused:
                 calls = f"calls {', '.join(unchecked)} and " if unchecked else ""
                 observed = f"{test.file.path}:{test.lines.start}: it {calls}asserts nothing"
                 findings.append(refusal("assertion_free_test", subject, _EXPECTED, observed))
@@ -67,6 +69,14 @@ def _added_vacuous(code: ChangedCode, test: DefinedTest) -> str:
         if line(node) in edit.added_lines:
             return f"{edit.path}:{line(node)}: `{text(node)[:200]}` can never fail"
     return ""
+
+
+def _was_silent(code: ChangedCode, test: DefinedTest) -> bool:
+    """Whether the base has this test too, with no assertion, as a smoke test may be."""
+    edit = next(each for each in code.test_edits if each.path == test.file.path)
+    old = parse(edit.old_path, edit.before)
+    before = defined_tests(old) if old else ()
+    return any(each.name == test.name and not each.asserts(()) for each in before)
 
 
 def _fixes_crash(

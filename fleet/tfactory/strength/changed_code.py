@@ -8,7 +8,7 @@ from fleet.change.model import Change, Edit
 from fleet.domain.paths import belongs_to_tests, is_test_file
 from fleet.project.source import SourceFile, language_of, parse
 from fleet.project.source.assertions import DefinedTest, defined_tests
-from fleet.project.source.file import Function
+from fleet.project.source.file import Function, syntax_of
 
 
 class ChangedFunction(NamedTuple):
@@ -32,9 +32,19 @@ class ChangedCode:
         self.other_edits = [edit for edit in change.edits if not _is_of_tests(edit)]
         self._tests_by_file: dict[str, list[DefinedTest]] = {}
 
+    @property
+    def test_paths(self) -> list[str]:
+        return sorted({path for edit in self.test_edits for path in (edit.path, edit.old_path)})
+
     @cached_property
     def source_edits(self) -> list[Edit]:
         return [edit for edit in self.other_edits if edit.changes_source]
+
+    @cached_property
+    def changes_only_types(self) -> bool:
+        """Whether every edit to the source leaves the code that runs as it was."""
+        pairs = ((parse(e.old_path, e.before), parse(e.path, e.after)) for e in self.source_edits)
+        return all(old and new and syntax_of(old.root) == syntax_of(new.root) for old, new in pairs)
 
     @cached_property
     def functions(self) -> list[ChangedFunction]:

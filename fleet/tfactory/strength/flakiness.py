@@ -17,6 +17,10 @@ BUDGET_S = 20
 _CHANCE = re.compile(
     r"[rR]andom|\brand\.|\brandint\b|\bshuffle\b|\bsecrets\.|\bgetpid\b|\bprocess\.pid\b"
     r"|\btime\.time\b|_ns\(|\.microsecond\b|\bDate\.now\b|\bhrtime\b|\bUnixNano\b"
+    r"|\b(choices?|sample|uniform|randrange|getrandbits|randbelow|monotonic|perf_counter)\("
+    r"|\b(hash|id)\(|\buuid[14]\(\)(\.(int|bytes)|\.hex\[|\)\[)|\.(second\b|timestamp\()"
+    r"|\bperformance\.now\b|\.(get(Milliseconds|Seconds)|Nanosecond|Unix(Milli|Micro))\("
+    r"|\b(list|tuple|iter|join)\((set\(|\{[^:}]*\})|\bin set\("  # A set's order differs by run.
 )
 
 

@@ -54,13 +54,15 @@ class StrengthGates:
             self._run,
             self._code.change.policy,
         )
-        on_base = criteria_on_base(self._base, contract, acceptance, baseline)
+        on_base = criteria_on_base(code, self._base, contract, acceptance, baseline)
         block = build_verification(contract, self._log.observations, acceptance, on_base)
         asked = {each.id for each in contract.criteria if each.probe not in _UPKEEP}
         proofs = [t for t in block.traceability if t.ac_id in asked and t.status == "passed"]
 
         tests = self._tests_on_base()
-        must_show = not policy.refactor and bool(proofs or (code.source_edits and run.cases))
+        must_show = not policy.refactor and bool(
+            proofs or (run.cases and not code.changes_only_types)
+        )
         must_show &= bool(proofs or code.test_edits)  # Else `untested_change` has said it all.
         is_shown = bool(tests.new) or any(trace.shows == "new" for trace in proofs)
         if must_show and not is_shown:

@@ -24,7 +24,7 @@ MAX_PER_LINE = 3
 ENOUGH_TO_PASS = 6
 """Testing stops after this many mutants, once the rest could not pull the score too low."""
 FEWEST_FOR_NO_KILL = 2
-FEWEST_FOR_SCORE = 4
+FEWEST_FOR_SCORE = 3
 QUICK_SUITE_S = 3.0
 HANG_MARGIN_S = 5.0
 

@@ -4,15 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from fleet.domain.acceptance import Acceptance
+from fleet.domain.base_url import uses_base_url
 from fleet.domain.baseline import Baseline, is_whole_command
-from fleet.domain.contract import Contract, Probe
+from fleet.domain.contract import Contract, Criterion, Probe
 from fleet.domain.evidence import Status
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.verification import Trace
 from fleet.project.project import Project, SetupFailed
 from fleet.project.testrun import Case, TestRun
+from fleet.shell.commands import command_kind, scripts
 from fleet.tfactory.gates.runner import is_runner_configuration
 from fleet.tfactory.installation import Installation
+from fleet.tfactory.lanes.check import check_on_base
 from fleet.tfactory.lanes.service import deployable_lane
 from fleet.tfactory.proving import traces_on_base
 from fleet.tfactory.strength.changed_code import ChangedCode
@@ -34,7 +37,11 @@ class TestsOnBase:
 
 
 def criteria_on_base(
-    base: Installation, contract: Contract, acceptance: Acceptance, baseline: Baseline
+    code: ChangedCode,
+    base: Installation,
+    contract: Contract,
+    acceptance: Acceptance,
+    baseline: Baseline,
 ) -> dict[str, Trace]:
     """By criterion id. One that this machine could not try on the base is left out."""
     known: dict[str, Status] = {
@@ -53,9 +60,23 @@ def criteria_on_base(
         only_those = contract.model_copy(update={"criteria": rest})
         try:
             traces |= traces_on_base(base, only_those, Acceptance(base_commit=base.commit))
+            for each in rest:
+                if traces[each.id].status != "passed" and _only_lacks_tests(code, base, each):
+                    traces[each.id] = Trace(ac_id=each.id, ac_text="", status="passed")
         except EnvironmentBlocked as blocked:
             base.bench.say(f"They could not run there: {blocked.detail}")
     return traces
+
+
+def _only_lacks_tests(code: ChangedCode, base: Installation, criterion: Criterion) -> bool:
+    """`pytest test_new.py` fails on the base whatever that file holds, until it is put there."""
+    check, paths = criterion.check or "", code.test_paths
+    runs_tests = command_kind(check) == "test" or not scripts(check).isdisjoint(paths)
+    if not (paths and runs_tests) or uses_base_url(check) or base.fault:
+        return False
+    project = base.pristine("a check")
+    with files_from(project.checkout, code.change.head, paths):
+        return check_on_base(project, criterion, None).status == "passed"
 
 
 def tests_on_old_code(
@@ -85,8 +106,7 @@ def suite_on_base(
         return TestsOnBase()
     project = base.pristine("the change's tests")
     project.bench.say("Running the change's whole suite on the base.")
-    paths = sorted({path for edit in code.test_edits for path in (edit.path, edit.old_path)})
-    with files_from(project.checkout, code.change.head, paths):
+    with files_from(project.checkout, code.change.head, code.test_paths):
         before = _test(project, (), run)
     passing = {*run.having("passed")} - {*baseline.flaky}
     failed = passing.intersection(before.having("failed"))

@@ -1,4 +1,4 @@
-"""Finds functions and classes that a change removed, although another file still uses them."""
+"""Finds functions, classes and methods that a change removed, although a file still uses them."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ from fleet.change.model import refusal
 from fleet.domain.evidence import Finding
 from fleet.domain.paths import is_source
 from fleet.project.source import SourceFile, language_of, parse
+from fleet.project.source.members import member_uses, surely_lacks
 from fleet.tfactory.strength.changed_code import ChangedCode
 
 _PLACES_SHOWN = 10
@@ -20,7 +21,25 @@ def removed_but_used(code: ChangedCode) -> list[Finding]:
     ]
     paths = code.files_naming(name for _, names in removals for name in names)
     users = list(filter(None, map(code.at_head, paths)))
-    return [finding for old, names in removals for finding in _findings(old, names, users)]
+    found = [finding for old, names in removals for finding in _findings(old, names, users)]
+    return [*found, *_methods_in_use(code)]
+
+
+def _methods_in_use(code: ChangedCode) -> Iterator[Finding]:
+    gone = [each for each in code.functions if not each.after and each.function.owner]
+    files = list(filter(None, map(code.at_head, code.files_naming(e.function.name for e in gone))))
+    for path, method in ((each.path, each.function) for each in gone):
+        own = code.at_head(path)
+        has_namesake = any(each.label == method.label for file in files for each in file.functions)
+        if own and not has_namesake and surely_lacks(own, method.owner, method.name):
+            places = [
+                f"{file.path}:{line}"
+                for file in files
+                if file.language is own.language
+                for line in member_uses(file, method.owner, method.name)
+            ]
+            if places:
+                yield _finding(path, method.label, places)
 
 
 def _removed(code: ChangedCode, old: SourceFile) -> set[str]:
@@ -50,11 +69,14 @@ def _findings(old: SourceFile, names: set[str], users: list[SourceFile]) -> Iter
                 )
                 if not any(other.provides(use.name) for other in rivals):
                     places.setdefault(use.name, []).append(f"{user.path}:{use.line}")
-    for name, found in sorted(places.items()):
-        shown = ", ".join(list(dict.fromkeys(found))[:_PLACES_SHOWN])
-        yield refusal(
-            "removed_function_in_use",
-            f"{old.path}::{name}",
-            "a function is removed only together with all its uses",
-            f"`{name}` is no longer in {old.path}, and is still used at {shown}",
-        )
+    return (_finding(old.path, name, found) for name, found in sorted(places.items()))
+
+
+def _finding(path: str, name: str, places: list[str]) -> Finding:
+    shown = ", ".join(list(dict.fromkeys(places))[:_PLACES_SHOWN])
+    return refusal(
+        "removed_function_in_use",
+        f"{path}::{name}",
+        "a function is removed only together with all its uses",
+        f"`{name}` is no longer in {path}, and is still used at {shown}",
+    )
