@@ -28,6 +28,8 @@ def is_withdrawn(lines: Sequence[str]) -> bool:
     if marker and marker["box"] in ("~", "-"):
         return True
     own = bullet_text(lines).partition("\n")[0].strip("*_")
+    if re.fullmatch(r"~[^~\s][^~]*(?<!\s)~\.?", own):  # GitHub strikes with one tilde too.
+        return True
     left = without_struck(own).strip("*_ ")
     if left == own or own.startswith(left[:1] or "\0"):
         return False

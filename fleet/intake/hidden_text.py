@@ -13,7 +13,7 @@ _CODE_OR_COMMENT = re.compile(
     r"|<!(?=--).*?-->",
     re.DOTALL | re.MULTILINE,
 )
-_OPENS_COMMENT = re.compile(r"^ {0,3}<!--.*", re.MULTILINE)
+_OPENS_COMMENT = re.compile(r"^ {0,3}(?:(?:>|[-*+] |\d{1,9}[.)] ) {0,3})*+<!--.*", re.MULTILINE)
 # A link definition that leads nowhere, which is Markdown's own way to write a comment.
 _EMPTY_LINK = re.compile(r"^ {0,3}\[[^\]\n]{1,999}\]:[ \t]*(#|<>)([ \t].*)?$\n?", re.MULTILINE)
 
@@ -30,7 +30,7 @@ def without_comments(markdown: str, name: str) -> str:
 def _visible(text: str, name: str) -> str:
     closed, end, rest = text.rpartition("-->")
     if unclosed := _OPENS_COMMENT.search(rest):
-        opening = unclosed[0].strip()[:40]
+        opening = unclosed[0][unclosed[0].index("<!--") :].strip()[:40]
         raise BadInput(f"the comment `{opening}` is never closed: end it with -->", name)
     line_end = "\n" if rest.startswith("\n") else ""
     shown = _CODE_OR_COMMENT.sub(lambda found: found["code"] or "", closed + end + line_end)

@@ -5,14 +5,17 @@ from enum import Enum, auto
 
 _CRITERIA = re.compile(r"(the )?acceptance criteri(a|on|as)( (list|checklist|acs?|for .*))?")
 _EXCLUDES = re.compile(
-    r"\b((out of|not in|outside( of)?( the)?) scope|non goals?|nice to haves?|stretch goals?)\b"
+    r"\b((out of|not in|outside( of)?( the)?) scope|non (goal|requirement)s?|nice to haves?"
+    r"|stretch goals?|not (in|part of|for) this (pr|pull request|issue|ticket|story|release|change)"
+    r"|if time (permits|allows)|(it )?would be nice|never ?mind|decided against)\b"
 )
 _NOT_REQUIRED = re.compile(
     r"optional|bonus|stretch|(maybe |for )?later|deferred|postponed|follow ups?|excluded"
     r"|future( (work|ideas|improvements|enhancements|considerations))?"
     r"|(could|won t|will not) (haves?|do|fix)|not (required|needed|included|now|doing)"
-    r"|withdrawn|dropped|descoped|cancell?ed|obsolete|no longer (needed|required)"
+    r"|withdrawn|dropped|descoped|cancell?ed|obsolete|no longer (needed|required)|wish ?list"
 )
+_LAST_WORDS = re.compile(r"\s[-\u2013\u2014]+\s([^-\u2013\u2014]+)$")
 _COMMENTARY = re.compile(
     r"(\w+ )?(notes?|hints?)|(open )?questions|references|links|related( \w+)?|see also"
     r"|summary|overview|description|background|(additional )?context|motivation|rationale"
@@ -54,13 +57,22 @@ def is_marked_optional(text: str) -> bool:
         found[1] for found in _PARENTHESES.finditer(text) if found.start() == 0 or _ends(found)
     ]
     marks += text.split(":")[:1] if ":" in text else []
-    return any(_NOT_REQUIRED.fullmatch(w) or _EXCLUDES.fullmatch(w) for w in map(_words, marks))
+    # After a dash, a word such as "cancelled" or "optional" is more often part of the criterion.
+    last = _words(found[1]) if (found := _LAST_WORDS.search(text[-100:])) else ""
+    is_retracted = last in ("withdrawn", "descoped") or _EXCLUDES.fullmatch(last)
+    return bool(is_retracted) or any(map(is_exclusion, marks))
+
+
+def is_exclusion(label: str) -> bool:
+    """Whether it says "not required" and nothing else."""
+    words = _words(label)
+    return bool(_NOT_REQUIRED.fullmatch(words) or _EXCLUDES.fullmatch(words))
 
 
 def is_withdrawal(remark: str) -> bool:
     """Whether the words after a struck-out sentence say that it is dropped."""
-    words = _words(remark)
-    return bool(_NOT_REQUIRED.match(words) or _EXCLUDES.match(words))
+    words = re.sub(r"^(edit|update|note) ", "", _words(remark))
+    return bool(_NOT_REQUIRED.match(words) or _EXCLUDES.search(words))
 
 
 def _ends(mark: re.Match[str]) -> bool:

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from fleet.intake import bullets
-from fleet.intake.labels import Meaning, is_marked_optional, meaning
+from fleet.intake.labels import Meaning, is_exclusion, is_marked_optional, meaning
 
 _BOLD_LINE = re.compile(r"\*\*[^*]+\*\*:?|__[^_]+__:?|#+[^\s\d].*")
 _SUMMARY = re.compile(r"<summary>(?:<\w+>)*([^<]*)")
@@ -98,6 +98,10 @@ class _Reader:
             is_list = block.type.endswith("_list")
             if is_list:
                 self._take_list(block.children)
+            elif _holds_rows(block):
+                if any(each.meaning is Meaning.CRITERIA for each in self._labels):
+                    first = _short(self.lines[_span(block).start])
+                    self.remarks.append(f'"{first}" begins no plain list, so it stays prose.')
             elif label := self._label(block):
                 self._open(label)
                 self._take_title(label, opens=index == 0)
@@ -152,6 +156,8 @@ class _Reader:
         self._labels.append(label)
 
     def _closes(self, new: _Label, old: _Label) -> bool:
+        if (new.meaning, old.meaning) == (Meaning.MORE_CRITERIA, Meaning.COMMENTARY):
+            return True
         if new.rank < _BOLD or old.rank < _BOLD:
             return new.rank <= old.rank
         if new.meaning is Meaning.CRITERIA:
@@ -167,24 +173,48 @@ class _Reader:
     def _take_title(self, label: _Label, *, opens: bool) -> None:
         """A heading such as "Summary" names a section, and not the brief."""
         is_heading = label.rank == 1 or (opens and label.rank < _BOLD)
-        if is_heading and label.meaning is Meaning.OTHER and self.title in ("", label.text):
+        only_mentions = label.meaning is Meaning.NOT_REQUIRED and not is_exclusion(label.text)
+        is_name = label.meaning is Meaning.OTHER or (only_mentions and opens)
+        if is_heading and is_name and self.title in ("", label.text):
             self.title = label.text
             self.taken.update(label.lines if opens else ())
 
     def _take_list(self, items: Sequence[SyntaxTreeNode]) -> None:
         sections = [each for each in self._labels if each.meaning is Meaning.CRITERIA]
         if not sections:
+            for label in self._labels[-1:] if self._found else ():
+                if label.meaning is Meaning.MORE_CRITERIA:
+                    self._leave_out(label.text, ", since it is outside the acceptance criteria")
             return
-        context = self._labels[self._labels.index(sections[-1]) + 1 :]
-        if aside := next((label for label in context if label.is_aside), None):
-            self.remarks.append(f'The bullets under "{_short(aside.text)}" are not criteria.')
+        start = self._labels.index(sections[-1])
+        context = self._labels[start + 1 :]
+        asides = [
+            label
+            for label in self._labels[:start]
+            if label.meaning is Meaning.NOT_REQUIRED and label.rank > 1 and label.text != self.title
+        ]
+        if aside := next(iter(asides + [label for label in context if label.is_aside]), None):
+            self._leave_out(aside.text)
             return
-        texts = [text for item in items if (text := self._take_item(_span(item)))]
+        texts = list(self._required(items))
         named = [label.text for label in context]
         for text in bullets.joined_scenarios(list(self._with_lead_ins(texts))):
             self._found[sections[-1]].append(_in_context(named, text))
         for label in (sections[-1], *context):
             self.taken.update(label.lines if len(label.text) <= _LONGEST_CONTEXT else ())
+
+    def _leave_out(self, label: str, why: str = "") -> None:
+        self.remarks.append(f'The bullets under "{_short(label)}" are not criteria{why}.')
+
+    def _required(self, items: Sequence[SyntaxTreeNode]) -> Iterator[str]:
+        """A bullet that is only a label, such as "Out of scope:", ends them."""
+        for span in map(_span, items):
+            text = bullets.bullet_text(self.lines[span.start : span.stop])
+            if text.endswith((":", "**")) and is_exclusion(text):
+                self._leave_out(text.strip("*"))
+                return
+            if required := self._take_item(span):
+                yield required
 
     def _take_item(self, span: range) -> str:
         """The bullet's text, or nothing if it is not required."""
@@ -200,7 +230,10 @@ class _Reader:
         if bullets.is_withdrawn(lines):
             self.remarks.append(f'"{_short(text)}" is not a criterion: it is withdrawn.')
             return ""
-        return bullets.without_struck(text).strip()
+        left = bullets.without_struck(text).strip()
+        if text.startswith("~~") and left != text:
+            self.remarks.append(f'"{_short(text)}" is read as the criterion "{_short(left)}".')
+        return left
 
     def _with_lead_ins(self, texts: Sequence[str]) -> Iterator[str]:
         """A bullet that ends in a colon leads the next one, and further ones in lower case."""
@@ -215,6 +248,13 @@ class _Reader:
                 continue
             lead_in, is_next = lead_in if is_next or text[0].islower() else "", False
             yield _in_context([lead_in], text)
+
+
+def _holds_rows(block: SyntaxTreeNode) -> bool:
+    """A table, or a list that is quoted."""
+    if block.type == "blockquote":
+        return any(child.type.endswith("_list") for child in block.children)
+    return block.type == "paragraph" and block.children[0].content.startswith("|")
 
 
 def _span(block: SyntaxTreeNode) -> range:

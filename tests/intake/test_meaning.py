@@ -41,6 +41,17 @@ READINGS = {
         "- It has\n  - ~~tags~~\n  - notes",
         ["At most 20 rows", "JSON is written", "`~~x~~` is struck", "It has\n  - notes"],
     ),
+    "withdrawn-in-words": (
+        "- ~~b~~ EDIT: dropped\n- c - withdrawn\n- ~d e~\n- ~~f~~ we decided against this\n"
+        "- It shows the state - cancelled\n- ~/a is read as ~",
+        ["It shows the state - cancelled", "~/a is read as ~"],
+    ),
+    "not-in-this-change": ("- a\n### Not in this PR\n- b\n### If time permits\n- c", ["a"]),
+    "out-of-scope-as-a-bullet": ("- a\n- **Out of scope**\n- b", ["a"]),
+    "edge-cases-in-notes": (
+        "- a\n### Notes\nIt is slow.\n\nEdge cases:\n- c",
+        ["a", "Edge cases: c"],
+    ),
     "withdrawn-heading": ("- a\n### ~~Sharing~~\n- b", ["a"]),
     "notes-between": ("- a\n### Notes\n- b\n### Limits\n- c", ["a", "Limits: c"]),
     "edge-cases": ("- a\n\nEdge cases:\n- b", ["a", "Edge cases: b"]),
@@ -101,7 +112,22 @@ def test_what_is_not_a_criterion_is_named_and_stays_under_its_label():
 def test_criteria_that_are_not_a_list_are_remarked_on():
     brief = read("# T\n## Acceptance criteria\n| in | out |\n|---|---|\n| 1 | 2 |\n")
     assert (brief.criteria, "| 1 | 2 |" in brief.text) == ((), True)
-    assert "No bullet stands under" in brief.remarks[0]
+    assert "No bullet stands under" in brief.remarks[-1]
+
+
+@pytest.mark.parametrize(
+    ("typed", "remark"),
+    [
+        ("| in | out |\n|---|---|", "begins no plain list"),
+        ("> - b", "begins no plain list"),
+        ("## Edge cases\n- b", "outside the acceptance criteria"),
+        ("## Sharing (withdrawn)\n### Acceptance criteria\n- b", '"Sharing (withdrawn)" are not'),
+    ],
+)
+def test_what_may_have_been_meant_as_a_criterion_is_remarked_on(typed, remark):
+    brief = read(f"# Refuse out of scope tokens\n## Acceptance criteria\n- a\n\n{typed}")
+    assert (brief.title, len(brief.criteria)) == ("Refuse out of scope tokens", 1)
+    assert remark in brief.remarks[0]
 
 
 def test_a_hash_in_front_matter_is_text_unless_it_reads_as_a_comment():
@@ -134,6 +160,7 @@ def test_hidden_text_reaches_nobody():
     assert brief.text == "Shown and `<!-- code -->`.\n\n\n```html\n<!-- fenced -->\n```"
 
 
-def test_a_comment_that_is_never_closed_is_refused():
+@pytest.mark.parametrize("within", ["", "> ", "> 1. "])
+def test_a_comment_that_is_never_closed_is_refused(within):
     with pytest.raises(BadInput, match="`<!-- the rest` is never closed"):
-        read("Shown.\n\n<!-- the rest\n- is hidden\n")
+        read(f"Shown.\n\n{within}<!-- the rest\n- is hidden\n")
