@@ -6,17 +6,16 @@ from typing import Literal
 
 from fleet.agents import health
 from fleet.client.fleet import Fleet
+from fleet.client.forge_checks import forge_checks
 from fleet.client.standalone import local_bench
 from fleet.client.state_checks import Check, stored_state
 from fleet.domain.attempt import Outcome
 from fleet.domain.failure import DiskFull, Halt
-from fleet.forge.api import ForgeUnavailable
-from fleet.forge.kinds import kind_of
 from fleet.ledger import clock, facts
 from fleet.project.browser_tools import chromium_remedy, find_chromium, find_ffmpeg
 from fleet.sandbox.kinds import choose_sandbox
 from fleet.sandbox.unconfined import Unconfined
-from fleet.settings import ForgeSettings, ProviderSettings, Settings
+from fleet.settings import ProviderSettings, Settings
 from fleet.standards.conformance import self_check
 
 
@@ -31,7 +30,7 @@ def examine(fleet: Fleet) -> Iterator[Check]:
     writable = all(check.status == "ok" for check in stored if check.name in ("disk", "ledger"))
     for text, holds in self_check():
         yield Check(name="standards gate", status="ok" if holds else "failed", detail=text)
-    yield from map(_forge, settings.forges)
+    yield from forge_checks(settings)
     for provider in settings.providers:
         yield _provider(fleet, provider, share=writable)
 
@@ -48,18 +47,6 @@ def _sandbox(settings: Settings) -> Check:
         return Check(name="sandbox", status="ok", detail=sandbox.name)
     status: Literal["failed", "warning"] = "failed" if settings.sandbox == "required" else "warning"
     return Check(name="sandbox", status=status, detail=f"{sandbox.name}: {sandbox.reason}")
-
-
-def _forge(forge: ForgeSettings) -> Check:
-    name = f"forge {forge.url}"
-    try:
-        kind_of(forge).try_token(forge)
-    except Halt as halt:
-        return Check(name=name, status="failed", detail=halt.detail)
-    except ForgeUnavailable as error:
-        return Check(name=name, status="failed", detail=str(error))
-    detail = f"The token in {forge.token_env} is accepted; its rights were not tried."
-    return Check(name=name, status="ok", detail=detail)
 
 
 def _provider(fleet: Fleet, provider: ProviderSettings, *, share: bool) -> Check:

@@ -1,0 +1,61 @@
+"""`fleet doctor`'s checks of each forge's credential, and of its rights on each repository."""
+
+from collections.abc import Iterator
+
+from fleet.client.state_checks import Check
+from fleet.domain.failure import Halt
+from fleet.domain.repository_url import without_password
+from fleet.forge.address import Repository, locate
+from fleet.forge.api import ForgeUnavailable
+from fleet.forge.kinds import connect, kind_of
+from fleet.settings import ForgeSettings, RepositorySettings, Settings
+
+_DISPENSABLE = {
+    "read actions": "a fixer gets no job's log",
+    "see who may write": "labels, reviews and comments may be ignored",
+}
+"""The rights without which work is still delivered, and what is lost."""
+
+
+def forge_checks(settings: Settings) -> Iterator[Check]:
+    yield from map(_forge, settings.forges)
+    for entry in settings.repositories:
+        name = f"repository {without_password(entry.url)}"
+        if repository := locate(settings, entry.url):
+            yield _rights(name, repository)
+        elif entry.label:
+            yield _unpolled(name, entry)
+
+
+def _forge(forge: ForgeSettings) -> Check:
+    name = f"forge {forge.url}"
+    try:
+        kind_of(forge).try_token(forge)
+    except (Halt, ForgeUnavailable) as error:
+        return Check(name=name, status="failed", detail=str(error))
+    detail = f"It accepts {forge.credential}. Rights are tried on each of [[repositories]]."
+    return Check(name=name, status="ok", detail=detail)
+
+
+def _rights(name: str, repository: Repository) -> Check:
+    try:
+        with connect(repository) as forge:
+            granted = {right: is_granted() for right, is_granted in forge.rights().items()}
+    except (Halt, ForgeUnavailable) as error:
+        return Check(name=name, status="failed", detail=str(error))
+    lacking = [right for right in granted if not granted[right]]
+    if not lacking:
+        return Check(name=name, status="ok", detail=f"May {', '.join(granted)}.")
+    detail = f"Give {repository.forge.credential} the right to {', '.join(lacking)}."
+    if not all(right in _DISPENSABLE for right in lacking):
+        return Check(name=name, status="failed", detail=detail)
+    losses = ", and ".join(_DISPENSABLE[right] for right in lacking)
+    return Check(name=name, status="warning", detail=f"{detail} Until then {losses}.")
+
+
+def _unpolled(name: str, entry: RepositorySettings) -> Check:
+    detail = (
+        f"No issue with the label {entry.label} will be taken: its `url` is not OWNER/NAME under "
+        "the `url` of any of [[forges]]."
+    )
+    return Check(name=name, status="failed", detail=detail)
