@@ -1,6 +1,5 @@
 """What the forge's own checks say about the commit that is to be merged."""
 
-from fnmatch import fnmatch
 from typing import NamedTuple
 
 from fleet.cfactory.proposal import note, proposal_of
@@ -11,6 +10,7 @@ from fleet.domain.lifecycle import State
 from fleet.engine.handback import reject
 from fleet.engine.job import Job, StageResult
 from fleet.forge.client import OWN_CONTEXT, Forge
+from fleet.forge.ignored_checks import is_ignored, red_checks
 from fleet.forge.records import Check
 from fleet.ledger import clock
 
@@ -39,7 +39,7 @@ def await_checks(job: Job, forge: Forge) -> Standing:
     ignored = job.settings.repository(job.item.repo).ignore_checks
 
     def counts(name: str) -> bool:
-        return not any(name == each or fnmatch(name.lower(), each.lower()) for each in ignored)
+        return not is_ignored(name, ignored)
 
     checks = [check for check in forge.checks(commit) if counts(check.name)]
     names = {OWN_CONTEXT, *(check.name for check in checks)}
@@ -67,9 +67,7 @@ def judge(job: Job, forge: Forge) -> StageResult | None:
     note(job, watched=True)
     red, awaited = await_checks(job, forge)
     if red:
-        failures = {check.name: check for check in red}
-        note(job, was_red=tuple(sorted({*proposal_of(job).was_red, *failures})))
-        return reject(job, [_finding(job, forge, failures[name]) for name in sorted(failures)])
+        return _send_back(job, forge, red)
     if awaited:
         note(job, was_red=())
         limit_s = job.settings.limits.forge_checks_s
@@ -79,6 +77,21 @@ def judge(job: Job, forge: Forge) -> StageResult | None:
         )
         return StageResult(State.FINAL_REVIEW, "forge_checks_timed_out", detail)
     return None
+
+
+def repair_before_review(job: Job, forge: Forge) -> StageResult | None:
+    """Work that is held for a person waits for no check, but one that is red is repaired."""
+    if not job.crew.has("fixer"):
+        return None
+    ignored = job.settings.repository(job.item.repo).ignore_checks
+    red = red_checks(forge, str(job.item.commit), ignored)
+    return _send_back(job, forge, red) if red else None
+
+
+def _send_back(job: Job, forge: Forge, red: list[Check]) -> StageResult:
+    failures = {check.name: check for check in red}
+    note(job, was_red=tuple(sorted({*proposal_of(job).was_red, *failures})))
+    return reject(job, [_finding(job, forge, failures[name]) for name in sorted(failures)])
 
 
 def _finding(job: Job, forge: Forge, check: Check) -> Finding:

@@ -75,7 +75,9 @@ def _deliver(job: Job, forge: Forge) -> StageResult:
         return gate.held(job, contract, verdict) or reject(job, job.branches.refusals(checkout))
     job.branches.remove(checkout.repository, but=branch)
     pull = propose(job, forge, checkout, verdict, None if pull and pull.merged_as else pull, tip)
-    return gate.held(job, contract, verdict) or _land(job, forge, checkout, pull, head)
+    if held := gate.held(job, contract, verdict):
+        return checks.repair_before_review(job, forge) or held
+    return _land(job, forge, checkout, pull, head)
 
 
 def _landed(job: Job, checkout: Checkout, pull: Pull | None, tip: str) -> StageResult | None:

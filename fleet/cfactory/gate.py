@@ -66,9 +66,7 @@ def hold(
         if unproven:
             return Hold("unproven_criteria", "Nothing proved:\n" + "\n".join(unproven))
         if contract.change_requests:
-            return Hold(
-                "awaiting_review", "Changed as asked, verified, and waiting to be read again."
-            )
+            return Hold("awaiting_review", "Verified after a request, and waiting to be read.")
         if (merge or ("auto" if item.fleet_created else "review")) == "review":
             return Hold("awaiting_review", "Verified, and waiting for a person to approve it.")
     if unmerged := [other.key for other in follows if other.state is not State.MERGED]:

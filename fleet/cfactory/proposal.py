@@ -14,7 +14,7 @@ from fleet.forge import wording
 from fleet.forge.api import ForgeRefused
 from fleet.forge.client import Forge
 from fleet.forge.pull_body import pull_body
-from fleet.forge.records import Pull
+from fleet.forge.records import Pull, pull_number
 from fleet.git.checkout import Checkout
 from fleet.ledger import clock, results
 
@@ -56,7 +56,7 @@ def commit_message(job: Job) -> str:
 
 def known_pull(job: Job, forge: Forge) -> Pull | None:
     url = job.item.pull_request
-    return forge.pull(int(url.rpartition("/")[2])) if url else None
+    return forge.pull(pull_number(url)) if url else None
 
 
 def respect_closure(job: Job, forge: Forge, pull: Pull) -> StageResult | Pull | None:

@@ -10,6 +10,7 @@ DEPARTS_FROM_STANDARDS = "The brief departs from the house standards"
 """Opens the one kind of question that no answer settles, since only a brief can waive."""
 
 _REFUSED_BY_THE_REMOTE = ("push_refused", "branch_protected", "merge_refused", "branch_changed")
+_RED_ON_THE_FORGE = ":forge_check_failed:"
 _RESTART = "restart the fleet if it is running"
 _RESUBMIT = "edit the brief and submit it again"
 
@@ -46,6 +47,11 @@ def stopped_advice(key: str, state: State, reason: str | None, detail: str) -> s
             return f"Reply with {answer}, or {_RESUBMIT}."
         case State.HUMAN_REQUIRED, "budget_exhausted":
             return f"Raise the budget under [limits], {_RESTART}, then {retry}."
+        case State.HUMAN_REQUIRED, _ if reason in CODING_REASONS and _RED_ON_THE_FORGE in detail:
+            return (
+                f"Give a hint with {answer}. If the check is not about the code, add it to the "
+                f"repository's `ignore_checks`, {_RESTART}, and {retry}."
+            )
         case State.HUMAN_REQUIRED, _ if reason in CODING_REASONS:
             return (
                 f"Give a hint with {answer}. Or change agents, {_RESTART}, and {retry}. "

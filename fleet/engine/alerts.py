@@ -13,6 +13,7 @@ from fleet.domain.event import CompletionEvent
 from fleet.domain.item import Item
 from fleet.domain.keys import as_argument
 from fleet.domain.plain_words import code_words, without_signatures
+from fleet.domain.question import Answers
 from fleet.forge.address import channel_of, locate
 from fleet.ledger import documents, history, items, outgoing
 from fleet.settings import Settings
@@ -48,16 +49,19 @@ def ask_on_issue(db: Connection, settings: Settings, item: Item) -> None:
     brief = documents.find(db, item.id, Brief) if repository else None
     if not (repository and brief and brief.issue):
         return
-    once, name = question_mark(item, brief.issue), as_argument(items.reference(db, item))
+    once, name = question_mark(db, item, brief.issue), as_argument(items.reference(db, item))
     asked = _question(item, brief.issue) | {"mark": once, "name": name}
     outgoing.post(db, item.id, channel_of(repository.forge), str(item.reason), once, asked)
 
 
-def question_mark(item: Item, issue: int) -> str:
-    """Hidden in the comment that asks the item's present question, to tell it from any other."""
-    return (
-        f"fleet question {hashlib.sha256(repr(_question(item, issue)).encode()).hexdigest()[:20]}"
-    )
+def question_mark(db: Connection, item: Item, issue: int) -> str:
+    """Hidden in the comment that asks the item's present question, to tell it from any other.
+
+    The same words after an answer are a new question: the answer did not settle it.
+    """
+    answers = documents.of_items(db, [item.id], Answers).get(item.id, Answers()).pairs
+    asked = repr(_question(item, issue)) + "".join(text for _, text in answers)
+    return f"fleet question {hashlib.sha256(asked.encode(errors='replace')).hexdigest()[:20]}"
 
 
 def _question(item: Item, issue: int) -> Json:

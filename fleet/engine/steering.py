@@ -132,7 +132,7 @@ def revise(moves: Moves, item: Item, text: str, commit: str | None = None) -> No
 
 def look_again(moves: Moves, item: Item) -> None:
     """Have the merge stage find out what a person did on the forge. This approves nothing."""
-    moves.move(item, State.QUEUED)
+    moves.move(item, State.QUEUED, stage=Stage.MERGE)
 
 
 def answer(moves: Moves, item: Item, text: str) -> None:

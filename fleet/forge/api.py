@@ -64,6 +64,7 @@ class Api:
         self._root = forge.api_root + (f"/repos/{slug}" if slug else "")
         self._client = httpx.Client(headers={**headers, "User-Agent": "fleet"}, timeout=_TIMEOUT_S)
         self._known: dict[httpx.URL, httpx.Response] = {}
+        self.sent = 0
         self.counted = 0
         """Requests that count against a rate limit. One that finds nothing changed does not."""
 
@@ -89,6 +90,7 @@ class Api:
         known = self._known.pop(request.url, None) if method == "GET" else None
         if known:
             request.headers["If-None-Match"] = known.headers["etag"]
+        self.sent += 1
         reply = self._exchange(request)
         if known and reply.status_code == httpx.codes.NOT_MODIFIED:
             reply = known

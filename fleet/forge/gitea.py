@@ -1,5 +1,6 @@
 """Gitea, and Forgejo, which keeps its API."""
 
+import re
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from fnmatch import fnmatchcase
@@ -10,12 +11,13 @@ from urllib.parse import quote
 import httpx
 
 from fleet.domain.document import Json
-from fleet.forge.api import unless_forbidden
+from fleet.forge.api import ForgeRefused, unless_forbidden
 from fleet.forge.client import ABSENT_BRANCH, Forge
 from fleet.forge.job_log import failure_excerpt
 from fleet.forge.records import (
     Check,
     Comment,
+    Issue,
     Labelling,
     LineComment,
     Protection,
@@ -32,6 +34,7 @@ _METHODS = {
     "rebase": "allow_rebase",
     "rebase-merge": "allow_rebase_explicit",
 }
+_TIME = re.compile(r'<relative-time [^<>]*datetime="([^"]+)"')
 _PASSING = ("try again later", "out of date")
 
 
@@ -82,6 +85,21 @@ class Gitea(Forge):
             and (event["label"] or {}).get("name", "").lower() == label.lower()
         ]
         return max(found, default=None)
+
+    def is_unedited_since(self, issue: Issue, moment: datetime) -> bool:
+        """The API keeps no edits. The web pages list them, but not for a token: only in public."""
+        if super().is_unedited_since(issue, moment):
+            return True
+        page = f"{self.repository.url.removesuffix('.git')}/issues/{issue.number}"
+        try:
+            reply = self.api.send("GET", f"{page}/content-history/list", comment_id=0)
+        except ForgeRefused:
+            return False
+        versions = [_TIME.search(each["name"]) for each in self.api.read(reply)["results"] or ()]
+        timeline = self.listed(f"/issues/{issue.number}/timeline")
+        edits = [event["created_at"] for event in timeline if event["type"] == "change_title"]
+        edits += [found[1] for found in versions if found]
+        return all(versions) and all(datetime.fromisoformat(edit) < moment for edit in edits)
 
     def may_write(self, user: str) -> bool:
         """Only a repository's administrator may ask for another's permission.

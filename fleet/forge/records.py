@@ -103,6 +103,10 @@ class Protection(NamedTuple):
     """The checks that must pass. Gitea's are patterns."""
 
 
+def pull_number(url: str) -> int:
+    return int(url.rpartition("/")[2])
+
+
 def login(user: Json | None) -> str:
     """Empty for an account that was deleted."""
     return str((user or {}).get("login") or "")

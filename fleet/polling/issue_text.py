@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from fleet.domain.brief import Commands
 from fleet.domain.failure import BadInput
+from fleet.forge.records import Comment
 from fleet.intake.brief import MAX_MARKDOWN_BYTES, Brief
 from fleet.intake.hidden_text import without_comments
 
@@ -28,12 +29,12 @@ def without_privileges(brief: Brief) -> Brief:
     return brief.model_copy(update=_UNPRIVILEGED | changes)
 
 
-def with_comments(brief: Brief, comments: Sequence[tuple[str, str]]) -> Brief:
+def with_comments(brief: Brief, comments: Sequence[Comment]) -> Brief:
     """Each author's comment joins the prose. No front matter or criteria are read from it."""
     parts = [brief.text]
-    for author, body in comments:
-        if shown := without_comments(body.replace("\r\n", "\n"), "").strip():
-            parts.append(f"{author} commented:\n\n{shown}")
+    for comment in comments:
+        if shown := without_comments(comment.body.replace("\r\n", "\n"), "").strip():
+            parts.append(f"{comment.author} commented:\n\n{shown}")
     text = "\n\n".join(filter(None, parts))
     if len(text.encode(errors="replace")) > MAX_MARKDOWN_BYTES:
         raise BadInput(f"with its comments it is over {MAX_MARKDOWN_BYTES:,} bytes")

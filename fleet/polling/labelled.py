@@ -4,25 +4,18 @@ import hashlib
 from collections.abc import Callable
 
 from fleet.domain.brief import Brief
-from fleet.domain.document import Stored
 from fleet.domain.failure import BadInput
 from fleet.engine.logging import log
 from fleet.engine.runtime import Runtime
 from fleet.forge import wording
 from fleet.forge.client import Forge, mark_of
-from fleet.forge.records import Issue, Labelling
+from fleet.forge.records import Issue
 from fleet.intake.brief import parse_brief
 from fleet.intake.issue import issue_brief
-from fleet.ledger import facts, items
+from fleet.ledger import items
+from fleet.polling.handled import comment_event, record
 from fleet.polling.issue_text import with_comments, without_privileges
 from fleet.sandbox.scrubber import Scrubber
-
-
-class EditedIssue(Stored, stored_as="EditedIssue"):
-    """A stranger's issue that may have changed since it was labelled, as Fleet then saw it."""
-
-    labelling: int
-    text_hash: str
 
 
 class LabelledIssues:
@@ -52,7 +45,7 @@ class LabelledIssues:
             log.debug("label_ignored", issue=issue.url)
             return None
         is_trusted = self._may_write(issue.author)
-        if not (is_trusted or self._is_as_labelled(issue, labelling)):
+        if not (is_trusted or self._forge.is_unedited_since(issue, labelling.at)):
             self.refuse(
                 issue.number,
                 "It may have been edited since it was labelled. Read it again, then remove the "
@@ -60,7 +53,7 @@ class LabelledIssues:
             )
             return None
         said = [
-            (comment.author, comment.body)
+            comment
             for comment in self._forge.comments(issue.number)
             if mark_of(comment) is None
             if self._may_write(comment.author)
@@ -73,22 +66,11 @@ class LabelledIssues:
                 issue,
                 lambda body, title: parse_brief(body, issue.url, None, title),
             )
-            return with_comments(brief if is_trusted else without_privileges(brief), said)
+            brief = with_comments(brief if is_trusted else without_privileges(brief), said)
         except BadInput as refusal:
             self.refuse(issue.number, refusal.cause)
             return None
-
-    def _is_as_labelled(self, issue: Issue, labelling: Labelling) -> bool:
-        """Where a forge records no edits, a new label counts for a text that Fleet saw before."""
-        text_hash = hashlib.sha256(repr((issue.title, issue.body)).encode()).hexdigest()
-        with self._runtime.ledger.read() as db:
-            seen = facts.find(db, issue.url, EditedIssue)
-        if seen and (seen.labelling == labelling.id or seen.text_hash == text_hash):
-            is_unchanged = seen.labelling != labelling.id
-        else:
-            is_unchanged = self._forge.is_unedited_since(issue, labelling.at)
-        now = EditedIssue(labelling=labelling.id, text_hash=text_hash)
-        if not is_unchanged and now != seen:
+        if said:  # They are in the brief, so one that starts with /fleet asks for no change later.
             with self._runtime.ledger.write() as db:
-                facts.keep(db, issue.url, now)
-        return is_unchanged
+                record(db, str(brief.repo), brief.correlation_key, map(comment_event, said))
+        return brief

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from fleet.domain.brief import Brief
 from fleet.domain.failure import BadInput, EnvironmentBlocked
 from fleet.domain.item import Item
-from fleet.domain.lifecycle import State
+from fleet.domain.lifecycle import STOPPED, State
 from fleet.engine.logging import log
 from fleet.engine.routine import Routine
 from fleet.engine.runtime import Runtime
@@ -22,7 +22,13 @@ from fleet.polling.labelled import LabelledIssues
 from fleet.polling.replies import Replies
 from fleet.settings import ForgeSettings
 
-_LISTENING = (State.HUMAN_REQUIRED, State.FINAL_REVIEW, State.WAITING)
+_LISTENING = (STOPPED - {State.CANCELLED}) | {State.FINAL_REVIEW, State.WAITING}
+_BURST_REQUESTS = 250
+"""So many may be made ahead of the pace, so that a busy round is not followed by a long gap."""
+
+_SECONDS_PER_REQUEST = 0.1
+"""Of any kind. GitHub also limits reads to 900 a minute, whether or not they find news."""
+
 _TICK_S = 0.25
 
 
@@ -47,6 +53,7 @@ class Poller:
         """Kept between rounds, since a client asks only for what has changed."""
         self._troubles: dict[str, str] = {}
         self._due_at = 0.0
+        self._owed_s = 0.0
 
     def poll_if_due(self) -> None:
         if time.monotonic() >= self._due_at:
@@ -58,7 +65,7 @@ class Poller:
 
     def poll(self) -> float:
         """One round. Returns the seconds to wait before the next."""
-        before = self._requests()
+        sent, counted = self._requests()
         may_write = functools.cache(lambda forge, user: forge.may_write(user))
         labels = self._labels()
         try:
@@ -71,9 +78,20 @@ class Poller:
         except RateLimited as limit:
             log.warning("polling_paused", forge=self._settings.url, cause=str(limit))
             return limit.seconds
-        requests = max(self._requests() - before, len(labels))
-        paced_s = requests * kind_of(self._settings).SECONDS_PER_POLL
-        return max(paced_s, self._runtime.settings.limits.forge_poll_s)
+        sent_now, counted_now = self._requests()
+        return self._pause_s(len(labels), sent_now - sent, counted_now - counted)
+
+    def _pause_s(self, repositories: int, sent: int, counted: int) -> float:
+        each_s = kind_of(self._settings).SECONDS_PER_POLL
+        self._owed_s += counted * each_s
+        pause_s = max(
+            self._runtime.settings.limits.forge_poll_s,
+            repositories * each_s,
+            sent * _SECONDS_PER_REQUEST,
+            self._owed_s - _BURST_REQUESTS * each_s,
+        )
+        self._owed_s = max(self._owed_s - pause_s, 0)
+        return pause_s
 
     def _take_issues(
         self, labels: dict[Forge, str], may_write: Callable[[Forge, str], bool]
@@ -121,8 +139,10 @@ class Poller:
             self._clients[repository] = connect(repository)
         return self._clients[repository]
 
-    def _requests(self) -> int:
-        return sum(forge.api.counted for forge in self._clients.values())
+    def _requests(self) -> tuple[int, int]:
+        """How many were sent, and how many of those count against a rate limit."""
+        apis = [forge.api for forge in self._clients.values()]
+        return sum(api.sent for api in apis), sum(api.counted for api in apis)
 
     @contextlib.contextmanager
     def _surviving(self, subject: str) -> Iterator[None]:

@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from fleet.domain.brief import Brief
-from fleet.domain.document import Stored
 from fleet.domain.failure import BadInput
 from fleet.domain.item import Item
-from fleet.domain.lifecycle import State
+from fleet.domain.lifecycle import STOPPED, State
 from fleet.engine import steering
 from fleet.engine.alerts import question_mark
 from fleet.engine.logging import log
@@ -17,17 +16,13 @@ from fleet.engine.moves import Moves
 from fleet.engine.runtime import Runtime
 from fleet.forge import wording
 from fleet.forge.client import Forge, mark_of
-from fleet.forge.records import Comment, Pull, Review
+from fleet.forge.ignored_checks import red_checks
+from fleet.forge.records import Comment, Pull, Review, pull_number
 from fleet.intake.hidden_text import without_comments
-from fleet.ledger import documents, facts, items
+from fleet.ledger import documents, items
+from fleet.polling.handled import comment_event, handled, record
 
 _COMMAND = re.compile(r"\s*/fleet(?![\w/-])[:,]?", re.IGNORECASE)
-
-
-class Handled(Stored, stored_as="HandledOnForge"):
-    """The comments, reviews and merges that were acted on, over all revisions of a key."""
-
-    events: frozenset[str] = frozenset()
 
 
 class _Words(NamedTuple):
@@ -43,36 +38,63 @@ class Replies:
         self, runtime: Runtime, forge: Forge, may_write: Callable[[str], bool], item: Item
     ) -> None:
         self._runtime, self._forge, self._may_write, self._item = runtime, forge, may_write, item
-        self._name = f"{item.repo}#{item.key}"
         with runtime.ledger.read() as db:
             brief = documents.find(db, item.id, Brief)
-            self._handled = (facts.find(db, self._name, Handled) or Handled()).events
-        self._issue = brief.issue if brief else None
+            self._issue = brief.issue if brief else None
+            self._handled = handled(db, item.repo, item.key)
+            self._question = self._issue and question_mark(db, item, self._issue)
 
     def follow(self) -> None:
+        """At most one thing moves the item. What else there is waits until it is back."""
         item = self._item
-        if item.state is State.HUMAN_REQUIRED:
-            if self._issue:
-                self._say(steering.answer, self._issue, self._answers(self._issue))
-        elif item.pull_request:
-            pull = self._forge.pull(int(item.pull_request.rpartition("/")[2]))
-            if item.state is State.FINAL_REVIEW and self._has_news(pull):
-                self._act(steering.look_again, [_merge(pull)] if pull.merged_as else [])
-            elif pull.is_open:
-                self._say(steering.revise, pull.number, self._requests(pull))
+        pull = self._forge.pull(pull_number(item.pull_request)) if item.pull_request else None
+        if pull and (news := self._news(pull)) is not None:
+            self._act(steering.look_again, news)
+        elif item.state is State.HUMAN_REQUIRED and self._issue:
+            self._say(steering.answer, self._issue, self._answers(self._issue, pull))
+        elif pull and pull.is_open and item.state not in STOPPED:
+            asked = self._say(steering.revise, pull.number, self._requests(pull))
+            if not asked and item.state is State.FINAL_REVIEW and (red := self._red_checks()):
+                self._act(steering.look_again, red)
 
-    def _has_news(self, pull: Pull) -> bool:
+    def _news(self, pull: Pull) -> list[str] | None:
+        """The events to record, if a person merged, closed, reopened or pushed to it."""
+        item = self._item
         if pull.merged_as:
-            return _merge(pull) not in self._handled
-        return pull.is_open == (self._item.reason == "pull_request_closed")
+            is_all_merged = item.state in STOPPED and item.verified and pull.head == item.commit
+            is_due = item.state is State.FINAL_REVIEW or is_all_merged
+            return (is_due and self._unhandled(f"merge {pull.number}")) or None
+        if item.state is not State.FINAL_REVIEW:
+            return None
+        if pull.is_open == (item.reason == "pull_request_closed"):
+            return []
+        is_pushed = pull.is_open and pull.head != item.commit
+        return (is_pushed and self._unhandled(f"push {pull.head}")) or None
 
-    def _answers(self, issue: int) -> Iterator[_Words]:
-        """What was written below the question that the item is now asking."""
-        mark, is_asked = question_mark(self._item, issue), False
-        for comment in self._forge.comments(issue):
-            if is_asked and mark_of(comment) is None:
-                yield _said(comment)
-            is_asked |= mark_of(comment) == mark
+    def _red_checks(self) -> list[str]:
+        """Work that waits for a person is in no stage, so nothing else sees its checks end."""
+        item = self._item
+        entry = self._runtime.settings.repository(item.repo)
+        red = red_checks(self._forge, str(item.commit), entry.ignore_checks)
+        return self._unhandled(*(f"red {item.commit} {check.name}" for check in red))
+
+    def _unhandled(self, *events: str) -> list[str]:
+        return [event for event in events if event not in self._handled]
+
+    def _answers(self, issue: int, pull: Pull | None) -> Iterator[_Words]:
+        """What was written after the question that the item is now asking.
+
+        Where it only stopped, people may be talking to each other, so /fleet is needed.
+        """
+        comments = self._forge.comments(issue)
+        asked = next((each.id for each in comments if mark_of(each) == self._question), None)
+        if asked is None:
+            return
+        is_question = self._item.reason == "ambiguous_intent"
+        said = [each for each in comments if is_question or _COMMAND.match(each.body)]
+        if pull:
+            said += [c for c in self._forge.comments(pull.number) if _COMMAND.match(c.body)]
+        yield from (_said(each) for each in said if each.id > asked and mark_of(each) is None)
 
     def _requests(self, pull: Pull) -> Iterator[_Words]:
         reviews = self._forge.reviews(pull.number)
@@ -87,8 +109,8 @@ class Replies:
 
     def _say(
         self, event: Callable[[Moves, Item, str], None], number: int, said: Iterator[_Words]
-    ) -> None:
-        """All that is new goes to the item together, as one answer or one request for changes."""
+    ) -> bool:
+        """All that is new goes to the item as one answer or request. False if nothing is new."""
         new = [w for w in said if w.event not in self._handled and self._may_write(w.author)]
         events = [words.event for words in new]
         try:
@@ -100,6 +122,8 @@ class Replies:
                 number, wording.not_taken(refusal.cause), f"fleet {events[-1]}"
             )
             self._act(lambda moves, item: None, events)
+            return False
+        return bool(text)
 
     def _act(self, event: Callable[[Moves, Item], None], events: list[str]) -> None:
         """An item that has moved since it was read is left to the next round."""
@@ -107,16 +131,12 @@ class Replies:
             item = items.get(moves.db, self._item.id, lock=True)
             if (item.state, item.changed_at) == (self._item.state, self._item.changed_at):
                 event(moves, item)
-                facts.keep(moves.db, self._name, Handled(events=self._handled.union(events)))
+                record(moves.db, item.repo, item.key, events)
                 log.info("forge_followed", correlation_key=item.key, events=events)
 
 
-def _merge(pull: Pull) -> str:
-    return f"merge {pull.number}"
-
-
 def _said(comment: Comment) -> _Words:
-    return _Words(f"comment {comment.id}", comment.author, _less_command(comment.body))
+    return _Words(comment_event(comment), comment.author, _less_command(comment.body))
 
 
 def _asked_in(review: Review, *, all_of_it: bool) -> str:

@@ -139,7 +139,7 @@ def owed_by_builder(program: str, contract: Contract, project: Project) -> bool:
 
 def asked_for(name: str, contract: Contract) -> bool:
     texts = (contract.feature, contract.intent, *(each.text for each in contract.criteria))
-    return any(names(text, name) for text in texts)
+    return any(names(text, name) for text in (*texts, *contract.change_requests))
 
 
 def names(text: str, name: str) -> bool:

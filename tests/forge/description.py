@@ -72,6 +72,9 @@ class Description:
         schema = self.resolved(schema)
         if isinstance(facts, list):
             return [self._filled(schema["items"], entry) for entry in facts]
+        if isinstance(facts, dict) and "anyOf" in schema:
+            kinds = map(self.resolved, schema["anyOf"])
+            schema = next((k for k in kinds if set(facts) <= set(k.get("properties", ()))), schema)
         if not isinstance(facts, dict) or "properties" not in schema:
             return facts
         known = schema["properties"]

@@ -1,3 +1,5 @@
+import time
+
 import httpx
 import pytest
 
@@ -151,3 +153,31 @@ def test_an_account_that_only_writes_can_tell_who_else_may(gitea, project, site)
         said += [c for c in site.json("doctor")["checks"] if c["name"].startswith("repository")]
     assert [check["status"] for check in said] == ["ok", "warning", "failed"], said
     assert project.call("GET", "/issues") == []
+
+
+def test_an_edit_after_the_label_is_told_from_a_comment_where_gitea_shows_edits(gitea, project):
+    def later(method, path, **body):
+        """Gitea's times are whole seconds."""
+        time.sleep(1.1)
+        project.call(method, path, by="eve", **body)
+
+    def unedited():
+        with connect(locate(Settings(forges=[gitea.settings]), project.url)) as forge:
+            return [
+                forge.is_unedited_since(forge.issue(n), forge.labelling(n, "fleet").at)
+                for n in (1, 2, 3)
+            ]
+
+    label = project.call("POST", "/labels", name="fleet", color="#00aabb")["id"]
+    for _ in range(3):
+        project.issue("Theirs", "A draft.", by="eve")
+    later("PATCH", "/issues/1", body="Harmless.")
+    later("POST", "/issues/1/comments", body="Ready.")
+    for number in (1, 2, 3):
+        project.call("POST", f"/issues/{number}/labels", labels=[label])
+    later("POST", "/issues/1/comments", body="Thanks.")
+    project.call("PATCH", "/issues/2", by="eve", body="Harmful.")
+    project.call("PATCH", "/issues/3", by="eve", title="Harmful")
+    assert unedited() == [False, False, False]
+    project.call("PATCH", "", private=False)
+    assert unedited() == [True, False, False]

@@ -5,12 +5,14 @@ import pytest
 from fleet.domain.brief import Brief
 from fleet.domain.failure import IntentUnclear
 from fleet.domain.question import Answers
+from fleet.domain.report import next_action
 from fleet.ledger import documents
 from fleet.polling.poller import Poller
 from fleet.testing import ScriptedAgent, Turn
 from tests.forge.driving import ForgeLine, issue_body
 from tests.forge.github_repository import Refusal
 from tests.support.counter import feature
+from tests.support.repos import commit_files
 
 pytestmark = pytest.mark.peer
 
@@ -87,7 +89,8 @@ def test_a_label_is_for_the_text_as_it_then_stood(line, github, repo, has_graphq
     repo.edit(1, "Worse.")
     assert poll(line) == []
     repo.label(1, "fleet")
-    repo.comment(1, "Go.")
+    if has_graphql:
+        repo.comment(1, "Go.")
     assert poll(line) == ["1"] and stored(line, "1").text.startswith("Worse.")
 
 
@@ -119,9 +122,20 @@ def test_an_answer_is_a_writers_comment_below_the_present_question(line, repo):
     assert poll(line) and line["1"].state == "human_required"
     assert stored(line, "1", Answers).pairs == (("Which unit?", "Metres."),)
 
+    for answer in ("Perhaps.", "Yes."):
+        line.send_messages()
+        assert "Delete the old data?" in repo.said(1)[-1]
+        repo.comment(1, answer)
+        poll(line)
+        ask("Delete the old data?")
+    assert [text for _, text in stored(line, "1", Answers).pairs[1:]] == ["Perhaps.", "Yes."]
+
 
 def test_requests_for_changes_are_each_made_once(line, repo, agent):
-    line.take(repo.issue("Add an answer", issue_body()))
+    repo.issue("Add an answer", issue_body())
+    repo.comment(1, "/fleet This is part of the brief.")
+    repo.label(1, "fleet")
+    poll(line)
     line.drive("1")
     repo.review(2, "CHANGES_REQUESTED", "Rewrite it.", by="eve")
     repo.comment(2, "/fleet Rewrite it.", by="eve")
@@ -136,7 +150,8 @@ def test_requests_for_changes_are_each_made_once(line, repo, agent):
     repo.comment(2, "/fleet And another.")
     poll(line)
     line.drive("1")
-    assert "Add a note.\nanswer.py:1: Say why." in agent.calls("fixer")[0].prompt
+    assert line.fleet.item("1").change_requests == ("Add a note.\nanswer.py:1: Say why.",)
+    assert "answer.py:1: Say why." in agent.calls("fixer")[0].prompt
     for _ in range(2):
         poll(line)
         item = line.drive("1")
@@ -148,7 +163,10 @@ def test_requests_for_changes_are_each_made_once(line, repo, agent):
     )
 
 
-def test_a_close_and_a_reopening_are_noticed(line, repo):
+def test_what_happens_to_a_pull_request_in_review_is_noticed(github, repo, agent, tmp_path):
+    entry = {"url": repo.url, "ignore_checks": ["cla"]}
+    line = ForgeLine(tmp_path / "home", github, agent, repositories=[entry])
+    agent.rescript(coder=[Turn(write=feature(name="answer"))], fixer=[Turn()])
     line.take(repo.issue("Add an answer", issue_body()))
     line.drive("1")
     for state, reason in (("closed", "pull_request_closed"), ("open", "awaiting_review")):
@@ -156,6 +174,24 @@ def test_a_close_and_a_reopening_are_noticed(line, repo):
         poll(line)
         assert line.drive("1").reason == reason
         assert poll(line) and line["1"].state == "final_review"
+
+    theirs = commit_files(repo.bare, {"NOTES.md": "Mine.\n"}, branch="fleet/1")
+    poll(line)
+    assert (line.drive("1").reason, line["1"].commit) == ("awaiting_review", theirs)
+    repo.run(theirs, "cla", "failure")
+    assert poll(line) and line["1"].state == "final_review"
+
+    repo.run(theirs, "nightly", "failure", log="The mirror is down.")
+    poll(line)
+    item = line.drive("1")
+    assert "The mirror is down." in agent.calls("fixer")[0].prompt
+    assert item.reason == "forever_loop" and "`ignore_checks`" in next_action(item)
+    line.send_messages()
+    repo.comment(1, "That job is always red.")
+    assert poll(line) and line["1"].state == "human_required"
+    repo.pulls_merge(2, theirs, "squash")
+    poll(line)
+    assert (line.drive("1").state, line["1"].commit) == ("merged", repo.tip())
 
 
 def test_twenty_idle_repositories_use_a_fifth_of_the_rate_limit_at_most(github, agent, tmp_path):
@@ -169,3 +205,9 @@ def test_twenty_idle_repositories_use_a_fifth_of_the_rate_limit_at_most(github, 
 
     github.troubles["issues/list-for-repo"] = Refusal(429, "Slow down", retry_after=900)
     assert (poller.poll(), len(github.calls)) == (900, 41)
+
+
+def test_busy_rounds_are_paced_after_a_first_burst(line):
+    poller = Poller(line.runtime, line.fleet.settings.forges[0])
+    pauses = [poller._pause_s(1, sent=100, counted=100) for _ in range(20)]
+    assert pauses[:2] == [10, 10] and sum(pauses) == pytest.approx((2000 - 250) * 3.6)

@@ -141,6 +141,6 @@ def test_the_whole_loop(team, site):
 
     prompts = [call.prompt for call in (*agent.calls("coder"), *agent.calls("fixer"))]
     assert len(prompts) == 4 and "Forty-two." in prompts[1]
-    assert "Say why.\nanswer.py:1: Why 42?" in prompts[2]
+    assert "Say why." in prompts[2] and "answer.py:1: Why 42?" in prompts[2]
     assert "CHANGES.md is missing" in prompts[3]
     assert not any(words in text for text in prompts for words in ("Forty-one", "Delete it all"))
