@@ -16,6 +16,8 @@ SETTINGS = {
     "approval_policy": "never",
     # Where its own sandbox cannot start inside the fleet's, no event would say so.
     "sandbox_mode": "danger-full-access",
+    # A login shell reads /etc/profile, which on Debian puts the system's PATH in place of ours.
+    "allow_login_shell": False,
     "check_for_update_on_startup": False,
     "model_provider": "fleet",
     # It gets the base commit's instructions, in place of those in the checkout.
