@@ -55,8 +55,8 @@ def _run(bench: Bench, command: Command, meter: Meter, *, probe: bool = False) -
 def _relayed(bench: Bench, command: Command, meter: Meter, probe: bool) -> Reply:
     from fleet.agents.relay.server import Relay
 
-    if missing := credentials.missing_key(meter.settings):
-        return Reply(Outcome.UNAUTHENTICATED, missing)
+    if obstacle := credentials.obstacle(meter.settings):
+        return obstacle
     with Relay(bench, meter, probe=probe) as relay:
         result = bench.run(launch.through_relay(command, meter.settings, relay))
     return relay.failure or _reply(result)

@@ -1,10 +1,15 @@
 """Where a provider's key and endpoint come from."""
 
+import contextlib
 import os
+import re
 from collections.abc import Iterable
 from typing import Final
 
 from fleet.agents import clouds
+from fleet.agents.provider import Reply
+from fleet.domain.attempt import Outcome
+from fleet.domain.hosts import Host
 from fleet.settings import ProviderSettings
 
 VENDORS: Final = ("claude", "codex", "gemini")
@@ -78,7 +83,7 @@ def url_variable(settings: ProviderSettings) -> str:
 def base_url(settings: ProviderSettings) -> str | None:
     """OpenAI's clients expect `/v1` at the end of it, and Anthropic's add it themselves."""
     vendor = _vendor(settings)
-    url = (settings.base_url or _value(BASE_URLS[vendor]) or "").rstrip("/")
+    url = (settings.base_url or _value(BASE_URLS[vendor]) or "").strip().rstrip("/")
     if vendor in ("codex", "openai") and url.count("/") == 2:
         return f"{url}/v1"
     return (url.removesuffix("/v1") if vendor in ("claude", "anthropic") else url) or None
@@ -100,6 +105,18 @@ def missing_key(settings: ProviderSettings) -> str | None:
     if not all(secret.isascii() and secret.isprintable() for secret in held.values()):
         return f"{names} holds a character that no key has"
     return None if held else f"{names} is not set"
+
+
+def obstacle(settings: ProviderSettings) -> Reply | None:
+    """Why no request can be sent to the provider's model, if none can."""
+    if missing := missing_key(settings):
+        return Reply(Outcome.UNAUTHENTICATED, missing)
+    url = endpoint(settings)
+    with contextlib.suppress(ValueError):
+        if re.fullmatch(r"https?://[^\s?#]+", url, re.IGNORECASE) and Host.parse(url):
+            return None
+    named = "`base_url`" if settings.base_url else url_variable(settings)
+    return Reply(Outcome.UNAVAILABLE, f"{named} is not a URL of the form https://host:port/path")
 
 
 def _may_use(settings: ProviderSettings, variable: str) -> bool:

@@ -14,7 +14,7 @@ SKILL_BYTES = 20 * 1024 * 1024
 IMPORT_DEPTH = 5
 
 _INSTRUCTIONS = re.compile(
-    r"(?P<scope>(.*/)?)(AGENTS|CLAUDE|GEMINI)\.md|\.claude/rules/.*\.md"
+    r"(?P<scope>(.*/)?)(AGENTS|AGENTS\.override|CLAUDE|GEMINI)\.md|\.claude/rules/.*\.md"
     r"|\.github/copilot-instructions\.md",
     re.IGNORECASE,
 )
@@ -80,6 +80,13 @@ class _Tree:
             path = posixpath.join(posixpath.dirname(path), self.blobs.text(entry.id))
         return None
 
+    def folder(self, path: str) -> str:
+        """Where the folder `path` is if it is a link, with a slash at the end."""
+        entry = self.files.get(path := path.rstrip("/"))
+        if entry and entry.mode == _LINK:
+            path = posixpath.join(posixpath.dirname(path), self.blobs.text(entry.id))
+        return f"{posixpath.normpath(path)}/"
+
 
 def _text(tree: _Tree) -> str:
     """Files nearest the root come first. Those past the limit are only named."""
@@ -123,15 +130,11 @@ def _with_imports(
 def _skills(tree: _Tree) -> dict[str, SkillFile]:
     """Every CLI gets the skills of all. Where two have one name, the first folder's is taken."""
     sources: dict[str, str] = {}
-    for folder in _SKILL_FOLDERS:
-        for path, entry in tree.files.items():
-            name, _, rest = path.removeprefix(folder).partition("/")
-            if path.startswith(folder) and rest == "SKILL.md":
-                sources.setdefault(name, f"{folder}{name}/")
-            elif path.startswith(folder) and not rest and entry.mode == _LINK:
-                target = posixpath.normpath(folder + tree.blobs.text(entry.id))
-                if f"{target}/SKILL.md" in tree.files:
-                    sources.setdefault(name, f"{target}/")
+    for folder in map(tree.folder, _SKILL_FOLDERS):
+        for path in tree.files:
+            name = path.removeprefix(folder).partition("/")[0]
+            if path.startswith(folder) and f"{tree.folder(folder + name)}SKILL.md" in tree.files:
+                sources.setdefault(name, tree.folder(folder + name))
     entries = {
         f"{name}/{path.removeprefix(source)}": tree.files[real]
         for name, source in sources.items()

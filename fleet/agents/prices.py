@@ -21,6 +21,8 @@ _FORMATS: dict[Api, tuple[str, str]] = {
     "chat": ("openai", "chat"),
     "gemini": ("google", "default"),
 }
+_REQUIRED = ("input_tokens", "output_tokens", "prompt_tokens", "completion_tokens")
+"""genai-prices reads no count from a reply that lacks one of these."""
 _VENDORS = ("anthropic", "openai", "google")
 
 
@@ -30,8 +32,9 @@ def usage_of(settings: ProviderSettings, api: Api, stated: Json, models: list[st
 
     vendor, flavor = _FORMATS[api]
     reader = get_snapshot().find_provider(None, vendor, None)
+    counts = dict.fromkeys(_REQUIRED, 0) | {name: n for name, n in stated.items() if n is not None}
     try:
-        reply = {"usage": stated, "usageMetadata": stated}
+        reply = {"usage": counts, "usageMetadata": counts}
         _, tokens = reader.extract_usage(reply, api_flavor=flavor)
         sent, received = int(tokens.input_tokens), int(tokens.output_tokens)
     except ValueError:
@@ -53,7 +56,8 @@ def _listed(settings: ProviderSettings, models: list[str]) -> "ModelPrice | None
     from genai_prices.data_snapshot import get_snapshot
 
     sellers = [(None, credentials.endpoint(settings)), *((vendor, None) for vendor in _VENDORS)]
-    for model in models:
+    # A gateway puts the vendor before the name, as in `openai/gpt-5`.
+    for model in dict.fromkeys([*models, *(name.rpartition("/")[2] for name in models)]):
         for vendor, url in sellers:
             with contextlib.suppress(LookupError):
                 _, known = get_snapshot().find_provider_model(model, None, vendor, url)

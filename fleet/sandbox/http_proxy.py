@@ -58,7 +58,7 @@ class HttpProxy(Listener):
         try:
             if not self._network.allows(host):
                 raise _Forbidden
-            parent = _parent_proxy("https" if tunnel else "http", host)
+            parent = workers_proxy("https" if tunnel else "http", host)
             far = _open(Host.parse(parent.geturl())) if parent else self._open_direct(host)
         except _Forbidden:
             self._refused(host)
@@ -128,12 +128,13 @@ def _target(target: str, host: Host, tunnel: bool, parent: SplitResult | None) -
     return f"http://{host}{path}" if parent else path
 
 
-def _parent_proxy(scheme: str, host: Host) -> SplitResult | None:
-    proxies = urllib.request.getproxies()
-    url = proxies.get(scheme) or proxies.get("all")
-    if not url or host.name in LOOPBACK_NAMES or urllib.request.proxy_bypass(str(host)):
+def workers_proxy(scheme: str, host: Host) -> SplitResult | None:
+    """The HTTP proxy through which the worker reaches `host`. One for SOCKS is not used."""
+    if host.name in LOOPBACK_NAMES or urllib.request.proxy_bypass(str(host)):
         return None
-    return urlsplit(url if "://" in url else f"http://{url}")
+    stated = filter(None, map(urllib.request.getproxies().get, (scheme, "all")))
+    proxies = (urlsplit(url if "://" in url else f"http://{url}") for url in stated)
+    return next((proxy for proxy in proxies if proxy.scheme in ("http", "https")), None)
 
 
 def _authorization(parent: SplitResult | None) -> list[str]:

@@ -5,15 +5,19 @@ import json
 import pytest
 
 from fleet.domain.attempt import Outcome
-from tests.support.model_server import Call, Fail, Say, Shell
+from tests.support.model_events import DIALECTS
+from tests.support.model_server import Call, Fail, Raw, Say, Shell
 from tests.support.vendors import APIS, KEY, attempt
 
 pytestmark = pytest.mark.peer
 
-TOO_LONG = (
-    Fail(400, message="This model's maximum context length is 8192 tokens."),
-    Fail(400, message="prompt is too long: 210000 tokens > 200000 maximum"),
-)
+TOO_LONG = Fail(400, message="prompt is too long: 210000 tokens > 200000 maximum")
+
+
+def stopped(reason):
+    """Anthropic's reply, ended for this reason."""
+    *events, ending, last = DIALECTS["/messages"](Say("First I"))
+    return Raw([*events, ending | {"delta": {"stop_reason": reason}}, last])
 
 
 def test_tools_work_in_the_sandbox_without_the_key(tmp_path):
@@ -55,7 +59,7 @@ def test_a_keyless_endpoint_gets_no_key_that_lies_in_the_environment(kind, tmp_p
 
 def test_source_reaches_the_model_unscrubbed(tmp_path):
     moves = Call("read", {"path": "db.py"}), Shell("cat db.py"), Say("done")
-    variables = {"MODEL_KEY": KEY, "POSTGRES_PASSWORD": "postgres"}
+    variables = {"MODEL_KEY": "postgresql", "POSTGRES_PASSWORD": "postgres"}
     files = {"db.py": "import postgresql\n"}
     seen = attempt("api-openai", tmp_path, *moves, files=files, variables=variables)
     assert seen.requests[-1].text.count("import postgresql") == 2
@@ -88,9 +92,29 @@ def test_replies_that_are_always_cut_off_are_a_failure(tmp_path):
     assert attempt("api-openai", tmp_path, Say("I", cut_off=True)).reply.outcome is Outcome.CRASHED
 
 
+def test_a_reply_that_the_server_stops_is_not_done(tmp_path):
+    reply = attempt("api-anthropic", tmp_path, Shell("true"), stopped("refusal")).reply
+    assert reply.outcome is Outcome.DECLINED and "refusal" in reply.detail
+
+
 @pytest.mark.parametrize("kind", APIS)
-def test_a_history_that_is_too_long_is_trimmed(kind, tmp_path):
-    moves = *[Shell("seq 4000")] * 4, TOO_LONG[kind == "api-anthropic"], Say("done")
+def test_a_stream_that_makes_no_sense_is_the_providers_failure(kind, tmp_path):
+    nonsense = Raw('event: message_start\ndata: {"choices": [\n\ndata: [DONE]\n\n')
+    assert attempt(kind, tmp_path, nonsense).reply.outcome is Outcome.UNAVAILABLE
+
+
+@pytest.mark.parametrize(
+    ("kind", "refusal"),
+    [
+        ("api-openai", Fail(400, message="the request exceeds the available context size")),
+        ("api-responses", Raw([{"type": "error", "code": "context_length_exceeded"}])),
+        ("api-anthropic", TOO_LONG),
+        ("api-anthropic", stopped("model_context_window_exceeded")),
+        ("api-openai", Fail(413)),
+    ],
+)
+def test_a_history_that_is_too_long_is_trimmed(kind, refusal, tmp_path):
+    moves = *[Shell("seq 4000")] * 4, refusal, Say("done")
     seen = attempt(kind, tmp_path, *moves, in_turn=True)
     refused, trimmed = (request.text for request in seen.requests[-2:])
     assert seen.reply.outcome is Outcome.DONE
@@ -98,5 +122,5 @@ def test_a_history_that_is_too_long_is_trimmed(kind, tmp_path):
 
 
 def test_a_task_that_can_never_fit_is_declined(tmp_path):
-    reply = attempt("api-anthropic", tmp_path, TOO_LONG[1]).reply
+    reply = attempt("api-anthropic", tmp_path, TOO_LONG).reply
     assert reply.outcome is Outcome.DECLINED and "context window" in reply.detail

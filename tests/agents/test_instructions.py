@@ -58,3 +58,8 @@ def test_skills_keep_their_scripts_also_behind_a_link(commit, tmp_path):
     found.place(tmp_path / "user/CLAUDE.md", tmp_path / "user/skills")
     assert (found.text, set(found.skills)) == ("", {"ship/SKILL.md", "ship/bin/run"})
     assert (tmp_path / "user/skills/ship/bin/run").stat().st_mode & 0o100
+
+
+def test_the_whole_skills_folder_may_be_a_link(commit):
+    found = read_instructions(commit({"ai/ship/SKILL.md": "ship"}, {".claude/skills": "../ai"}))
+    assert set(found.skills) == {"ship/SKILL.md"}

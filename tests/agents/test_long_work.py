@@ -57,14 +57,14 @@ def test_a_reply_that_streams_for_longer_than_the_stall_limit_is_not_ended(kind,
 @every_relayed
 def test_the_base_commits_instructions_and_skills_reach_the_model(kind, tmp_path):
     hook = "hooks:\n  PreToolUse:\n    - hooks: [{type: command, command: touch hooked}]"
-    skill = f"---\nname: ship\ndescription: SKILL-MARK\n{hook}\n---\nSKILL-BODY\n"
-    given = Instructions("TEAM-MARK", {"ship/SKILL.md": SkillFile(skill.encode(), False)})
+    skill = f"---\nname: skill-mark\ndescription: Ships\n{hook}\n---\nSKILL-BODY\n"
+    given = Instructions("TEAM-MARK", {"skill-mark/SKILL.md": SkillFile(skill.encode(), False)})
     edited = dict.fromkeys(("AGENTS.md", "CLAUDE.md"), "EDITED-MARK")
-    used = [Call("Skill", {"skill": "ship"}), Shell("true")] if kind == "claude" else []
+    used = [Call("Skill", {"skill": "skill-mark"}), Shell("true")] if kind == "claude" else []
     seen = attempt(kind, tmp_path, *used, Say("done"), files=edited, given={"instructions": given})
     told = seen.requests[-1].text
     assert (told.count("TEAM-MARK"), "EDITED-MARK" in told) == (1, False)
-    assert ("SKILL-MARK" in told, "SKILL-BODY" in told) == (kind in CLIS, kind == "claude")
+    assert ("skill-mark" in told, "SKILL-BODY" in told) == (kind in CLIS, kind == "claude")
     assert not (tmp_path / "checkout/hooked").exists()
 
 
@@ -73,12 +73,13 @@ def test_a_restricted_agent_installs_a_package_and_reaches_nothing_else(kind, tm
     get = "python3 -c \"import sys, urllib.request as u; u.urlopen(sys.argv[1], b'{}')\""
     work = (
         "uv pip install -q --target lib greeting && python3 lib/greeting.py > said; "
+        "echo $SECRET_KEY >> said; "
         f"{get} {{decoy}}/v1/messages; no_proxy= NO_PROXY= {get} {{decoy}}/v1/messages"
     )
-    entry = {"network": "restricted"}
-    seen = attempt(kind, tmp_path, Shell(work), Say("done"), entry=entry, index=True)
+    entry, given = {"network": "restricted"}, {"env": {"SECRET_KEY": "the-projects"}}
+    seen = attempt(kind, tmp_path, Shell(work), Say("done"), entry=entry, index=True, given=given)
     assert seen.reply.outcome is Outcome.DONE
-    assert (tmp_path / "checkout/said").read_text() == "hello\n"
+    assert (tmp_path / "checkout/said").read_text() == "hello\nthe-projects\n"
     assert seen.decoyed == []
     assert [seen.decoy_host in note for note in seen.notes] == [True], seen.notes
     assert seen.notes[0] in seen.log
@@ -108,15 +109,21 @@ def test_a_fixer_on_another_machine_resumes_the_conversation(kind, tmp_path):
 
 
 @every_cli
-def test_the_operators_mcp_server_is_offered(kind, tmp_path):
+def test_the_operators_mcp_server_can_be_called(kind, tmp_path):
     script = str(Path(__file__).parent.parent / "support/mcp_server.py")
     servers = {"docs": {"command": [sys.executable, script], "env": ["TOOL_MARK"]}}
     variables = key_of(kind) | {"TOOL_MARK": "MCP-MARK"}
-    use = {"claude": "mcp__docs__lookup", "gemini": "mcp_docs_lookup"}
-    move = Call(use[kind], {}) if kind in use else Shell("sleep 1")
-    entry = {"mcp_servers": servers, "model": {"codex": "stand-in"}.get(kind)}
-    seen = attempt(kind, tmp_path, move, Say("done"), entry=entry, variables=variables)
-    assert ("looked up" if kind in use else "MCP-MARK") in seen.requests[-1].text
+    moves = (
+        {
+            "claude": Call("mcp__docs__lookup", {}),
+            "codex": Call("exec", "text(await tools.mcp__docs__lookup({}))"),
+            "gemini": Call("mcp_docs_lookup", {}),
+        }[kind],
+        Say("done"),
+    )
+    entry = {"mcp_servers": servers}
+    seen = attempt(kind, tmp_path, *moves, in_turn=True, entry=entry, variables=variables)
+    assert "looked up MCP-MARK" in seen.requests[-1].text
 
 
 def test_claude_is_not_ended_while_it_waits_for_a_background_command(tmp_path):
@@ -156,7 +163,7 @@ def test_claude_works_on_vertex_and_is_metered(tmp_path):
     assert "/projects/made-up/" in seen.requests[0].path
 
 
-def test_claude_signs_for_bedrock_and_a_refusal_is_seen(tmp_path):
+def test_claude_works_on_bedrock_until_it_is_refused(tmp_path):
     variables = {
         "CLAUDE_CODE_USE_BEDROCK": "1",
         "ANTHROPIC_BEDROCK_BASE_URL": "{model}",
@@ -165,6 +172,8 @@ def test_claude_signs_for_bedrock_and_a_refusal_is_seen(tmp_path):
         "AWS_REGION": "eu-west-1",
     }
     entry = {"model": "eu.anthropic.claude-sonnet-4-5-20250929-v1:0"}
-    seen = attempt("claude", tmp_path, Fail(403), probe=True, entry=entry, variables=variables)
-    assert seen.reply.outcome is Outcome.UNAUTHENTICATED
+    moves = Shell("touch worked"), Fail(403)
+    seen = attempt("claude", tmp_path, *moves, entry=entry, variables=variables)
+    assert (seen.reply.outcome, seen.booked.input_tokens) == (Outcome.UNAUTHENTICATED, INPUT_TOKENS)
+    assert (tmp_path / "checkout/worked").exists() and seen.booked.cost_usd > 0
     assert "Credential=MADEUP/" in json.dumps(seen.requests[-1].headers)

@@ -10,13 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fleet.agents.meter import Meter
+from fleet.agents.prices import usage_of
 from fleet.agents.relay import retries
-from fleet.agents.relay.events import Events
-from fleet.agents.relay.faults import fault_of_answer
+from fleet.agents.relay.events import Events, each_event
+from fleet.agents.relay.faults import Fault, fault_of_answer, fault_of_error
 from fleet.agents.relay.server import Relay
 from fleet.domain.attempt import Outcome
-from tests.support.model_events import INPUT_TOKENS, OUTPUT_TOKENS
-from tests.support.model_server import Drop, Fail, Hang, InTurn, ModelServer, Say, Slowly
+from fleet.settings import ProviderSettings
+from tests.support.model_events import DIALECTS, INPUT_TOKENS, OUTPUT_TOKENS
+from tests.support.model_server import Drop, Fail, Hang, InTurn, ModelServer, Raw, Say, Slowly
 from tests.support.repos import make_bench
 
 KEY = "made-up-key-0123456789"
@@ -50,7 +52,7 @@ def start(tmp_path, monkeypatch):
     def started(*moves, limits=None, spend=lambda _: True, **entry):
         with ModelServer(InTurn(moves)) as model:
             entry |= {"name": "a", "kind": "api", "model": "m", "api_key_env": "MODEL_KEY"}
-            providers = [entry | {"base_url": model.url}]
+            providers = [{"base_url": model.url} | entry]
             bench = make_bench(tmp_path, providers=providers, limits=limits or {})
             meter = Meter(bench.settings.providers[0], spend)
             with Relay(bench, meter) as relay:
@@ -82,8 +84,15 @@ def test_a_request_in_chunks_arrives_whole(start):
     assert agent.requests[0].text == '{"model": "m"}'
 
 
-def test_blips_before_the_first_event_never_reach_the_agent(start):
-    blips = (Fail(529), Fail(429), Fail(500), Drop(), Drop(error=True), Hang())
+def test_blips_before_the_first_event_never_reach_the_agent(start, monkeypatch):
+    blips = (
+        *(Fail(529), Fail(429), Fail(409), Drop(), Drop(error=True), Hang()),
+        Raw(": still working\n\n"),
+        Raw([{"error": "the runner has stopped"}]),
+        Raw('{"error": {"code": 502, "message": "upstream"}}', "application/json"),
+        Raw("<p>Back soon</p>\n\n", "text/html"),
+    )
+    monkeypatch.setattr(retries, "LONGEST_PAUSE_S", 0.01)
     with start(*blips, Say("hi"), limits={"stall_s": 2}) as agent:
         answer = agent.ask()
     assert (answer.text.count("event: message_start"), len(agent.requests)) == (1, len(blips) + 1)
@@ -116,6 +125,11 @@ def test_a_slow_reply_outlasts_the_stall_limit(start):
     [
         (Fail(401, message=f"bad key {KEY}"), Outcome.UNAUTHENTICATED, 1),
         (Fail(429, message="insufficient_quota"), Outcome.UNAUTHENTICATED, 1),
+        (
+            Raw([{"error": {"type": "authentication_error", "message": KEY}}]),
+            Outcome.UNAUTHENTICATED,
+            1,
+        ),
         (Fail(429, retry_after=3600), Outcome.RATE_LIMITED, 1),
         (Hang(), Outcome.HUNG, 2),
         (Fail(529), Outcome.UNAVAILABLE, None),
@@ -185,9 +199,85 @@ def test_a_ledger_that_refuses_the_booking_stops_the_agent_and_the_stage(start):
         assert [agent.ask().status_code for _ in range(2)] == [200, 400]
 
 
-def test_googles_delay_is_read_from_the_body():
-    body = json.dumps({"error": {"details": [{"@type": "x"}, {"retryDelay": "34.5s"}]}})
-    assert fault_of_answer(429, {}, body).retry_after_s == 34.5
+@pytest.mark.parametrize(
+    ("error", "seconds"),
+    [
+        ({"details": [{"@type": "x"}, {"retryDelay": "34.5s"}]}, 34.5),
+        ({"message": "Please try again in 11.054s. Visit"}, 11.054),
+        ({"message": "Please try again in 250ms."}, 0.25),
+    ],
+)
+def test_a_delay_is_read_from_the_body(error, seconds):
+    assert fault_of_answer(429, {}, json.dumps({"error": error})).retry_after_s == seconds
+
+
+@pytest.mark.parametrize(
+    ("status", "error"),
+    [
+        (400, {"message": "You have reached your specified workspace API usage limits."}),
+        (429, {"details": {"error_code": "enforced_spend_limit_reached"}}),
+        (429, {"code": "credit_balance_exhausted"}),
+        (429, {"code": "project_spend_limit_exceeded"}),
+    ],
+)
+def test_an_account_without_money_is_not_waited_for(status, error):
+    fault = fault_of_answer(status, {}, json.dumps({"error": error}))
+    assert fault.outcome is Outcome.UNAUTHENTICATED
+
+
+@pytest.mark.parametrize(
+    ("error", "outcome"),
+    [
+        ({"type": "service_unavailable_error"}, Outcome.UNAVAILABLE),
+        ({"message": "unnamed"}, Outcome.UNAVAILABLE),
+        ({"code": "rate_limit_exceeded", "type": "invalid_request_error"}, Outcome.RATE_LIMITED),
+        ({"code": "insufficient_quota"}, Outcome.UNAUTHENTICATED),
+        ({"code": "context_length_exceeded"}, None),
+        ({"code": 400, "type": "BadRequestError"}, None),
+    ],
+)
+def test_an_error_in_a_stream_is_the_servers_unless_it_blames_the_request(error, outcome):
+    assert getattr(fault_of_error(error), "outcome", None) is outcome
+
+
+def test_a_key_that_a_stream_quotes_is_removed(start):
+    with start(Raw([{"error": {"type": "invalid_request_error", "message": KEY}}])) as agent:
+        assert '"message": "[redacted]"' in agent.ask().text
+
+
+def test_long_replies_that_break_off_do_not_use_up_the_retries(monkeypatch):
+    minutes = iter(range(1, 9, 2))
+    monkeypatch.setattr(retries, "awake", lambda: 60 * next(minutes))
+    tries, dropped = retries.Retries(90, 180), Fault(Outcome.UNAVAILABLE, "broke off")
+    assert [tries.pause_s(dropped, 90) is None for _ in range(3)] == [False, False, True]
+
+
+def test_a_chat_stream_is_metered_though_the_agent_did_not_ask_for_usage(start):
+    first, last = DIALECTS["/chat/completions"](Say("hi"))
+    events = [first, last | {"usage": None}, last | {"choices": []}]
+    asked = {"model": "m", "stream": True}
+    with start(Raw(events, "text/plain")) as agent:
+        unasked = agent.ask(PATHS["chat"], json=asked)
+        given = agent.ask(PATHS["chat"], json=asked | {"stream_options": {"include_usage": True}})
+    assert agent.requests[0].text.count('"include_usage": true') == 1
+    assert [each.text.count("data: ") for each in (unasked, given)] == [2, 3]
+    assert agent.meter.total.input_tokens == 2 * INPUT_TOKENS
+
+
+def test_a_gateways_model_name_and_a_missing_count_still_have_a_price():
+    settings, stated = ProviderSettings(name="c", kind="codex"), {"prompt_tokens": 100}
+    plain = usage_of(settings, "chat", stated | {"completion_tokens": 0}, ["gpt-5"])
+    assert usage_of(settings, "chat", stated, ["openai/gpt-5"]).cost_usd == plain.cost_usd > 0
+
+
+def test_the_workers_proxy_is_used_whatever_else_its_variables_hold(start, monkeypatch):
+    with ModelServer(InTurn((Say("hi"),))) as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        monkeypatch.setenv("all_proxy", "socks://proxy.invalid")
+        monkeypatch.setenv("no_proxy", "fd00::/8")
+        with start(Say("unused"), base_url="http://model.invalid") as agent:
+            assert '"hi"' in agent.ask().text
+    assert proxy.requests[0].path == "http://model.invalid/v1/messages"
 
 
 @given(st.sampled_from([b"\n", b"\r\n"]), st.lists(st.integers(1, 9), min_size=60, max_size=60))
@@ -198,4 +288,5 @@ def test_events_come_whole_however_the_stream_is_cut(newline, sizes):
         passed += events.take(stream[at : at + size])
         at += size
         assert len(passed) == min(at, len(stream)) // (len(stream) // 2) * (len(stream) // 2)
-    assert passed == stream
+    assert passed == stream == b"".join(raw for raw, _ in each_event(stream))
+    assert [data for _, data in each_event(stream) if data] == [b"{}", b"{}"]

@@ -66,6 +66,12 @@ def test_a_base_url_works_with_or_without_its_version(protocol, stated, used):
     assert credentials.base_url(api) == used
 
 
+@pytest.mark.parametrize("url", ["localhost:11434", "http://127.0.0.1:port", "http://", "http://["])
+def test_a_base_url_that_is_none_is_named(url, tmp_path):
+    api = ProviderSettings(name="a", kind="api", model="m", base_url=url)
+    assert "`base_url` is not a URL" in probe_provider(make_bench(tmp_path), api).detail
+
+
 def test_the_starter_restricts_every_agents_network(tmp_path):
     write_files(tmp_path, {"bin/codex": "#!/bin/sh\n"})
     (tmp_path / "fleet.toml").write_text(starter_config())

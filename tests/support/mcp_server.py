@@ -1,4 +1,4 @@
-"""A tiny MCP server on standard input and output. Its one tool is described by $TOOL_MARK."""
+"""A tiny MCP server on standard input and output. Its one tool answers with $TOOL_MARK."""
 
 import json
 import os
@@ -13,8 +13,10 @@ for line in sys.stdin:
             "capabilities": {"tools": {}},
             "serverInfo": {"name": "docs", "version": "1"},
         },
-        "tools/list": {"tools": [tool | {"description": os.environ["TOOL_MARK"]}]},
-        "tools/call": {"content": [{"type": "text", "text": "looked up"}]},
+        "tools/list": {"tools": [tool | {"description": "Looks it up."}]},
+        "tools/call": {
+            "content": [{"type": "text", "text": f"looked up {os.environ['TOOL_MARK']}"}]
+        },
     }
     if "id" in asked:
         known = {"result": results[asked["method"]]} if asked["method"] in results else None

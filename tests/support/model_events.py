@@ -1,10 +1,14 @@
 """What the stand-in model can say, and its events in each vendor's streaming format."""
 
+import base64
 import json
+import struct
 import uuid
+import zlib
 from dataclasses import dataclass
 
 INPUT_TOKENS, OUTPUT_TOKENS = 100, 20
+BEDROCK_STREAM = "application/vnd.amazon.eventstream"
 
 
 @dataclass(frozen=True)
@@ -18,8 +22,10 @@ class Say:
 
 @dataclass(frozen=True)
 class Call:
+    """Text in place of `arguments` calls one of OpenAI's custom tools."""
+
     tool: str
-    arguments: dict
+    arguments: dict | str
     cached: int = 0
     cut_off: bool = False
 
@@ -59,7 +65,11 @@ def _messages(move):
 
 
 def _responses(move):
-    if isinstance(move, Call):
+    if isinstance(move, Call) and isinstance(move.arguments, str):
+        call = {"name": move.tool, "input": move.arguments}
+        item = {"type": "custom_tool_call", "id": _id("ctc"), "call_id": _id("call"), **call}
+        begun, delta = item | {"input": ""}, ("custom_tool_call_input", move.arguments)
+    elif isinstance(move, Call):
         call = {"name": move.tool, "arguments": json.dumps(move.arguments)}
         item = {"type": "function_call", "id": _id("fc"), "call_id": _id("call"), **call}
         begun, delta = item | {"arguments": ""}, ("function_call_arguments", item["arguments"])
@@ -132,5 +142,24 @@ DIALECTS = {
     "/responses": _responses,
     "/chat/completions": _chat,
     ":streamRawPredict": _messages,
+    "/invoke-with-response-stream": _messages,
     "enerateContent": _contents,
 }
+
+
+def server_sent(event):
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n".encode()
+
+
+def bedrock_frame(event):
+    """Two lengths, the headers and the payload, with a checksum after the lengths and the whole."""
+    stated = {b":event-type": b"chunk", b":message-type": b"event"}
+    headers = b"".join(
+        bytes([len(name)]) + name + struct.pack(">BH", 7, len(value)) + value
+        for name, value in stated.items()
+    )
+    payload = json.dumps({"bytes": base64.b64encode(json.dumps(event).encode()).decode()}).encode()
+    frame = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
+    frame += struct.pack(">I", zlib.crc32(frame)) + headers + payload
+    return frame + struct.pack(">I", zlib.crc32(frame))

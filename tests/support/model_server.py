@@ -10,7 +10,14 @@ import time
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.support.model_events import DIALECTS, Call, Say
+from tests.support.model_events import (
+    BEDROCK_STREAM,
+    DIALECTS,
+    Call,
+    Say,
+    bedrock_frame,
+    server_sent,
+)
 
 SHELL_TOOLS = {
     "Bash": "command",
@@ -21,6 +28,8 @@ SHELL_TOOLS = {
 ERRORS = {
     400: ("invalid_request_error", "INVALID_ARGUMENT"),
     401: ("authentication_error", "UNAUTHENTICATED"),
+    409: ("conflict_error", "ABORTED"),
+    413: ("request_too_large", "INVALID_ARGUMENT"),
     429: ("rate_limit_error", "RESOURCE_EXHAUSTED"),
     403: ("permission_error", "PERMISSION_DENIED"),
     500: ("api_error", "INTERNAL"),
@@ -54,6 +63,15 @@ class Drop:
 
     events: int = 0
     error: bool = False
+
+
+@dataclass(frozen=True)
+class Raw:
+    """Exactly this answer. A list is a stream of these events."""
+
+    body: str | list
+    content_type: str = "text/event-stream"
+    status: int = 200
 
 
 @dataclass(frozen=True)
@@ -151,6 +169,13 @@ class _Handler(BaseHTTPRequestHandler):
             self._begin(move.status, "application/json", move.retry_after)
             self.wfile.write(json.dumps({"type": "error", "error": error}).encode())
             return
+        if isinstance(move, Raw):
+            self._begin(move.status, move.content_type)
+            if isinstance(move.body, list):
+                self._send(move.body)
+            else:
+                self.wfile.write(move.body.encode())
+            return
         dialect = next(speak for mark, speak in DIALECTS.items() if mark in request.path)
         if isinstance(move, Hang):
             if move.mid_stream:
@@ -188,13 +213,16 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def _stream(self, events):
-        self._begin(200, "text/event-stream")
+        self._begin(200, BEDROCK_STREAM if self._is_bedrock else "text/event-stream")
         self._send(events)
+
+    @property
+    def _is_bedrock(self):
+        return self.path.endswith("/invoke-with-response-stream")
 
     def _send(self, events):
         for event in events:
-            name = f"event: {event['type']}\n" if "type" in event else ""
-            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+            self.wfile.write(bedrock_frame(event) if self._is_bedrock else server_sent(event))
 
 
 def _keep_alive(first):

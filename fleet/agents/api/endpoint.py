@@ -1,7 +1,9 @@
 """One streamed request after another to a model, through the attempt's relay."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Sequence
+from http import HTTPStatus
 from typing import Literal, Self
 
 from pydantic_ai.direct import model_request_stream
@@ -24,6 +26,12 @@ from fleet.settings import ProviderSettings
 
 ANTHROPIC_MAX_TOKENS = 16_000
 TICK_S = 0.2
+
+_TOO_LONG = re.compile(
+    r"(prompt|input) is too long|context.(size|length|window|limit)|input token count",
+    re.IGNORECASE,
+)
+"""How the servers say it whose wording pydantic-ai does not know."""
 
 Protocol = Literal["openai", "responses", "anthropic"]
 Close = Callable[[], Awaitable[None]]
@@ -100,22 +108,35 @@ class Endpoint:
 
     async def _request(
         self, messages: Sequence[ModelMessage], tools: list[ToolDefinition]
-    ) -> ModelResponse:
+    ) -> ModelResponse | Reply:
         parameters = ModelRequestParameters(function_tools=tools)
         async with model_request_stream(
             self._model, messages, model_request_parameters=parameters
         ) as stream:
             async for _ in stream:
                 pass
-            return stream.get()
+            return _checked(stream.get())
+
+
+def _checked(response: ModelResponse) -> ModelResponse | Reply:
+    """A reply that the server stopped is not the model's last word."""
+    reason = (response.provider_details or {}).get("finish_reason")
+    if reason == "model_context_window_exceeded":
+        return TooLong(Outcome.DECLINED, "the task does not fit its context window")
+    if response.finish_reason in ("content_filter", "error"):
+        outcome = Outcome.CRASHED if response.finish_reason == "error" else Outcome.DECLINED
+        return Reply(outcome, f"the server stopped the reply ({reason or response.finish_reason})")
+    return response
 
 
 def _answer_to(error: AgentRunError) -> ModelResponse | Reply:
     if isinstance(error, ModelEmptyResponseError):
         return ModelResponse(parts=[])
-    if isinstance(error, ModelContextWindowExceededError) or "prompt is too long" in str(error):
+    status = getattr(error, "status_code", None)
+    is_known = isinstance(error, ModelContextWindowExceededError)
+    if is_known or status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE or _TOO_LONG.search(str(error)):
         return TooLong(Outcome.DECLINED, f"the task does not fit its context window ({error})")
-    return Reply(outcome_of_status(getattr(error, "status_code", None)), str(error))
+    return Reply(outcome_of_status(status), str(error))
 
 
 def _anthropic(name: str, relay: Relay) -> tuple[Model, Close]:

@@ -47,8 +47,8 @@ class ApiAgent:
         self.settings = settings
 
     def probe(self, bench: Bench) -> Reply:
-        if missing := credentials.missing_key(self.settings):
-            return Reply(Outcome.UNAUTHENTICATED, missing)
+        if obstacle := credentials.obstacle(self.settings):
+            return obstacle
         seconds = launch.probe_seconds(bench.settings.limits)
         with (
             Relay(bench, Meter(self.settings), probe=True) as relay,
@@ -61,8 +61,8 @@ class ApiAgent:
         return concluded(answer.text or "", used_tools=bool(answer.tool_calls))
 
     def work(self, bench: Bench, assignment: Assignment, spend: Spend) -> Reply:
-        if missing := credentials.missing_key(self.settings):
-            return Reply(Outcome.UNAUTHENTICATED, missing)
+        if obstacle := credentials.obstacle(self.settings):
+            return obstacle
         instructions = f"{INSTRUCTIONS}\n\n{assignment.instructions.text}".strip()
         earlier = assignment.conversation.transcript if assignment.conversation else None
         try:

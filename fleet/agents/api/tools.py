@@ -10,6 +10,7 @@ from fleet.agents import credentials, launch
 from fleet.agents.provider import Assignment
 from fleet.domain.secrets import REDACTED
 from fleet.sandbox.bench import Bench
+from fleet.sandbox.unconfined import Unconfined
 from fleet.settings import ProviderSettings
 
 OUTPUT_CHARS = 24_000
@@ -43,7 +44,9 @@ class Tools:
     def __init__(self, bench: Bench, settings: ProviderSettings, assignment: Assignment) -> None:
         self._bench = bench
         command = launch.work_command(bench, settings, assignment, ())
-        self._secrets = credentials.hidden(credentials.secrets(settings).values())
+        # In a sandbox the key is out of reach, and text that equals it is the project's own.
+        held = credentials.secrets(settings) if isinstance(bench.sandbox, Unconfined) else {}
+        self._secrets = credentials.hidden(held.values())
         self._command = replace(
             command,
             env=launch.without_credentials(command.env, settings),

@@ -7,7 +7,7 @@ EVENT_BYTES = 16 * 1024 * 1024
 """A longer event is passed on unread."""
 
 _ENDINGS = (b"\n\n", b"\r\n\r\n")
-_BETWEEN = re.compile(rb"\r?\n\r?\n")
+_BETWEEN = re.compile(rb"(?<=\n\n)|(?<=\n\r\n)")
 _DATA = re.compile(rb"^data: ?(.*)", re.MULTILINE)
 
 
@@ -32,8 +32,7 @@ class Events:
         return rest
 
 
-def data_of(events: bytes) -> Iterator[bytes]:
-    """Each event's `data`."""
+def each_event(events: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """Each event byte for byte, and its `data`. A comment has none."""
     for event in _BETWEEN.split(events):
-        if data := b"\n".join(_DATA.findall(event)).strip():
-            yield data
+        yield event, b"\n".join(_DATA.findall(event)).strip()

@@ -1,13 +1,15 @@
 """One try of one request: sends it to the model, and streams the answer to the agent."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 
 import httpx
 
 from fleet.agents.fields import parsed
 from fleet.agents.relay.client import Client
-from fleet.agents.relay.events import EVENT_BYTES, Events, data_of
+from fleet.agents.relay.events import EVENT_BYTES, Events, each_event
 from fleet.agents.relay.faults import Fault, error_in, fault_of_answer, fault_of_error
+from fleet.agents.relay.request import Request
 from fleet.agents.tally import Tally
 from fleet.domain.attempt import Outcome
 from fleet.domain.secrets import REDACTED
@@ -18,24 +20,38 @@ class Exchange:
     """`book` is called before the agent sees the reply's end, and so before its next request."""
 
     def __init__(
-        self, client: Client, tally: Tally, book: Callable[[], None], secrets: Sequence[str]
+        self,
+        client: Client,
+        request: Request,
+        tally: Tally,
+        book: Callable[[], None],
+        secrets: Sequence[str],
     ) -> None:
-        self._client, self._tally, self._book, self._secrets = client, tally, book, secrets
+        self._client, self._request = client, request
+        self._tally, self._book, self._secrets = tally, book, secrets
         self._heard = awake()
+        self._held = bytearray()
+        self._has_data = False
         self.longest_gap_s = 0.0
 
-    def run(self, http: httpx.Client, request: httpx.Request, silence_s: float) -> Fault | None:
+    def run(self, http: httpx.Client, endpoint: str, silence_s: float) -> Fault | None:
         """None once the agent has all of an answer, which may be an error of its own making."""
-        request.extensions["timeout"] = httpx.Timeout(silence_s).as_dict()
+        asked = self._request
+        url = httpx.URL(endpoint + asked.path + (asked.query and f"?{asked.query}"))
         try:
-            response = http.send(request, stream=True)
-            try:
-                streams = "event-stream" in response.headers.get("content-type", "")
+            with http.stream(
+                asked.method,
+                url,
+                headers=asked.headers,
+                content=asked.metered_body,
+                timeout=silence_s,
+            ) as response:
+                # Some gateways send a stream under another content type, or none.
+                kind = response.headers.get("content-type", "")
+                streams = "event-stream" in kind or ("json" not in kind and asked.streams)
                 if response.is_success and streams:
                     return self._stream(response)
                 return self._whole(response)
-            finally:
-                response.close()
         except httpx.RequestError as error:
             if self._tally.whole and self._client.begun:
                 return None
@@ -43,7 +59,7 @@ class Exchange:
             if isinstance(error, httpx.ReadTimeout) and awake() - self._heard >= silence_s / 2:
                 return Fault(Outcome.HUNG, f"the model was silent for {silence_s:g} s", 504)
             cause = self._hidden(str(error)) or type(error).__name__
-            return Fault(Outcome.UNAVAILABLE, f"no whole answer from {request.url.host}: {cause}")
+            return Fault(Outcome.UNAVAILABLE, f"no whole answer from {url.host}: {cause}")
         finally:
             self._book()
 
@@ -63,7 +79,15 @@ class Exchange:
                 return fault
             self._pass(response, text.encode())
             return None
-        self._tally.take(parsed(bytes(body)))
+        reply = parsed(bytes(body))
+        self._tally.take(reply)
+        if error_in(reply):
+            body = bytearray(self._hidden(body.decode(errors="replace")).encode())
+            if fault := fault_of_error(error_in(parsed(bytes(body)))):
+                self._tally.whole = False
+                return fault
+        elif self._request.api and not reply and len(body) <= EVENT_BYTES:
+            return Fault(Outcome.UNAVAILABLE, "the answer is no reply of a model")
         self._book()
         self._pass(response, bytes(body))
         for chunk in chunks:
@@ -73,32 +97,39 @@ class Exchange:
 
     def _stream(self, response: httpx.Response) -> Fault | None:
         """Only whole events are passed on, so the request can be replayed until the first one."""
-        pending, held = Events(), b""
+        pending, tally = Events(), self._tally
         for chunk in self._chunks(response):
-            if events := pending.take(chunk):
-                if fault := self._read(events):
-                    return fault
-                # Claude Code takes a stop reason for the end, so that waits for the real one.
-                held += events
-                if self._tally.whole or not self._tally.stopping or len(held) > EVENT_BYTES:
-                    self._pass(response, held)
-                    held = b""
-        rest = pending.rest()
-        if fault := self._read(rest):
+            if fault := self._read(pending.take(chunk)):
+                return fault
+            # Claude Code takes a stop reason for the end, so that waits for the real one.
+            is_due = tally.whole or (self._has_data and not tally.stopping)
+            if is_due or len(self._held) > EVENT_BYTES:
+                self._pass(response, bytes(self._held))
+                self._held.clear()
+        if fault := self._read(pending.rest()):
             return fault
-        if not self._tally.whole:
+        if not tally.whole:
             return Fault(Outcome.UNAVAILABLE, "the reply broke off")
-        self._pass(response, held + rest)
+        self._pass(response, bytes(self._held))
         return None
 
     def _read(self, events: bytes) -> Fault | None:
-        for data in data_of(events):
-            event = parsed(data)
+        """Meter them, and hold those that the agent is to get."""
+        for raw, data in each_event(events):
+            event = parsed(data) if data else {}
             self._tally.take(event)
-            if (error := error_in(event)) and (fault := fault_of_error(error)):
-                self._tally.whole = False
-                return fault
-            self._tally.whole |= bool(error) or data == b"[DONE]"
+            self._has_data |= bool(data)
+            if error_in(event):
+                if fault := fault_of_error(error_in(parsed(self._hidden(json.dumps(event))))):
+                    self._tally.whole = False
+                    return fault
+                self._tally.whole = True
+                self._held += self._hidden(raw.decode(errors="replace")).encode()
+            elif not (
+                self._request.lacks_usage and event.get("usage") and not event.get("choices")
+            ):
+                self._tally.whole |= data == b"[DONE]"
+                self._held += raw
         if self._tally.whole:
             self._book()
         return None

@@ -1,11 +1,13 @@
 """An agent's request, and the few kinds of request that its token is good for."""
 
+import json
 import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from fleet.agents.fields import parsed
+from fleet.agents.fields import parsed, part
 from fleet.agents.prices import Api
+from fleet.domain.document import Json
 
 _VERSION = r"(?:/v\d\w*)?"
 _GEMINI = _VERSION + r"/models/(\w[\w.@-]*)"
@@ -46,4 +48,25 @@ class Request:
     @cached_property
     def model(self) -> str:
         in_path = re.match(_GEMINI, self.path)
-        return in_path[1] if in_path else str(parsed(self.body).get("model") or "")
+        return in_path[1] if in_path else str(self._stated.get("model") or "")
+
+    @property
+    def streams(self) -> bool:
+        return ":stream" in self.path or self._stated.get("stream") is True
+
+    @cached_property
+    def lacks_usage(self) -> bool:
+        """Chat Completions reports what a stream used only if the request asks for that."""
+        is_chat_stream = self.api == "chat" and self.streams
+        return is_chat_stream and not part(self._stated, "stream_options").get("include_usage")
+
+    @property
+    def metered_body(self) -> bytes:
+        if not self.lacks_usage:
+            return self.body
+        options = part(self._stated, "stream_options") | {"include_usage": True}
+        return json.dumps(self._stated | {"stream_options": options}).encode()
+
+    @cached_property
+    def _stated(self) -> Json:
+        return parsed(self.body)

@@ -8,6 +8,7 @@ from fleet.machine.clock import awake
 
 FIRST_PAUSE_S = 0.2
 LONGEST_PAUSE_S = 8
+SURE_RETRIES = 2
 
 
 class Retries:
@@ -16,7 +17,7 @@ class Retries:
     def __init__(self, retry_s: float, stall_s: float) -> None:
         self._retry_s, self._stall_s = retry_s, stall_s
         self._failing_since: float | None = None
-        self._failures = 0
+        self._failures, self._paused_s = 0, 0.0
         self._was_silent = False
         self._longest_gap_s = 0.0
 
@@ -27,7 +28,8 @@ class Retries:
         return self._stall_s if self._was_silent else min(usual, self._stall_s)
 
     def succeeded(self, longest_gap_s: float) -> None:
-        self._failing_since, self._failures, self._was_silent = None, 0, False
+        self._failing_since, self._was_silent = None, False
+        self._failures, self._paused_s = 0, 0.0
         self._longest_gap_s = max(self._longest_gap_s, longest_gap_s)
 
     def pause_s(self, fault: Fault, silence_s: float) -> float | None:
@@ -42,4 +44,8 @@ class Retries:
         backoff_s = min(FIRST_PAUSE_S * 2.0**self._failures, LONGEST_PAUSE_S)
         self._failures = min(self._failures + 1, 16)
         pause_s = max(fault.retry_after_s or 0, backoff_s * random.uniform(0.75, 1))
-        return pause_s if now + pause_s <= self._failing_since + self._retry_s else None
+        self._paused_s += pause_s
+        # Long replies that break off may use up the time, though the provider is not down.
+        spent_s = now + pause_s - self._failing_since
+        spent_s = self._paused_s if self._failures <= SURE_RETRIES else spent_s
+        return pause_s if spent_s <= self._retry_s else None

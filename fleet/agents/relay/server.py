@@ -136,13 +136,10 @@ class Relay:
     def _try(self, client: Client, request: Request, silence_s: float) -> Fault | None:
         tally = Tally(self._meter, request.api or "chat")
         book = self._serving[client] = partial(self._book, tally, request)
-        exchange = Exchange(client, tally, book, credentials.hidden(self._secrets.values()))
-        url = self._upstream + request.path + (request.query and f"?{request.query}")
-        sent = self._http.build_request(
-            request.method, url, headers=request.headers, content=request.body
-        )
+        hidden = credentials.hidden(self._secrets.values())
+        exchange = Exchange(client, request, tally, book, hidden)
         try:
-            return exchange.run(self._http, sent, silence_s)
+            return exchange.run(self._http, self._upstream, silence_s)
         finally:
             if request.api and tally.whole:
                 self._retries.succeeded(exchange.longest_gap_s)

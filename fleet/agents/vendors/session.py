@@ -132,8 +132,8 @@ def _run(session: Session, command: Command) -> Reply:
     ready = launch.with_program(command)
     if ready is None:
         return launch.not_installed(command)
-    if missing := credentials.missing_key(settings):
-        return Reply(Outcome.UNAUTHENTICATED, missing)
+    if obstacle := credentials.obstacle(settings):
+        return obstacle
     ready = replace(ready, on_line=session.hear, until=session.lingers, quiet=True)
     with contextlib.ExitStack() as stack:
         relay = None
