@@ -2,7 +2,10 @@
 
 import pytest
 
-from tests.support.repos import commit_files, git, make_repo
+from fleet.git.checkout import Checkout
+from fleet.pfactory.without_brief import contract_without_brief
+from fleet.standards.conformance import standards_conformance
+from tests.support.repos import commit_files, git, make_bench, make_repo
 
 HEADER = """\
 const test = require("node:test");
@@ -80,3 +83,10 @@ def test_history_is_replayed_and_spoiled_and_a_second_run_resumes(site, shop):
     again = site.cli("calibrate", "--repo", shop, "-v")
     assert again.stderr.count("from an earlier run") == 3 and "$ " not in again.stderr
     assert 'untested_change = "review"' in again.stdout
+
+
+def test_a_contract_with_no_brief_declares_the_house_standards(tmp_path):
+    files = {"pyproject.toml": "[tool.ruff]\n[tool.pytest.ini_options]\n", "test_a.py": ""}
+    repo, bench = make_repo(tmp_path / "repo.git", files), make_bench(tmp_path)
+    contract = contract_without_brief(bench, repo, Checkout.clone(bench, repo, "main"))
+    assert standards_conformance(contract.as_json(), None, upto="declared")["status"] == "pass"
