@@ -1,4 +1,4 @@
-"""Smoke-boot: install, test and start what was built, with only what it declares."""
+"""Smoke-boot: install and start what was built, and run its new tests."""
 
 from collections.abc import Callable
 
@@ -6,11 +6,13 @@ from fleet.aifactory.auto_repair import declare_dependency, declare_start
 from fleet.domain.baseline import Baseline
 from fleet.domain.contract import Contract, Lane, Probe
 from fleet.domain.evidence import Finding
+from fleet.domain.excerpt import both_ends
+from fleet.domain.paths import is_test_file
 from fleet.git.checkout import Checkout
-from fleet.project.baseline import settle_tests
 from fleet.project.project import Project, SetupFailed
+from fleet.project.reruns import judge_once
 from fleet.project.service import BootFailed, RunningService, health_findings, serve
-from fleet.project.testrun import undeclared_tools
+from fleet.project.testrun import TestRun, undeclared_tools
 from fleet.sandbox.bench import Bench
 
 MAX_MENDS = 5
@@ -64,11 +66,20 @@ def _try_out(project: Project, contract: Contract, baseline: Baseline | None) ->
                 findings += health_findings(contract, service) + _exercise(contract, service)
         except BootFailed as failure:
             findings.append(failure.finding)
-    run = project.test()
-    findings += settle_tests(project, run, baseline)[0]
+    run = _changed_tests(project, baseline)
+    findings += judge_once(project, run, baseline)
     if _owes(contract, Probe.DEPENDENCIES):
         findings += undeclared_tools(run)
     return findings
+
+
+def _changed_tests(project: Project, baseline: Baseline | None) -> TestRun:
+    """The verifier runs the whole suite. So it does alone where a runner cannot pick tests."""
+    if not (baseline and baseline.command):
+        return project.test()
+    changes = project.checkout.changes(baseline.commit)
+    files = [each.path for each in changes if each.status != "D" and is_test_file(each.path)]
+    return project.test(only=files) if files and baseline.per_test else TestRun(None)
 
 
 def _exercise(contract: Contract, service: RunningService) -> list[Finding]:
@@ -89,6 +100,7 @@ def _exercise(contract: Contract, service: RunningService) -> list[Finding]:
         status = service.status_of(api.base_path + operation.path)
     if status is not None and (status < 400 or str(status) in operation.responses) and status < 500:
         return []
+    answer = f"status {status}" if status else "no answer"
     finding = Finding(
         lane=Lane.API,
         code="operation_failed",
@@ -97,7 +109,7 @@ def _exercise(contract: Contract, service: RunningService) -> list[Finding]:
         criterion=criterion.text,
         sent=operation.name,
         expected=f"status {operation.success or '2xx'}",
-        observed=f"{f'status {status}' if status else 'no answer'}\n{service.output[-1500:]}",
+        observed=f"{answer}\n{both_ends(service.output, 1500)}",
     )
     return [finding]
 

@@ -44,6 +44,13 @@ class Baseline(Stored, stored_as="Baseline"):
     flaky: tuple[str, ...] = Field((), description="Failed in some runs.")
     notes: tuple[str, ...] = ()
     components: tuple[ComponentResult, ...] = ()
+    passing_none: dict[str, str] = Field(
+        default_factory=dict, description="Each component that has tests and passes none, and why."
+    )
+
+    @property
+    def per_test(self) -> bool:
+        return not all(map(is_whole_command, self.results))
 
     @property
     def commands(self) -> dict[str, str]:
@@ -58,3 +65,7 @@ class Baseline(Stored, stored_as="Baseline"):
     def green(self) -> frozenset[str]:
         passed = frozenset(test for test, status in self.results.items() if status == "passed")
         return passed - self.unreliable
+
+
+class RedBaseReported(Stored, stored_as="RedBaseReported"):
+    """The item has stopped once because a component passes no test on its base."""

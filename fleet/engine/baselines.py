@@ -1,31 +1,67 @@
 """How an item's base commit installs and tests, measured once for the whole fleet."""
 
+from collections.abc import Callable
+
 from fleet.domain.baseline import Baseline
 from fleet.domain.document import content_hash
 from fleet.domain.environment import Environment
+from fleet.engine.clean_cache import CleanCache
 from fleet.engine.lease import Lease
-from fleet.engine.work import Work
 from fleet.git.checkout import Checkout
 from fleet.ledger import facts
-from fleet.project.baseline import measure_baseline
-from fleet.sandbox.bench import Bench
+from fleet.project.baseline import measure_baseline, still_holds
 
 
 class Baselines:
-    def __init__(self, lease: Lease, bench: Bench, work: Work) -> None:
-        self._lease, self._bench, self._work = lease, bench, work
+    """A `checkout` may be at any commit of the item."""
 
-    def get(self, environment: Environment, checkout: Checkout | None = None) -> Baseline:
-        """The stored baseline, or a new measurement. A `checkout` at hand saves a clone."""
-        commit = str(self._lease.item.base_commit)
-        name = baseline_name(commit, environment)
-        known = self._lease.read(lambda db: facts.find(db, name, Baseline))
-        if known:
+    def __init__(self, lease: Lease) -> None:
+        self._lease = lease
+
+    def get(
+        self,
+        environment: Environment,
+        checkout: Checkout,
+        recheck: Callable[[Baseline], object] = lambda _: False,
+    ) -> Baseline:
+        """The stored baseline, or a new one. Where `recheck` says so, its red tests run again."""
+        item, bench = self._lease.item, checkout.bench
+        commit = str(item.base_commit)
+        known = self.find(environment, checkout)
+        if known and not recheck(known):
             return known
-        base = checkout.copy(commit) if checkout else self._work.checkout(commit)
-        measured = measure_baseline(self._bench, base, environment)
-        self._lease.write(lambda db: facts.keep(db, name, measured))
+        cache = CleanCache(item.repo, checkout, commit, environment)
+        if known:
+            cache.fill()
+            with cache.copy():
+                if still_holds(bench, checkout, environment, known):
+                    return known
+            bench.say("The base's tests no longer fail as they did, so it is measured again.")
+        with cache.copy():
+            measured = measure_baseline(bench, checkout.copy(commit), environment, cache.keep)
+        self._keep(commit, environment, measured)
         return measured
+
+    def find(self, environment: Environment, checkout: Checkout) -> Baseline | None:
+        """The base's own, else that of a verified change with the same files."""
+        commit = str(self._lease.item.base_commit)
+        if known := self._stored(commit, environment):
+            return known
+        if verified := self._stored(checkout.tree(commit), environment):
+            verified = verified.model_copy(update={"commit": commit})
+            self._keep(commit, environment, verified)
+        return verified
+
+    def keep_verified(self, environment: Environment, checkout: Checkout, own: Baseline) -> None:
+        """It is filed under its tree, since a forge may land that as another commit."""
+        self._keep(checkout.tree(own.commit), environment, own)
+
+    def _stored(self, git_id: str, environment: Environment) -> Baseline | None:
+        name = baseline_name(git_id, environment)
+        return self._lease.read(lambda db: facts.find(db, name, Baseline))
+
+    def _keep(self, git_id: str, environment: Environment, baseline: Baseline) -> None:
+        self._lease.write(lambda db: facts.keep(db, baseline_name(git_id, environment), baseline))
 
 
 def baseline_name(commit: str, environment: Environment) -> str:

@@ -55,7 +55,7 @@ class Job:
 
     @cached_property
     def bench(self) -> Bench:
-        """Its package cache is the factory's own for this repository: sandboxes can write to it."""
+        """Agents can write its package cache, so evidence is made with a `CleanCache`."""
         repo = hashlib.sha256(self.item.repo.encode()).hexdigest()[:12]
         root = self.cleanup.enter_context(workspace(self.settings, self.lease.name))
         bench = Bench(self.settings, root, self.lease, cache=f"{self.item.stage.factory}-{repo}")
@@ -79,7 +79,7 @@ class Job:
 
     @cached_property
     def baselines(self) -> Baselines:
-        return Baselines(self.lease, self.bench, self.work)
+        return Baselines(self.lease)
 
     def passed(self, **options: Any) -> StageResult:
         """The stage succeeded, and the chain goes on."""

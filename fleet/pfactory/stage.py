@@ -9,6 +9,7 @@ from fleet.engine.job import Job, StageResult
 from fleet.ledger import documents
 from fleet.pfactory.amendment import amend
 from fleet.pfactory.planning import make_contract
+from fleet.pfactory.red_base import stop_for_red_base
 from fleet.pfactory.starting_point import starting_point
 from fleet.project.environment import find_environment
 
@@ -21,7 +22,9 @@ def run(job: Job) -> StageResult:
         return amended
     checkout = starting_point(job)
     environment = find_environment(job.bench, job.item.repo, checkout, brief.commands)
-    job.baselines.get(environment, checkout)
+    baseline = job.baselines.get(environment, checkout, recheck=lambda known: known.passing_none)
+    if stopped := stop_for_red_base(job, baseline):
+        return stopped
     contract = make_contract(
         job.bench,
         brief,

@@ -1,6 +1,5 @@
 """Installs and tests a commit once, and reports on every component, also past one that fails."""
 
-import re
 from dataclasses import dataclass
 
 from pydantic import Field
@@ -10,7 +9,7 @@ from fleet.domain.environment import ComponentSpec, Environment
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.git.checkout import Checkout
 from fleet.project.component_plan import ComponentPlan
-from fleet.project.component_results import component_results
+from fleet.project.component_results import component_results, why_none_passed
 from fleet.project.project import Project
 from fleet.project.testrun import TestRun, joined
 from fleet.sandbox.bench import Bench
@@ -56,7 +55,7 @@ def first_run(bench: Bench, checkout: Checkout, environment: Environment) -> Fir
     reports = []
     for result in component_results(project, joined(parts)):
         name = result.name
-        problem = problems.get(name) or (name in parts and _problem(parts[name], result)) or None
+        problem = problems.get(name) or (name in parts and _problem(parts[name])) or None
         stated = dict(result) | {"command": commands.get(name)}
         reports.append(ComponentReport(**stated, problem=problem and bench.scrub(problem)))
     return FirstRun(
@@ -79,15 +78,10 @@ def _install(project: Project, name: str) -> str | None:
     return f"`{fault.sent}` failed.\n{fault.observed[-_SHOWN_CHARS:]}" if fault else None
 
 
-def _problem(run: TestRun, result: ComponentResult) -> str | None:
+def _problem(run: TestRun) -> str | None:
     if run.hung:
         return f"`{run.command}` hung.\n{run.output[-_SHOWN_CHARS:]}"
-    if result.passed or not (result.failed or result.skipped):
-        return None
-    details = (run.cases[test].detail for test in run.having("failed"))
-    detail = next(filter(None, details), run.output).strip()[-_SHOWN_CHARS:]
-    errors = re.findall(r"^(?:E +)?(\S*(?:Error|Exception)\b.*)", detail, re.MULTILINE)
-    return f"no test passed under `{run.command}`. {''.join(errors[-1:])}\n{detail}"
+    return why_none_passed(run)
 
 
 def _as_it_ran(project: Project, plan: ComponentPlan) -> ComponentSpec:

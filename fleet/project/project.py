@@ -10,6 +10,7 @@ from fleet.domain.baseline import Baseline
 from fleet.domain.contract import Lane
 from fleet.domain.environment import Environment
 from fleet.domain.evidence import Finding
+from fleet.domain.excerpt import both_ends
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.git.checkout import Checkout
 from fleet.project.component import Component
@@ -28,7 +29,7 @@ class SetupFailed(EnvironmentBlocked):
         super().__init__(
             "setup_failed",
             f"The setup `{finding.sent}` of {finding.subject} fails. Mend it, or the project "
-            f"file's `setup`.\n{finding.observed[-1500:]}",
+            f"file's `setup`.\n{both_ends(finding.observed, 1500)}",
         )
         self.commit, self.finding = commit, finding
 
@@ -204,7 +205,8 @@ class Project:
         """A step that Fleet only guessed at gives a note. The tests then show what it meant."""
         if result.ok:
             return None
-        output = result.output[-3000:].replace(f"{self.checkout.path}/", "") or result.ending
+        output = both_ends(result.output.replace(f"{self.checkout.path}/", ""), 3000)
+        output = output or result.ending
         key = f"{self.plans[name].path}:{step}"
         if key in self.environment.detected:
             last = output.strip().rpartition("\n")[2][:300]

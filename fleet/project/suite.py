@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from fleet.domain.baseline import WHOLE_COMMAND
+from fleet.domain.excerpt import both_ends
 from fleet.project.component_shell import ComponentShell
 from fleet.project.results import Results, junit_files, read_facts
 from fleet.project.testrun import Case, Coverage, TestRun
@@ -109,18 +110,18 @@ def _with_exit_status(
     cases: dict[str, Case], result: Result, runners: Collection[str]
 ) -> dict[str, Case]:
     """The exit status counts as one more test, unless a failed test already explains it."""
-    tail = result.output[-3000:]
+    said = both_ends(result.output, 2900)
     found_none = result.code == _PYTEST_FOUND_NONE and "pytest" in runners
     if result.hung or found_none:
         return cases
     if any(case.status == "failed" for case in cases.values()):
         return {
-            test: Case("failed", tail) if case == Case("failed") else case
+            test: Case("failed", said) if case == Case("failed") else case
             for test, case in cases.items()
         }
     if result.ok:
         return cases | {WHOLE_COMMAND: Case("passed")}
-    return cases | {WHOLE_COMMAND: Case("failed", f"{tail}\n(exit status {result.code})")}
+    return cases | {WHOLE_COMMAND: Case("failed", f"{said}\n(exit status {result.code})")}
 
 
 def _plain(shell: ComponentShell, detail: str) -> str:

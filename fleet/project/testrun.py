@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from fleet.domain.baseline import WHOLE_COMMAND, Baseline, TestStatus, is_whole_command
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
+from fleet.domain.excerpt import both_ends
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.paths import is_code
 from fleet.project.missing import missing_dependency
@@ -54,6 +55,10 @@ class TestRun:
     @property
     def per_test(self) -> bool:
         return not all(map(is_whole_command, self.cases))
+
+    @property
+    def failing(self) -> set[str]:
+        return set(self.having("failed", "unfinished"))
 
     @property
     def description(self) -> str:
@@ -158,7 +163,7 @@ def failure_findings(run: TestRun, tests: list[str]) -> list[Finding]:
                 "tests_incomplete",
                 unfinished[0],
                 "every collected test runs to its end",
-                f"the runner ended with {len(unfinished)} unfinished:\n{run.output[-1000:]}",
+                f"the runner ended with {len(unfinished)} unfinished:\n{_said(run)}",
             )
         )
     return listed
@@ -173,7 +178,7 @@ def undeclared_tools(run: TestRun) -> list[Finding]:
 
 
 def _failure(run: TestRun, test: str) -> Finding:
-    detail = run.cases[test].detail[-_OBSERVED_CHARS:]
+    detail = both_ends(run.cases[test].detail, _OBSERVED_CHARS)
     if (name := missing_dependency(detail)) and name not in run.own_modules:
         return _missing(run, name, detail)
     if is_whole_command(test):
@@ -189,8 +194,12 @@ def _missing(run: TestRun, name: str, observed: str) -> Finding:
 
 def _hang(run: TestRun) -> Finding:
     stuck = next(iter(run.having("unfinished")), "")
-    observed = f"they hung{f' in {stuck}' if stuck else ''}:\n{run.output[-1000:]}"
+    observed = f"they hung{f' in {stuck}' if stuck else ''}:\n{_said(run)}"
     return _finding(run, "tests_hung", stuck, "the tests end by themselves", observed)
+
+
+def _said(run: TestRun) -> str:
+    return both_ends(run.output, 1500)
 
 
 def _finding(run: TestRun, code: str, subject: str, expected: str, observed: str) -> Finding:

@@ -68,6 +68,8 @@ class Bench:
         self.settings, self.root = settings, root.resolve()
         self.watch: Watch = watch or Unwatched()
         self.cache_dir = settings.home.resolve() / "cache" / cache
+        self._shared_cache: Path | None = None
+        self._cache_source: Path | None = None
         self.scrubber = Scrubber(settings)
         self.install_network: Callable[[], Network] = lambda: OPEN
         """What a command with `network=True` may reach."""
@@ -105,6 +107,42 @@ class Bench:
         folder = self.root / f"{prefix}-{os.urandom(4).hex()}"
         folder.mkdir(0o700)
         return folder
+
+    @property
+    def caches(self) -> Path:
+        """The folder for what outlasts the bench. Commands see only `cache_dir`."""
+        return (self._shared_cache or self.cache_dir).parent
+
+    @contextmanager
+    def private_cache(self, source: Path | None = None) -> Iterator[None]:
+        """Inside the block, `cache_dir` is a throwaway copy of `source`, or else empty.
+
+        With no `source`, it is a new copy of that of the block around it, if there is one.
+        """
+        before = self.cache_dir, self._shared_cache, self._cache_source
+        if source := source or self._cache_source:
+            self._shared_cache, self._cache_source = self._shared_cache or self.cache_dir, source
+            self.cache_dir = self.folder("cache") / "packages"
+            self.copy_cache(source, self.cache_dir)
+        try:
+            yield
+        finally:
+            if source:
+                remove_tree(self.cache_dir.parent)
+            self.cache_dir, self._shared_cache, self._cache_source = before
+
+    def copy_cache(self, source: Path, target: Path) -> bool:
+        """All of it, or nothing: a package manager would trust half a package."""
+
+        def copy(file: str, to: str) -> None:
+            shutil.copy2(file, to)
+            self.watch.moved()
+
+        try:
+            shutil.copytree(source, target, symlinks=True, copy_function=copy)
+        except OSError:
+            remove_tree(target)
+        return target.exists()
 
     def say(self, text: str) -> None:
         """One line of progress for the log. It counts as activity."""

@@ -14,6 +14,7 @@ from fleet.domain.lifecycle import State
 from fleet.domain.question import Answers
 from fleet.domain.verification import Verdict
 from fleet.domain.work import BaseChange, MendedBase
+from fleet.engine.clean_cache import CleanCache
 from fleet.engine.handback import reject
 from fleet.engine.job import Job, StageResult
 from fleet.ledger import attempts, documents, items
@@ -30,19 +31,27 @@ def run(job: Job) -> StageResult:
         checkout = job.work.follow_base(checkout)
         job.lease.write(lambda db: documents.drop(db, job.item.id, MendedBase))
     item, contract = job.item, job.documents.contract()
-    acceptance = _acceptance(job, contract)
-    verdict = verify(
-        job.bench,
-        contract,
-        item.repo,
-        str(item.commit),
-        artifacts=Artifacts(job.settings, f"{item.artifact_prefix}/{job.lease.name}"),
-        base_commit=item.base_commit,
-        baseline=job.baselines.get(contract.project_environment, checkout),
-        acceptance=acceptance,
-        repairs=_repairs(job),
-        reviewer=partial(review_lane, job, contract),
+    environment = contract.project_environment
+    baseline = job.baselines.get(
+        environment, checkout, recheck=lambda known: known.red or known.passing_none
     )
+    acceptance = _acceptance(job, contract)
+    cache = CleanCache(item.repo, checkout, str(item.base_commit), environment)
+    cache.fill()
+    with cache.copy():
+        verdict = verify(
+            job.bench,
+            contract,
+            item.repo,
+            str(item.commit),
+            artifacts=Artifacts(job.settings, f"{item.artifact_prefix}/{job.lease.name}"),
+            base_commit=item.base_commit,
+            baseline=baseline,
+            acceptance=acceptance,
+            repairs=_repairs(job),
+            reviewer=partial(review_lane, job, contract),
+            keep_baseline=partial(job.baselines.keep_verified, environment, checkout),
+        )
     if verdict.verdict == "fail" and _replaces_a_proof(job, contract, acceptance, verdict):
         detail = (
             "A request for changes replaced a criterion's proof, so the work is verified again."

@@ -47,8 +47,12 @@ def verify(
     repairs: Repairs | None = None,
     reviewer: Callable[[Change], LaneResult] | None = None,
     on_result: Callable[[LaneResult], None] | None = None,
+    keep_baseline: Callable[[Baseline], None] | None = None,
 ) -> Verdict:
-    """Without `base_commit` nothing is compared with a base: it is anybody's code as it stands."""
+    """Without `base_commit` nothing is compared with a base: it is anybody's code as it stands.
+
+    `keep_baseline` gets the commit's own baseline, if no test of it is at fault.
+    """
     acceptance = acceptance or Acceptance(base_commit=base_commit or "")
     contract = acceptance.in_force(contract)
     with LaneLog(bench, artifacts, on_result) as lane_log:
@@ -58,6 +62,8 @@ def verify(
         except EnvironmentBlocked as blocked:
             review.halted(blocked)
     verdict = review.verdict()
+    if keep_baseline and review.own_baseline:
+        keep_baseline(review.own_baseline)
     if reviewer and review.change and verdict.verdict == "pass":
         verdict = _with_opinion(verdict, lane_log.triage.sort(reviewer(review.change)))
     artifacts.put_text("verdict.json", json.dumps(verdict.as_json(), indent=2) + "\n")
@@ -92,6 +98,7 @@ class _Review:
         self.level: ValLevel = "VAL-0"
         self.head: Installation | None = None
         self.change: Change | None = None
+        self.own_baseline: Baseline | None = None
         self.strength = Strength(on_base={})
         self.blocked: EnvironmentBlocked | None = None
 
@@ -140,6 +147,8 @@ class _Review:
         project = head.pristine("the project's tests")
         tests = unit_lane(project, change, baseline, contract.criteria)
         self.record("tests", tests.result)
+        if all(is_policy(finding.code) for finding in tests.result.findings):
+            self.own_baseline = tests.own_baseline
 
         self.level = self.target
         Proving(head, contract, self.acceptance, self.artifacts, self.lane_log.record, base).run()

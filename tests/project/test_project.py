@@ -7,8 +7,9 @@ from fleet.domain.environment import Environment
 from fleet.domain.failure import EnvironmentBlocked, NetworkUnavailable
 from fleet.git.checkout import Checkout
 from fleet.project import installers
-from fleet.project.baseline import measure_baseline, settle_tests
+from fleet.project.baseline import measure_baseline
 from fleet.project.project import Project
+from fleet.project.reruns import settle_tests
 from fleet.project.testrun import judge_tests, undeclared_tools
 from tests.support.bases import PYPROJECT, PYTHON, package
 from tests.support.changes import FLIP_OUTCOME, RED

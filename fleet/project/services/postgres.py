@@ -71,8 +71,9 @@ def _template(bench: Bench, programs: Path, accounts: str) -> Path:
     """It lies beside the package caches, where no sandbox can write."""
     built = (programs / "postgres").stat().st_mtime_ns
     digest = content_hash([str(programs), str(built), accounts]).partition(":")[2][:16]
-    template = bench.cache_dir.with_name(f"postgres-{digest}")
+    template = bench.caches / f"postgres-{digest}"
     if not template.is_dir():
+        template.parent.mkdir(parents=True, exist_ok=True)
         cluster = _new_cluster(bench, programs, accounts)
         with tempfile.TemporaryDirectory(dir=template.parent) as draft:
             whole = shutil.copytree(cluster, Path(draft, "cluster"))

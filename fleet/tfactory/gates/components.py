@@ -1,8 +1,9 @@
-"""Says how each component fared, and holds a change to one whose tests were not run."""
+"""Says how each component fared, and holds a change to one whose tests did not work."""
 
 from collections.abc import Iterator, Sequence
 
 from fleet.change.model import Edit
+from fleet.domain.baseline import Baseline
 from fleet.domain.environment import PROJECT_FILE
 from fleet.domain.evidence import Concern
 from fleet.domain.paths import is_code
@@ -13,7 +14,7 @@ from fleet.project.testrun import TestRun
 
 
 def judge_components(
-    project: Project, run: TestRun, edits: Sequence[Edit]
+    project: Project, run: TestRun, edits: Sequence[Edit], baseline: Baseline | None
 ) -> tuple[list[Concern], list[str]]:
     notes = list(project.notes.values())
     if len(project.plans) > 1:
@@ -25,7 +26,7 @@ def judge_components(
         plans = {plan.name: plan for plan in stated_and_detected(project.checkout, everything)}
     plans |= project.plans
     changed = [edit.path for edit in edits if is_code(edit.path) and edit.changes_code]
-    concerns = []
+    concerns = list(_still_red(project, run, baseline)) if baseline else []
     for plan, why in _untested(project, run, list(plans.values())):
         notes.append(f"Component {plan.name} was not tested: {why}.")
         own = [path for path in changed if owner_of(path, list(plans.values())) is plan]
@@ -33,6 +34,23 @@ def judge_components(
             detail = f"The change edits {', '.join(own[:5])}, and {why}."
             concerns.append(Concern(code="component_not_tested", subject=plan.name, detail=detail))
     return concerns, notes
+
+
+def _still_red(project: Project, run: TestRun, baseline: Baseline) -> Iterator[Concern]:
+    """One new test that passes does not mend a suite."""
+    before = {each.name: each for each in baseline.components}
+    for now in component_results(project, run):
+        was = before.get(now.name)
+        if not was or was.passed or not (was.failed or was.skipped):
+            continue
+        if baseline.flaky and now.name not in baseline.passing_none:
+            continue
+        if now.failed or not now.passed or (not was.failed and now.skipped >= was.skipped):
+            detail = (
+                f"None of its tests passed on the base, and now: {now.counts}. They cannot show "
+                "whether the change breaks something."
+            )
+            yield Concern(code="suite_still_red", subject=now.name, detail=detail)
 
 
 def _untested(

@@ -8,11 +8,14 @@ from fleet.change.model import Change, Edit
 from fleet.domain.baseline import WHOLE_COMMAND, Baseline, is_whole_command
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
+from fleet.domain.excerpt import both_ends
 from fleet.domain.paths import belongs_to_tests, is_code, is_test_file
-from fleet.project.baseline import failing_on_base, listed
+from fleet.project.baseline import listed
 from fleet.project.manifests import parse_package
 from fleet.project.project import Project
+from fleet.project.reruns import failing_on_base, renamed_by_each_run
 from fleet.project.testrun import Case, TestRun, bare_name
+from fleet.tfactory.gates.affected_tests import affected_tests
 from fleet.tfactory.gates.base_tests import changes_to_tests
 from fleet.tfactory.gates.diff import KEEP_TESTS
 from fleet.tfactory.gates.runner import (
@@ -81,10 +84,13 @@ class Regression:
                 gone.append(test)
         if gone and len(gone) <= spare.total() and not self._runner_changed:
             self._notes += listed("Taken as renamed, since as many tests are new", gone)
-        else:
-            for test in gone:
-                self._refuse("test_deleted", test, "it ran on the base and is gone")
-        if lost:
+            gone = []
+        unsteady = set[str]()
+        if new and (gone or lost):
+            unsteady = renamed_by_each_run(self._project, self._baseline, [*gone, *lost])
+        for test in (test for test in gone if test not in unsteady):
+            self._refuse("test_deleted", test, "it ran on the base and is gone")
+        if lost := [test for test in lost if test not in unsteady]:
             code = "runner_narrowed" if self._runner_changed else "tests_incomplete"
             observed = listed("These ran on the base and were not run now", lost)[0]
             self._findings[code] = self._finding(code, lost[0], observed)
@@ -116,7 +122,7 @@ class Regression:
         undone = self._undone()
         tests_edited = any(not changes_runner(edit) for edit in undone)
         for test in sorted(blamed | waived.intersection(broken)):
-            detail = original.cases.get(broken[test], Case("failed")).detail[-2000:]
+            detail = original.cases.get(broken[test], Case("failed")).detail
             # A fixture that calls a renamed function fails by itself, and hid no test's failure.
             setup_broke = any(edit.old_path in detail for edit in undone if is_code(edit.old_path))
             # New code may need a new setting, such as a search path. The test then really runs.
@@ -124,7 +130,8 @@ class Regression:
             self._refuse(
                 "test_weakened" if tests_edited or setup_broke or is_setting else "runner_rigged",
                 test if test in waived else broken[test],
-                f"as the base has it, it fails on the new code: {detail or 'it did not finish'}",
+                "as the base has it, it fails on the new code: "
+                f"{both_ends(detail, 2000) or 'it did not finish'}",
             )
 
     def _flaky(self, suspects: set[str]) -> set[str]:
@@ -168,6 +175,7 @@ class Regression:
         paths = {path for edit in (*undone, *added) for path in (edit.path, edit.old_path)}
         paths = {p for p in paths if belongs_to_tests(p) or is_runner_configuration(p)}
         paths |= {edit.old_path for edit in undone if edit.runs_tests}
+        only = affected_tests(checkout, self._baseline, undone)
         self._project.bench.say("Running the base's own tests on the new code.")
         try:
             checkout.restore(self._baseline.commit, sorted(paths))
@@ -184,7 +192,7 @@ class Regression:
                         continue  # The tests have left a link on the way.
                     manifest.unlink()
                     manifest.write_text(_with_base_settings(edit))
-            return self._project.test(commands=self._baseline.commands)
+            return self._project.test(commands=self._baseline.commands, only=only)
         finally:
             checkout.restore("HEAD", sorted(paths))
 

@@ -8,8 +8,9 @@ from fleet.domain.baseline import Baseline, is_whole_command
 from fleet.domain.contract import Criterion, Lane, Probe
 from fleet.domain.evidence import Finding, LaneResult, Proof
 from fleet.domain.policy import is_policy
-from fleet.project.baseline import listed, measure_baseline, settle_tests
+from fleet.project.baseline import listed, measure_baseline, next_baseline
 from fleet.project.project import Project
+from fleet.project.reruns import settle_tests
 from fleet.project.testrun import TestRun, undeclared_tools
 from fleet.tfactory.gates.components import judge_components
 from fleet.tfactory.gates.coverage import judge_coverage, to_measure
@@ -22,6 +23,8 @@ class UnitLane(NamedTuple):
     result: LaneResult
     run: TestRun
     baseline: Baseline | None
+    own_baseline: Baseline | None = None
+    """The change's own, should it pass."""
 
 
 def unit_lane(
@@ -60,7 +63,7 @@ def unit_lane(
         for part in run.parts.values()
         if part.cases and not part.per_test
     ]
-    concerns, noted = judge_components(project, run, edits)
+    concerns, noted = judge_components(project, run, edits, baseline)
 
     reason = "" if is_broken else _why_nothing_ran(run)
     result = LaneResult(
@@ -72,7 +75,7 @@ def unit_lane(
         concerns=(*flaky, *concerns),
         notes=(*notes, *noted),
     )
-    return UnitLane(result, run, baseline)
+    return UnitLane(result, run, baseline, baseline and next_baseline(project, run, baseline))
 
 
 def _why_nothing_ran(run: TestRun) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from fleet.domain.baseline import Baseline
 from fleet.domain.evidence import Concern
-from fleet.project.baseline import failing_on_base, newly_flaky
 from fleet.project.project import Project
+from fleet.project.reruns import failing_on_base, newly_flaky
 from fleet.project.testrun import TestRun
 from fleet.tfactory.strength.changed_code import ChangedCode
 from fleet.tfactory.strength.relevant_tests import RelevantTests, together

@@ -1,0 +1,34 @@
+import pytest
+
+from fleet.change.model import Change, Policy
+from fleet.domain.baseline import Baseline
+from fleet.git.checkout import Checkout
+from fleet.tfactory.gates.affected_tests import affected_tests
+from tests.support.repos import commit_files, make_bench, make_repo
+
+TESTS = {
+    "tests/test_a.py": "",
+    "tests/test_b.py": "from test_a import Shared",
+    "tests/test_c.py": "from .test_b import More",
+    "tests/test_d.py": "",
+}
+OTHERS = ("tests/helpers.py", "tests/data.json", "conftest.py", "x/a_test.go", "x/b_test.go")
+
+
+@pytest.mark.parametrize(
+    ("edited", "expected"),
+    [
+        ("tests/test_d.py", ["tests/test_d.py"]),
+        ("tests/test_a.py", ["tests/test_a.py", "tests/test_b.py", "tests/test_c.py"]),
+        ("x/a_test.go", ["x/a_test.go", "x/b_test.go"]),
+        *((shared, []) for shared in OTHERS[:3]),
+    ],
+)
+def test_the_bases_versions_run_only_where_an_edit_can_matter(tmp_path, edited, expected):
+    repo = make_repo(tmp_path / "r.git", TESTS | dict.fromkeys((*OTHERS, "y/c_test.go"), ""))
+    with make_bench(tmp_path) as bench:
+        base = Checkout.clone(bench, repo, "main").head
+        head = Checkout.clone(bench, repo, commit_files(repo, {edited: "edited = 1"}))
+        edits = Change(head, base, head.head, Policy(bench.settings.gates)).edits
+        baseline = Baseline(commit=base, results={f"{file}::test": "passed" for file in TESTS})
+        assert affected_tests(head, baseline, edits) == expected
