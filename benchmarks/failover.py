@@ -22,12 +22,14 @@ from tests.support.model_server import Fail, Hang, ModelServer, Say
 from tests.support.repos import make_bench, write_files
 from tests.support.vendors import CLIS, cli, key_of, provider_entry
 
-TARGET_S = 10
+REVOKED_TARGET_S = 3
+HANG_TARGET_S = 10
+"""On top of `stall_s`."""
 NEXT = {"name": "next", "kind": "command", "command": ["date", "+%s.%N"]}
 
 
 def failover_s(entry: dict, hang: bool, stall_s: float) -> float:
-    """From the turn's start, or from the unanswered request, to the next agent's start."""
+    """From the turn's start, or from the first unanswered request, to the next agent's start."""
     began = [time.time()]
 
     def model(request):
@@ -45,9 +47,9 @@ def failover_s(entry: dict, hang: bool, stall_s: float) -> float:
             accounts = MemoryAccounts(bench.settings.limits)
             turn = Crew(bench, accounts).run(task)
     expected = "provider_hung" if hang else "provider_unauthenticated"
-    if [cause for cause, _ in accounts.notifications] != [expected] or len(began) != 1 + hang:
+    if [cause for cause, _ in accounts.notifications] != [expected] or len(began) != 1 + 2 * hang:
         sys.exit(f"{entry['name']} did not fail as arranged: {accounts.notifications}")
-    return float(turn.reply.detail) - began[-1]
+    return float(turn.reply.detail) - began[hang]
 
 
 def bare_s(kind: str, program: str) -> float:
@@ -79,7 +81,8 @@ def main() -> int:
     parser.add_argument("--kinds", nargs="+", choices=CLIS, default=CLIS)
     options = parser.parse_args()
     stall_s, missed = options.stall_s, False
-    print(f"Targets: revoked key {TARGET_S} s; hang {stall_s + TARGET_S:g} s (stall_s {stall_s:g})")
+    hang_s = stall_s + HANG_TARGET_S
+    print(f"Targets: revoked key {REVOKED_TARGET_S} s; hang {hang_s:g} s (stall_s {stall_s:g})")
     print("| CLI | Revoked key | Bare CLI gives up | Ratio | Hang | Targets |")
     print("|---|---|---|---|---|---|")
     for kind in options.kinds:
@@ -87,7 +90,7 @@ def main() -> int:
         revoked = isolated(failover_s, entry, False, stall_s, variables=key)
         hung = isolated(failover_s, entry, True, stall_s, variables=key)
         bare = isolated(bare_s, kind, cli(kind), variables=key)
-        met = revoked <= TARGET_S and hung <= stall_s + TARGET_S
+        met = revoked <= REVOKED_TARGET_S and hung <= hang_s
         missed |= not met
         print(
             f"| {kind} | {revoked:.1f} s | {bare:.1f} s | {revoked / bare:.3f} | {hung:.1f} s "
