@@ -21,6 +21,7 @@ from fleet.domain.lifecycle import DELIVERED
 from fleet.domain.verification import Verdict
 from fleet.engine.baselines import baseline_name
 from fleet.engine.holder import Unleased
+from fleet.engine.item_network import ItemNetwork
 from fleet.engine.work_storage import check_out
 from fleet.engine.workspaces import workspace
 from fleet.git.checkout import Checkout
@@ -136,6 +137,9 @@ def replay(fleet: Fleet, key: str, say: Say | None = None) -> "Receipt":
         baseline = facts.find(db, baseline_name(base, contract.project_environment), Baseline)
     with local_bench(settings, say) as bench:
         artifacts = Artifacts(settings, f"{item.artifact_prefix}/{bench.root.name}")
-        checkout, base = check_out(bench, Unleased(fleet.ledger, item))
+        holder = Unleased(fleet.ledger, item)
+        checkout, base = check_out(bench, holder)
+        network = ItemNetwork(holder, settings, lambda _: checkout.copy(base))
+        bench.install_network = network.for_installs
         commit = checkout.head
         return replay(bench, contract, item.repo, base, commit, acceptance, baseline, artifacts)

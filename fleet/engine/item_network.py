@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from fleet.agents.network import install_network
 from fleet.domain.network_notes import MOST_NOTES, NetworkNotes
-from fleet.engine.lease import Lease
+from fleet.engine.holder import Holder
 from fleet.git.checkout import Checkout
 from fleet.ledger import attempts, documents
 from fleet.project.indexes import index_hosts
@@ -15,28 +15,28 @@ from fleet.settings import Settings
 
 class ItemNetwork:
     def __init__(
-        self, lease: Lease, settings: Settings, check_out: Callable[[str], Checkout]
+        self, holder: Holder, settings: Settings, check_out: Callable[[str], Checkout]
     ) -> None:
-        self._lease, self._settings = lease, settings
+        self._holder, self._settings = holder, settings
         self._declared_at = functools.cache(lambda commit: index_hosts(check_out(commit)))
 
     def indexes(self) -> set[str]:
         """The worker's and the base commit's. An agent cannot add one by editing a manifest."""
-        base = self._lease.item.base_commit
+        base = self._holder.item.base_commit
         return self._declared_at(base) if base else index_hosts()
 
     def for_installs(self) -> Network:
         if all(provider.network == "open" for provider in self._settings.providers):
             return OPEN
-        item_id = self._lease.item.id
-        turns = self._lease.read(lambda db: attempts.of_items(db, [item_id]))[item_id]
+        item_id = self._holder.item.id
+        turns = self._holder.read(lambda db: attempts.of_items(db, [item_id]))[item_id]
         builders = {turn.provider for turn in turns if turn.role in ("coder", "fixer")}
         return install_network(self._settings, builders, self.indexes)
 
     def note(self, text: str) -> None:
-        item_id = self._lease.item.id
-        kept = self._lease.read(lambda db: documents.find(db, item_id, NetworkNotes))
+        item_id = self._holder.item.id
+        kept = self._holder.read(lambda db: documents.find(db, item_id, NetworkNotes))
         notes = kept.notes if kept else ()
         if text not in notes and len(notes) < MOST_NOTES:
             more = NetworkNotes(notes=(*notes, text))
-            self._lease.write(lambda db: documents.keep(db, item_id, more))
+            self._holder.write(lambda db: documents.keep(db, item_id, more))

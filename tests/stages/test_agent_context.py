@@ -6,6 +6,7 @@ import uuid
 import pytest
 
 from fleet.agents.network import install_network
+from fleet.client.standalone import replay
 from fleet.domain.conversation import Conversation
 from fleet.ledger import documents
 from fleet.sandbox.network import Host
@@ -89,8 +90,10 @@ def test_a_restricted_builder_and_the_installs_of_its_work_are_refused_and_repor
         restricted = Configured(agent.provider, network="restricted")
         line = Stages(tmp_path / "home", restricted, sandbox="required")
         line.add("a", repo, noted("a"), commands={"install": ask(other), "test": "true"})
-        item = line.drive("a")
+        item, replayed = line.drive("a"), []
+        replay(line.fleet, "a", replayed.append)
     assert item.delivered and one.requests == other.requests == []
+    assert f"refused {other.url.removeprefix('http://')}" in "".join(replayed)
     for server in (one, other):
         assert sum(f"refused {server.url.removeprefix('http://')}" in n for n in item.notes) == 1
 
