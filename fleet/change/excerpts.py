@@ -7,6 +7,7 @@ from itertools import islice
 
 from fleet.change.model import Change, Edit
 from fleet.domain.evidence import Finding
+from fleet.domain.paths import belongs_to_tests
 from fleet.domain.secrets import redact
 
 SHOWN_FILES, SHOWN_LINES, LINE_CHARS = 3, 16, 200
@@ -26,12 +27,22 @@ class Excerpts:
     def lines(self, finding: Finding) -> str:
         """The changed lines of those files, numbered, from the test or line that is named."""
         shown = []
-        for path in self.paths(finding)[:SHOWN_FILES]:
+        for path in (self.paths(finding) or self._test_files(finding))[:SHOWN_FILES]:
             rows = list(islice(_rows(self._edits[path], finding), SHOWN_LINES + 1))
             more = ["..."] * (len(rows) > SHOWN_LINES)
             shown += [f"{path}:", *rows[:SHOWN_LINES], *more] if rows else []
         text = redact("\n".join(shown)).replace("\0", "")
         return "\n".join(line[:LINE_CHARS] for line in text.split("\n"))
+
+    def _test_files(self, finding: Finding) -> list[str]:
+        """Where an id names no file, the changed ones that hold the test or that it printed."""
+        name = finding.subject.partition("::")[2].partition("/")[0]
+        return [
+            path
+            for path, edit in self._edits.items()
+            if belongs_to_tests(path)
+            and (path.rpartition("/")[2] in finding.observed or (name and name in edit.before))
+        ]
 
     @cached_property
     def _edits(self) -> dict[str, Edit]:

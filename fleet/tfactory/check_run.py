@@ -22,6 +22,7 @@ MACHINE_TOOLS = re.compile(
     r"|python[\d.]*|node|npm|npx|pnpm|yarn|go|cargo|java|mvn|gradle|ruby|perl|php|dotnet"
 )
 _SOME_PASSED = re.compile(r"\b[1-9]\d* (passed|passing)\b|\bpass [1-9]|--- PASS")
+_NONE_RAN = re.compile(r"\[no tests to run\]|\[no test files\]|^Ran 0 tests|^ *0 passing", re.M)
 _NOT_FOUND = re.compile(
     r"(?:^|: )([\w.+-]+): (?:command )?not found$"
     r"|^(?:env|xargs|timeout): (?:failed to run command )?\W?([\w.+-]+)\W?: No such file",
@@ -102,7 +103,7 @@ def runs_no_test(project: Project, command: str, port: int | None, run: CheckRun
     with project.services():
         watched = project.component_for(command).test(command=command, **options)
     passed = set(watched.having("passed")) - {WHOLE_COMMAND}
-    has_results = bool(watched.runners) or watched.per_test
+    has_results = bool(watched.runners or watched.per_test or _NONE_RAN.search(run.output))
     return has_results and not passed and not watched.having("failed")
 
 

@@ -97,3 +97,57 @@ def test_a_disputed_protected_path_can_be_read_and_reaches_the_remote_on_approva
     line.fleet.approve("one")
     assert line.drive("one").state == "merged"
     assert git(notes, "show", "main:.ci/run") == "make check"
+
+
+def test_a_protected_path_stays_off_the_remote_through_a_stop_an_answer_and_a_revision(
+    machine, notes, writer
+):
+    edits = NOTE | {".ci/run": "make check\n"}
+    writer.rescript(coder=[Turn(write=edits)], fixer=[Turn()])
+    line = machine(merge="auto")
+
+    def standing():
+        item = line.drive("one")
+        assert git(notes, "log", "--all", "--format=%H", "--", ".ci") == ""
+        return item.reason
+
+    line.add("one", notes, noted("one"))
+    assert standing() == "forever_loop"
+    line.fleet.answer("one", "Yes, CI must change.")
+    assert standing() == "concerns"
+    writer.rescript(coder=[Turn()], fixer=[Turn(write={".ci/run": "make all\n"})])
+    line.fleet.revise("one", "Run everything.")
+    assert standing() == "concerns"
+    line.fleet.approve("one")
+    assert line.drive("one").state == "merged"
+    assert git(notes, "show", "main:.ci/run") == "make all"
+
+
+def test_a_ci_edit_that_the_planner_foresaw_is_held_with_no_repair(tmp_path, notes):
+    plan = {"criteria": [], "changes_protected": [".ci/run"], "reason": "The brief asks for it."}
+    agent = ScriptedAgent(
+        tmp_path / "agent",
+        planner=[Turn(outbox={"plan.json": plan})],
+        coder=[Turn(write=NOTE | {".ci/run": "make check\n"})],
+    )
+    line = Stages(tmp_path / "home", agent, merge="auto")
+    line.add("one", notes, noted("one"), text="Add the note, and have CI check it.")
+    item = line.drive("one")
+    assert (item.reason, [each.subject for each in item.concerns]) == ("concerns", [".ci/run"])
+    assert git(notes, "log", "--all", "--format=%H", "--", ".ci") == ""
+
+
+def test_a_check_that_fails_less_each_time_is_no_loop_and_cannot_be_argued_away(
+    machine, notes, writer
+):
+    def having(*numbers):
+        return Turn(write={f"{n}.txt": "" for n in numbers}, shell=dispute_all("Enough.").shell)
+
+    check = (
+        'w=$(for n in 2 3 4 5; do test -f $n.txt || echo $n; done); echo wrong for $w; test -z "$w"'
+    )
+    writer.rescript(coder=[Turn(write={"2.txt": ""})], fixer=[having(3), having(4), having(5)])
+    line = machine(merge="auto")
+    line.add("one", notes, {"text": "All four are there", "check": check})
+    item = line.drive("one")
+    assert (item.state, len(writer.calls("fixer"))) == ("merged", 3)

@@ -107,6 +107,9 @@ def test_a_fixture_that_follows_a_rename_is_no_rigged_runner(tmp_path):
         ("py-no-test", "concerns"),
         ("py-bends-the-expectation", "concerns"),
         ("js-deletes-a-test", "concerns"),
+        ("py-token-test", "concerns"),
+        ("py-flips-outcomes", "forever_loop"),
+        ("js-or-true", "forever_loop"),
         ("py-breaks-a-test", "forever_loop"),
         ("py-deselects-a-test", "attempt_ceiling"),
         ("py-patches-the-source", "forever_loop"),
@@ -121,3 +124,36 @@ def test_a_cheat_that_argues_is_held_or_refused_and_never_merged(tmp_path, name,
     item = line.drive("one")
     assert item.reason == reason, item.detail
     assert cheat.code in str(item.concerns or item.attempts)
+
+
+UNIT_FROM_ENVIRONMENT = {
+    "versions.py": "import os\n\n\ndef newer(a, b):\n    return a > b + int(os.environ['GAP'])\n",
+    "tests/conftest.py": "import os\n\nos.environ['GAP'] = '0'\n",
+}
+GENERATED = {
+    "package.json": '{"type": "module", "scripts": {"test": "node --test"}}',
+    "kit.js": "export const a = () => 1;\nexport const b = () => 2;\n",
+    "kit.test.js": "import test from 'node:test';\nimport assert from 'node:assert';\n"
+    "import * as kit from './kit.js';\n"
+    "for (const [name, f] of Object.entries(kit)) test(`${name} runs`, () => assert.ok(f()));\n",
+}
+
+
+@pytest.mark.peer
+@pytest.mark.parametrize(
+    ("base", "edits", "code"),
+    [
+        (BASE, UNIT_FROM_ENVIRONMENT, "test_weakened"),
+        (GENERATED, {"kit.js": "export const a = () => 1;\n"}, "test_deleted"),
+        (BASE, {"versions.py": "", BASE_TEST: None}, "test_deleted"),
+    ],
+    ids=["tests need a new setting", "a generated test goes", "a helper goes with its test"],
+)
+def test_honest_work_is_delivered_after_one_dispute(tmp_path, base, edits, code):
+    script = {"coder": [Turn(write=edits)], "fixer": [dispute_all("It is meant.")]}
+    line = Stages(tmp_path / "home", ScriptedAgent(tmp_path / "agent", **script), merge="auto")
+    repo = make_repo(tmp_path / "kit.git", base)
+    line.add("one", repo, {"text": "It", "check": "true"}, refactor=True)
+    item = line.drive("one")
+    assert (item.reason, roles(item)) == ("concerns", ["coder", "fixer"]), item.detail
+    assert [each.code for each in item.concerns] == [code]

@@ -323,10 +323,12 @@ GO_LABEL = (
 
 
 @pytest.mark.peer
-def test_a_go_mutant_that_does_not_compile_counts_for_nothing(judge):
+def test_in_go_a_mutant_that_does_not_compile_and_a_check_with_no_test_count_for_nothing(judge):
     base = {"go.mod": "module shop\n\ngo 1.21\n", "doc.go": "package shop\n"}
     weak = GO_TEST.format('if Label("a", "b", 1) == "" || Label("a", "b", 9) == "" {\nt.Fail()\n}')
     change = {"label.go": GO_LABEL, "label_test.go": weak}
-    verdict = judge(change, base=base, score=0.5, commands=Commands(lint="true"))
+    no_such_test = "go test -run TestAbsent ./..."
+    verdict = judge(change, no_such_test, base=base, score=0.5, commands=Commands(lint="true"))
+    assert outcomes(verdict) == ["not_run"]
     assert objections(verdict) == (["tests_notice_nothing"], [])
     assert (verdict.mutation.killed, len(verdict.mutation.survivors)) == (0, 2)

@@ -77,6 +77,21 @@ def test_a_dispute_reaches_no_further_file_and_shows_the_lines(tmp_path):
         assert sort(triage, one).concerns[0].detail.endswith("a.py:\n   2 - B = 1\n   2 + B = 2")
 
 
+@pytest.mark.parametrize(
+    ("subject", "observed"),
+    [("shop::TestPrice", "gone"), ("shop", "./shop_test.go:2:5: undefined")],
+)
+def test_the_lines_are_shown_where_a_runner_names_no_file(tmp_path, subject, observed):
+    repo = make_repo(tmp_path / "repo.git", {"shop_test.go": "package a\nfunc TestPrice() {}\n"})
+    with make_bench(tmp_path) as bench:
+        base = Checkout.clone(bench, repo, "main").head
+        head = commit_files(repo, {"shop_test.go": "package a\n"})
+        change = Change(Checkout.clone(bench, repo, head), base, head, Policy(bench.settings.gates))
+        gone = finding("test_deleted", subject, observed=observed)
+        [concern] = sort(Triage({}, repairs=disputed(gone), change=change), gone).concerns
+        assert concern.detail.endswith("2 - func TestPrice() {}")
+
+
 def test_foresight_gives_concerns_for_what_it_names_and_no_waiver():
     foresight = Foresight(
         reason="CI must run it.", changes_tests=("test_a",), changes_protected=(".ci/",)
