@@ -64,10 +64,15 @@ def view(resource: Resource) -> Json:
         "key": record.key.name if record.key else None,
         "heading": heading,
         "details": [[f.name, label(f.name)] for f in record.shape.fields if f.name not in hidden],
+        "moments": [f.name for f in record.shape.fields if _holds_moments(f.shape)],
         "list": _list(resource) if "list" in routes else None,
         "get": _call(routes["get"]) if "get" in routes else None,
         "delete": _call(routes["delete"]) if "delete" in routes else None,
     } | {mode: _form(resource, route) for mode, route in _forms(resource).items()}
+
+
+def _holds_moments(shape: Shape) -> bool:
+    return (shape.item or shape).rules.get("format") == "date-time"
 
 
 def _forms(resource: Resource) -> dict[str, Route]:

@@ -48,10 +48,42 @@ def test_add_edit_delete_and_a_visible_error(start, page):
     click(page, "Edit <b>One</b>")
     page.get_by_label("Status").select_option("done")
     submit(page, "Save task", {"Notes": ""})
+    page.once("dialog", lambda dialog: dialog.accept())
     click(page, "Delete Two")
     titles(page).to_have_text(["<b>One</b>"])
     [task] = api.get("/tasks").json()
     assert (task["status"], task["notes"]) == ("done", "")
+
+
+def test_a_slip_of_the_hand_or_of_the_network_loses_and_doubles_nothing(start, page):
+    api, stamp = start(EXAMPLE), "2031-02-03T04:05:06Z"
+    for title in ("One", "Two", stamp):
+        api.post("/tasks", json={"title": title})
+    page.goto(str(api.base_url))
+    titles(page).to_have_text(["One", "Two", stamp])
+
+    asked, agrees = [], False
+
+    def reply(dialog):
+        asked.append(dialog.message)
+        dialog.accept() if agrees else dialog.dismiss()
+
+    page.on("dialog", reply)
+    page.get_by_label("Title", exact=True).fill("Half typ")
+    click(page, "Edit One")
+    click(page, "Delete One")
+    expect(page.get_by_label("Title", exact=True)).to_have_value("Half typ")
+    assert len(api.get("/tasks").json()) == 3
+    agrees = True
+    page.get_by_role("button", name="Delete One").dblclick(delay=100)
+    titles(page).to_have_text(["Two", stamp])
+    assert asked == ["Discard what you have typed, and edit “One”?", *["Delete “One”?"] * 2]
+
+    page.route("**/tasks*", lambda r: r.abort() if r.request.method == "GET" else r.continue_())
+    submit(page, "Add task", {"Title": "Three"})
+    expect(page.get_by_role("alert")).to_contain_text("Saved. The list may be out of date")
+    expect(page.get_by_label("Title", exact=True)).to_have_value("")
+    titles(page).to_have_text(["Two", stamp, "Three"])
 
 
 def test_nested_collections_are_reached_by_links(start, page):
