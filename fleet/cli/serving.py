@@ -155,7 +155,8 @@ def _announce(settings: Settings, **facts: str | bool | None) -> None:
     token = token_of(settings)
     stated = {name: value for name, value in facts.items() if value}
     if session.as_json:
-        print_json(stated | ({} if settings.token else {"token": token}))
+        user = {"flower_user": FLOWER_USER} if "flower" in stated else {}
+        print_json(stated | user | ({} if settings.token else {"token": token}))
     else:
         lines = {
             "cockpit": "Cockpit  {}",

@@ -18,18 +18,21 @@ from fleet.domain.keys import UnknownKey
 from fleet.engine.logging import log
 from fleet.engine.steering import NotNow
 from fleet.ledger.database import LedgerUnavailable
-from fleet.web import api, login, monitoring, pages, reports
+from fleet.web import api, item_routes, login, monitoring, new_brief, pages, reports
 from fleet.web.access import Access, token_of
+from fleet.web.decisions import CommitChanged, QuestionChanged
 from fleet.web.diffs import Diffs
 from fleet.web.guard import Guard
 from fleet.web.rendering import STATIC
 from fleet.web.replies import refusal
 from fleet.web.repositories import RepositoryNotAllowed
 
-_ROUTERS = (api.router, monitoring.router, login.router, pages.router, reports.router)
+ROUTERS = [part.router for part in (api, monitoring, login, pages, item_routes, new_brief, reports)]
 _REFUSED: dict[type[Exception], tuple[int, str]] = {
     RepositoryNotAllowed: (403, "repository_not_allowed"),
     UnknownKey: (404, "unknown_key"),
+    CommitChanged: (409, "commit_changed"),
+    QuestionChanged: (409, "question_changed"),
     NotNow: (409, "not_now"),
     BadInput: (422, "bad_input"),
     UnicodeDecodeError: (422, "not_utf8"),
@@ -50,10 +53,10 @@ def cockpit(
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
-    access = Access(token_of(fleet.settings))
+    access = Access(token_of(fleet.settings), fleet.ledger)
     app.state.fleet, app.state.access, app.state.flower_url = fleet, access, flower_url
     app.state.diffs = Diffs(fleet.settings)
-    for router in _ROUTERS:
+    for router in ROUTERS:
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=STATIC))
     for kind in _REFUSED:
@@ -97,5 +100,5 @@ def _refuse_request(request: Request, error: HTTPException) -> Response:
 
 def _methods_at(path: str) -> list[str]:
     """Starlette names only those of the first route that has the path."""
-    routes = (route for router in _ROUTERS for route in router.routes if isinstance(route, Route))
+    routes = (route for router in ROUTERS for route in router.routes if isinstance(route, Route))
     return sorted({m for r in routes if r.path_regex.match(path) for m in r.methods or ()})

@@ -1,6 +1,6 @@
 """What callers may post: briefs and events. Neither has a field for a state or a counter."""
 
-from typing import Annotated, Any, Literal, Self, assert_never
+from typing import Annotated, Any, Self, assert_never
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
@@ -9,13 +9,13 @@ from fleet.client.run import Run
 from fleet.domain.brief import KEY_PATTERN, MAX_CRITERIA, Commands, Waiver
 from fleet.domain.document import Json
 from fleet.domain.failure import BadInput
+from fleet.domain.journal import EventName
 from fleet.engine.logging import log
 from fleet.engine.steering import MAX_ANSWER_CHARS
 from fleet.intake.brief import Brief, parse_brief
 from fleet.settings import Settings
 from fleet.web.repositories import allowed
 
-EventName = Literal["cancel", "retry", "approve", "answer", "revise"]
 _NEEDS_NO_TEXT: Json = {"not": {"enum": ["answer", "revise"]}}
 Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]+$", max_length=1000)]
 Filled = Annotated[str, Field(pattern=r"[^\s\x00-\x20\x85\xa0]")]

@@ -1,18 +1,22 @@
-"""An item's change, read from git when somebody first looks at it."""
+"""An item's changes, read from git when somebody first looks at them."""
 
 import functools
 import re
 import secrets
 import threading
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from fleet.client.formatting import printable
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.item import Item
+from fleet.domain.journal import SavedCommit
 from fleet.engine.holder import Unleased
-from fleet.engine.work_storage import check_out
+from fleet.engine.work_storage import check_out, load_earlier
 from fleet.engine.workspaces import workspace
-from fleet.ledger import items
+from fleet.git.checkout import Checkout
+from fleet.ledger import items, journal
 from fleet.ledger.database import Ledger
 from fleet.sandbox.bench import Bench
 from fleet.settings import Settings
@@ -23,19 +27,29 @@ MAX_FILE_LINES = 1500
 MAX_LINE_CHARS = 500
 _CACHED = 32
 _WAIT_S = 20
+_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
+
+
+class Line(NamedTuple):
+    """`number` counts in the old file for a removed line. What git itself says has none."""
+
+    text: str
+    number: int | None = None
 
 
 class FileDiff(NamedTuple):
     path: str
     added: int
     removed: int
-    lines: list[str]
+    lines: list[Line]
     left_out: int
 
 
 class Diff(NamedTuple):
     files: list[FileDiff]
     files_left_out: int
+    base_moved: bool = False
+    """Whether the two commits have different bases, so that some lines may be the base's."""
 
 
 class Diffs:
@@ -45,24 +59,40 @@ class Diffs:
         self._settings, self._turn = settings, threading.Lock()
         self._cached = functools.lru_cache(_CACHED)(self._read)
 
-    def of(self, ledger: Ledger, item: Item) -> Diff:
+    def of(self, ledger: Ledger, item: Item, commit: str = "", since: str = "") -> Diff:
+        """How `commit`, or else the item's newest, differs from its base or from `since`."""
         if not self._turn.acquire(timeout=_WAIT_S):
             raise EnvironmentBlocked("diff_busy", "Another diff is still being read. Try again.")
         try:
-            return self._cached(ledger, item.id, item.base_commit, item.commit)
+            return self._cached(ledger, item.id, commit or str(item.commit), since)
         finally:
             self._turn.release()
 
-    def _read(self, ledger: Ledger, item_id: int, *_commits: str | None) -> Diff:
-        """The commits only tell the cache when the item has changed."""
+    def _read(self, ledger: Ledger, item_id: int, commit: str, since: str) -> Diff:
         with ledger.read() as db:
             holder = Unleased(ledger, items.get(db, item_id))
+            bases = {e.body.commit: e.body.base for e in journal.of_item(db, item_id, SavedCommit)}
         with (
             workspace(self._settings, f"diff-{secrets.token_hex(4)}") as root,
             Bench(self._settings, root) as bench,
         ):
-            checkout, base = check_out(bench, holder)
-            return _bounded(bench.scrub(checkout.diff(base)))
+            checkout, newest_base = check_out(bench, holder)
+            for earlier in {commit, since} - {"", holder.item.commit}:
+                if not load_earlier(checkout.repository, holder, earlier):
+                    raise EnvironmentBlocked("commit_gone", f"{earlier[:12]} is no longer kept.")
+            base = newest_base
+            if commit != holder.item.commit:
+                checkout, base = checkout.copy(commit), bases.get(commit, newest_base)
+            if (old_base := bases.get(since, base)) == base:
+                return _bounded(bench.scrub(checkout.diff(since or base)))
+            own = _touched(checkout, (old_base, since), (base, checkout.head))
+            return _bounded(bench.scrub(checkout.diff(since, *own)))._replace(base_moved=True)
+
+
+def _touched(checkout: Checkout, *changes: tuple[str, str]) -> set[str]:
+    """The paths in these changes, each given by its base and its commit."""
+    files = (file for change in changes for file in checkout.history.changes(*change))
+    return {path for file in files for path in (file.path, file.old_path) if path}
 
 
 def _bounded(patch: str) -> Diff:
@@ -75,11 +105,21 @@ def _bounded(patch: str) -> Diff:
             if hunk is None
             else lines[hunk:]
         )
-        shown = [_clipped(line) for line in body[: min(room, MAX_FILE_LINES)]]
+        shown = list(islice(_numbered(body), min(room, MAX_FILE_LINES)))
         room -= len(shown)
         added, removed = (sum(line.startswith(sign) for line in body) for sign in "+-")
         files.append(FileDiff(_path(header), added, removed, shown, len(body) - len(shown)))
     return Diff(files, len(sections) - len(files))
+
+
+def _numbered(lines: Sequence[str]) -> Iterator[Line]:
+    old = new = 0
+    for line in lines:
+        if hunk := _HUNK.match(line):
+            old, new = int(hunk[1]), int(hunk[2])
+        sign = line[:1]
+        yield Line(_clipped(line), {"-": old, "+": new, " ": new}.get(sign))
+        old, new = old + (sign in ("-", " ")), new + (sign in ("+", " "))
 
 
 def _path(header: str) -> str:

@@ -4,12 +4,14 @@ import hashlib
 import ipaddress
 from collections.abc import Collection
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from fleet.ledger.database import LedgerUnavailable
 from fleet.web.access import Access
 from fleet.web.rendering import style_source
 from fleet.web.replies import login_page, refusal, wants_page
@@ -51,19 +53,23 @@ class Guard:
             await send(message)
 
         limit = MAX_LOGIN_BYTES if scope["path"] in _OPEN else MAX_BODY_BYTES
-        answer: ASGIApp = self._refusal(Request(scope), limit) or self.app
+        answer: ASGIApp = await self._refusal(Request(scope), limit) or self.app
         await answer(scope, _bounded(receive, limit), send_with_headers)
 
-    def _refusal(self, request: Request, limit: int) -> Response | None:
+    async def _refusal(self, request: Request, limit: int) -> Response | None:
         path, headers = request.scope["path"], request.headers
         if path != "/healthz" and not self._serves(headers.get("host", "")):
             detail = "This host name is not served. Add it to `allowed_hosts`."
             return refusal(request, 421, "unknown_host", detail)
         scheme, _, offered = headers.get("authorization", "").partition(" ")
         by_bearer = scheme.lower() == "bearer" and self._access.is_token(offered)
-        by_cookie = self._access.is_session(request.cookies.get(cookie_name(request), ""))
-        if not (by_bearer or by_cookie or path in _OPEN):
-            return _token_required(request)
+        if not (by_bearer or path in _OPEN):
+            session = request.cookies.get(cookie_name(request), "")
+            try:
+                if not await run_in_threadpool(self._access.is_session, session):
+                    return _token_required(request)
+            except LedgerUnavailable as error:
+                return refusal(request, 503, error.reason, str(error))
         if request.method not in ("GET", "HEAD"):
             own = _is_from_own_page(request)
             if own is False or not (own or by_bearer or path in _OPEN):
@@ -84,7 +90,9 @@ class Guard:
 
 def _token_required(request: Request) -> Response:
     if wants_page(request):
-        return login_page(401, request.scope["path"] if request.method == "GET" else "/")
+        query = request.scope["query_string"].decode("latin-1")
+        asked = f"{request.scope['path']}?{query}".removesuffix("?")
+        return login_page(401, asked if request.method == "GET" else "/")
     detail = "Send the token as `Authorization: Bearer TOKEN`."
     return refusal(request, 401, "token_required", detail, {"WWW-Authenticate": "Bearer"})
 

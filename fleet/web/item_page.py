@@ -1,85 +1,130 @@
 """Everything that an item's page shows."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from fleet.client.fleet import Fleet
-from fleet.domain.brief import Brief
-from fleet.domain.contract import Contract
-from fleet.domain.event import CompletionEvent
+from fleet.domain.brief import Brief, slug
+from fleet.domain.criterion_results import CriterionResult
 from fleet.domain.evidence import Handback
 from fleet.domain.item import Item
-from fleet.domain.lifecycle import STOPPED, State
+from fleet.domain.journal import Decision, EventName
+from fleet.domain.lifecycle import STOPPED, Stage, State
 from fleet.domain.question import Answers
 from fleet.domain.report import ItemResult
-from fleet.domain.verification import Trace, Verdict
-from fleet.ledger import documents, history, results
-from fleet.web.board import alert_of
+from fleet.domain.verification import Verdict
+from fleet.ledger import clock, documents, items, journal, results, search
+from fleet.web.alerts import alert_of
+from fleet.web.board import for_a_person
+from fleet.web.decisions import question_id
 from fleet.web.evidence import Exhibit, exhibits
+from fleet.web.item_history import AttemptRecord, Step, attempts_of, timeline_of
+from fleet.web.repositories import short_names
 
 LOG_CHARS = 200_000
-
-
-class Step(NamedTuple):
-    event: CompletionEvent
-    took_s: float
-    """Since the step before it, so with any time in the queue."""
 
 
 @dataclass(frozen=True)
 class ItemPage:
     row: Item
     item: ItemResult
+    repository: str
     alert: str | None
-    events: list[str]
-    """What a person can do now."""
     brief: Brief | None
     answers: Answers
-    timeline: list[Step]
-    criteria: tuple[Trace, ...]
     verdict: Verdict | None
     """The last one. It may be about an earlier commit, and then `item.verification` is None."""
     handback: Handback | None
     exhibits: list[Exhibit]
+    timeline: list[Step]
+    attempts: list[AttemptRecord]
+    decisions: int
+    """How many people have made so far."""
+    follows: list[Item]
+    """What must merge before this item can."""
+    others: list[Item]
+    """The other items that need a person, the next one first."""
 
+    @property
+    def events(self) -> list[EventName]:
+        """What a person can do now."""
+        row, in_review = self.row, self.row.state is State.FINAL_REVIEW
+        awaits_forge = (row.state, row.stage) == (State.WAITING, Stage.MERGE)
+        possible: dict[EventName, bool] = {
+            "approve": in_review and not (self.follows or self.item.damage),
+            "revise": (in_review or awaits_forge) and not row.landing_commit,
+            "answer": row.state is State.HUMAN_REQUIRED,
+            "retry": row.state in STOPPED,
+            "cancel": row.state not in (State.MERGED, State.CANCELLED) and not row.cancel_requested,
+        }
+        return [event for event, fits in possible.items() if fits and row.latest]
 
-def dossier_of(fleet: Fleet, row: Item) -> ItemPage:
-    with fleet.ledger.read() as db:
-        [item] = results.item_results(db, [row], fleet.settings.limits.stall_s)
-        brief, answers = documents.find(db, row.id, Brief), documents.find(db, row.id, Answers)
-        contract = documents.stored(db, row.id, Contract) or {}
-        verdict, handback = documents.last_verdict(db, row.id), documents.find(db, row.id, Handback)
-        ended = history.events_of(db, row.id)
-    if verdict and item.verification:
-        criteria = verdict.verification.traceability
-    else:
-        planned = [(each["id"], each["text"]) for each in contract.get("criteria", ())]
-        asked = [("", each.text) for each in brief.criteria] if brief else []
-        criteria = tuple(
-            Trace(ac_id=name, ac_text=text, status="not_run", reason="Not verified yet.")
-            for name, text in planned or asked
+    @property
+    def question(self) -> str:
+        return question_id(self.row)
+
+    @property
+    def criteria(self) -> list[CriterionResult]:
+        """What is not proven comes first. Until there is a plan, they are the brief's own."""
+        stated = (
+            CriterionResult(
+                id="",
+                text=each.text,
+                added_by="the brief",
+                status="not_run",
+                how="Not planned yet.",
+            )
+            for each in (self.brief.criteria if self.brief else ())
         )
-    times = [row.created_at, *(event.time.timestamp() for event in ended)]
-    return ItemPage(
-        row=row,
-        item=item,
-        alert=alert_of(item),
-        events=_possible_events(row),
-        brief=brief,
-        answers=answers or Answers(),
-        timeline=[Step(event, max(times[n + 1] - times[n], 0)) for n, event in enumerate(ended)],
-        criteria=criteria,
-        verdict=verdict,
-        handback=handback,
-        exhibits=exhibits(row.artifact_prefix, verdict.artifacts if verdict else ()),
-    )
+        return sorted(self.item.criteria or stated, key=lambda each: each.status == "passed")
+
+    @property
+    def rejection(self) -> Verdict | Handback | None:
+        """What the work is still to be repaired for."""
+        if self.item.delivered:
+            return None
+        if self.item.verification:
+            if self.verdict and self.verdict.findings:
+                return self.verdict
+            if self.row.stage is not Stage.REPAIR:
+                return None
+        return self.handback if self.handback and self.handback.source != "person" else None
+
+    def exhibit_at(self, location: str | None) -> Exhibit | None:
+        return next((each for each in self.exhibits if each.location == location), None)
+
+    def recordings_of(self, criterion: CriterionResult) -> list[Exhibit]:
+        name = f"journey-{slug(criterion.id)}"
+        return [each for each in self.exhibits if criterion.proofs and each.file.stem == name]
+
+    @property
+    def other_exhibits(self) -> list[Exhibit]:
+        """Those that no criterion shows."""
+        shown = {each for criterion in self.criteria for each in self.recordings_of(criterion)}
+        return [each for each in self.exhibits if each not in shown]
 
 
-def _possible_events(item: Item) -> list[str]:
-    possible = {
-        "approve": item.state is State.FINAL_REVIEW,
-        "answer": item.state is State.HUMAN_REQUIRED,
-        "retry": item.state in STOPPED,
-        "cancel": item.state not in (State.MERGED, State.CANCELLED) and not item.cancel_requested,
-    }
-    return [event for event, fits in possible.items() if fits and item.latest]
+def item_page_of(fleet: Fleet, row: Item) -> ItemPage:
+    limits = fleet.settings.limits
+    with fleet.ledger.read() as db:
+        [item] = results.item_results(db, [row], limits.stall_s)
+        verdict, decisions = (
+            documents.last_verdict(db, row.id),
+            journal.of_item(db, row.id, Decision),
+        )
+        others = [each for each in for_a_person(db, search.Query()) if each.id != row.id]
+        return ItemPage(
+            row=row,
+            item=item,
+            repository=short_names([row.origin])[row.origin],
+            alert=alert_of(item, row, clock.now(db), limits),
+            brief=documents.find(db, row.id, Brief),
+            answers=documents.find(db, row.id, Answers) or Answers(),
+            verdict=verdict,
+            handback=documents.find(db, row.id, Handback),
+            exhibits=exhibits(row.artifact_prefix, verdict.artifacts if verdict else ()),
+            timeline=timeline_of(db, row, decisions),
+            attempts=attempts_of(db, row),
+            decisions=len(decisions),
+            follows=[o for o in items.prerequisites(db, row) if o.state is not State.MERGED],
+            others=sorted(others, key=lambda other: other.id > row.id),
+        )

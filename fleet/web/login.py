@@ -12,7 +12,7 @@ from fleet.web.guard import cookie_name
 from fleet.web.replies import login_page
 
 router = APIRouter(include_in_schema=False)
-_OWN_PAGE = re.compile(r"(/[\w.-]+)+", re.ASCII)
+_OWN_PAGE = re.compile(r"(/|(/[\w.-]+)+)(\?[!-~]*)?", re.ASCII)
 
 
 @router.get("/login")
@@ -44,6 +44,7 @@ def log_in(
 
 @router.post("/logout")
 def log_out(request: Request) -> Response:
+    request.app.state.access.end_session(request.cookies.get(cookie_name(request), ""))
     response = RedirectResponse("/login", 303)
     response.delete_cookie(cookie_name(request))
     return response

@@ -11,18 +11,30 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from fleet.client.formatting import age, printable
-from fleet.domain.lifecycle import QUEUES
-from fleet.domain.plain_words import cost_words
+from fleet.domain.account import builder_words
+from fleet.domain.assurance import MEANING
+from fleet.domain.lifecycle import QUEUES, State
+from fleet.domain.plain_words import (
+    code_words,
+    cost_words,
+    state_words,
+    usage_words,
+    without_signatures,
+)
 from fleet.domain.report import how_to_start
+from fleet.domain.repository_url import without_password
+from fleet.engine.steering import MAX_ANSWER_CHARS
+from fleet.web.access import FLOWER_USER
 
 STATIC = Path(__file__).with_name("static")
 
 _TONES = {
     "good": "merged passed pass completed done healthy",
     "busy": "running",
-    "ask": "final_review human_required",
-    "warn": "recovering quiet cooling not_run rejected reverify rate_limited interrupted",
-    "bad": "blocked_environment blocked failed fail unauthenticated unavailable hung crashed",
+    "ask": "final_review human_required impossible",
+    "warn": "recovering quiet cooling not_run reverify rate_limited interrupted over_budget",
+    "bad": "blocked_environment blocked failed fail rejected unauthenticated unavailable hung "
+    "crashed",
 }
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}
 
@@ -55,19 +67,36 @@ def _environment() -> Environment:
     environment.filters |= {
         "age": age,
         "printable": printable,
-        "words": lambda code: str(code).replace("_", " "),
+        "plain": lambda text: printable(without_signatures(text)),
+        "words": _words,
+        "without_password": without_password,
         "tone": lambda status: _TONE_OF.get(status, "idle"),
         "factory": lambda name: name.removesuffix("factory").upper() + "Factory",
         "moment": moment,
         "cost": cost_words,
+        "usage": usage_words,
     }
     environment.globals |= {
         "factories": list(QUEUES),
         "stylesheet": stylesheet,
         "style_source": style_source,
         "how_to_start": how_to_start,
+        "builder_words": builder_words,
+        "example_brief": example_brief,
+        "states": list(State),
+        "level_meanings": MEANING,
+        "max_answer": MAX_ANSWER_CHARS,
+        "flower_user": FLOWER_USER,
     }
     return environment
+
+
+def example_brief() -> str:
+    return render("example_brief.md")
+
+
+def _words(code: str) -> str:
+    return state_words(State(code)) if code in set(State) else code_words(code)
 
 
 def moment(at: float) -> str:

@@ -34,8 +34,9 @@ def wants_page(request: Request) -> bool:
     return not is_api and "text/html" in request.headers.get("accept", "")
 
 
-def page(request: Request, template: str, **values: Any) -> Response:
-    return HTMLResponse(render(template, flower_url=request.app.state.flower_url, **values))
+def page(request: Request, template: str, status: int = 200, /, **values: Any) -> Response:
+    around = {"flower_url": request.app.state.flower_url, "path": request.scope["path"]}
+    return HTMLResponse(render(template, **around | values), status)
 
 
 def login_page(status: int, destination: str, complaint: str = "") -> Response:

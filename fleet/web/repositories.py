@@ -1,10 +1,13 @@
-"""Which repositories a brief from the network may name."""
+"""Which repositories a brief from the network may name, and what pages call them."""
 
+import contextlib
 import os
 import re
+from collections.abc import Collection
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from fleet.domain.repository_url import repository_name
 from fleet.settings import Settings
 
 _REMOTE = re.compile(
@@ -29,6 +32,31 @@ def allowed(settings: Settings, repo: str) -> str:
     if readings and all(any(_covers(entry, parts) for entry in entries) for parts in readings):
         return repo
     raise RepositoryNotAllowed("`repo` names a repository that `allowed_repos` does not allow.")
+
+
+def suggestions(settings: Settings, known: Collection[str]) -> list[str]:
+    """The allowed ones among the repositories that are `known` or that the settings name."""
+    whole = (
+        entry for entry in settings.allowed_repos if entry.endswith(".git") and "*" not in entry
+    )
+    found = set()
+    for repo in (*known, *whole, *(entry.url for entry in settings.repositories)):
+        with contextlib.suppress(RepositoryNotAllowed):
+            found.add(allowed(settings, repo))
+    return sorted(found)
+
+
+def short_names(origins: Collection[str]) -> dict[str, str]:
+    """`owner/name` for a URL and `name` for a path, with more of it where two would be alike."""
+    parts = {origin: repository_name(origin).removesuffix(".git").split("/") for origin in origins}
+
+    def name(own: list[str]) -> str:
+        count = 1 if own[0] == "" else 2
+        while any(other != own and other[-count:] == own[-count:] for other in parts.values()):
+            count += 1
+        return "/".join(own[-count:])
+
+    return {origin: name(own) if origin else "new repository" for origin, own in parts.items()}
 
 
 def _readings(repo: str) -> list[list[str]]:

@@ -3,6 +3,7 @@
 import contextlib
 
 import httpx
+from playwright.sync_api import expect
 
 from fleet.client import ports
 from fleet.domain.attempt import ProviderHealth
@@ -19,6 +20,12 @@ HTML = {"Accept": "text/html"}
 
 class Served(Line):
     """`api` sends the token; `stranger` does not."""
+
+    def claim(self, key, holder="worker"):
+        item, lease_s = self[key], self.fleet.settings.limits.lease_s
+        with self.ledger.write() as db:
+            items.claim(db, item.id, item.stage, holder, lease_s, 1000)
+            return items.renew(db, items.get(db, item.id), lease_s + 600, 0)  # No worker renews it.
 
     def stop(self, key, state, reason, detail="It stopped."):
         self.work(key, lambda job: StageResult(state, reason, detail))
@@ -47,9 +54,25 @@ class Served(Line):
         return self.stranger
 
 
-@contextlib.contextmanager
+def log_in(page, url):
+    page.goto(url)
+    page.get_by_label("Token").fill(TOKEN)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("link", name="Board", exact=True)).to_be_visible()
+
+
+def click(page, name, role="button"):
+    page.get_by_role(role, name=name, exact=True).click()
+
+
 def served(home, flower_url=None, **settings):
-    line = Served(home, **{"token": TOKEN, "limits": {"lease_s": 900, "sweep_s": 900}} | settings)
+    patient = {"token": TOKEN, "limits": {"lease_s": 900, "sweep_s": 900}}
+    return with_cockpit(Served(home, **patient | settings), flower_url)
+
+
+@contextlib.contextmanager
+def with_cockpit(line, flower_url=None):
+    """Gives any line whose token is TOKEN a `url`, an `api` and a `stranger`."""
     with ports.listen(ports.LOOPBACK, 0, "") as listener:
         line.url = ports.http_url(*listener.getsockname())
         options = {"base_url": line.url, "trust_env": False, "timeout": 120, "verify": False}

@@ -4,8 +4,10 @@ import time
 import pytest
 
 from fleet.domain.failure import BadInput
+from fleet.ledger.database import Ledger
 from fleet.settings import Settings
-from fleet.web import access, api, login, monitoring, pages
+from fleet.web import access
+from fleet.web.application import ROUTERS
 from fleet.web.guard import MAX_BODY_BYTES
 from tests.web.served import HTML, TOKEN
 
@@ -14,9 +16,7 @@ METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS")
 
 def test_only_health_and_the_login_answer_without_the_token(web):
     web.submit("hidden")
-    routes = [
-        route.path for part in (api, login, monitoring, pages) for route in part.router.routes
-    ]
+    routes = [route.path for router in ROUTERS for route in router.routes]
     paths = {re.sub(r"\{.*?\}", "hidden", path.replace("{number}", "1")) for path in routes}
     paths |= {"/openapi.json", "/docs", "/static/live.js", "/nothing", "/healthz/", "/login/x"}
     for path in paths - {"/healthz", "/login"}:
@@ -47,12 +47,16 @@ def test_login_leads_to_no_other_site(web, destination):
     assert response.headers["location"] == "/"
 
 
-def test_a_session_ends_with_its_time_or_its_token(monkeypatch):
-    mine = access.Access("one")
+def test_a_session_ends_with_its_time_or_its_token(monkeypatch, tmp_path):
+    ledger = Ledger(f"sqlite:///{tmp_path / 'ledger.db'}")
+    mine = access.Access("one", ledger)
     session = mine.new_session()
     assert mine.is_session(session)
-    assert not access.Access("two").is_session(session)
+    assert not access.Access("two", ledger).is_session(session)
     assert not mine.is_session(f"9{session}")
+    ended = mine.new_session()
+    mine.end_session(ended)
+    assert mine.is_session(session) and not access.Access("one", ledger).is_session(ended)
     later = time.time() + access.SESSION_S + 1
     monkeypatch.setattr(time, "time", lambda: later)
     assert not mine.is_session(session)

@@ -7,21 +7,15 @@ from playwright.sync_api import expect
 
 from fleet.artifacts.store import Artifacts
 from fleet.domain.lifecycle import State
-from fleet.domain.verification import Level, Trace, Verification
+from fleet.domain.verification import Level, ProofRecord, Trace, Verification
 from fleet.ledger import history
 from fleet.web import diffs
 from fleet.web.item_page import LOG_CHARS
 from tests.support import textkit
-from tests.web.served import HTML, TOKEN, served
+from tests.web.served import HTML, click, log_in, served
 
 MARKUP = "<script>window.ran = 1</script><img src=x> [link](https://other.test) \x1b[31m"
-
-
-def log_in(page, url):
-    page.goto(url)
-    page.get_by_label("Token").fill(TOKEN)
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("link", name="Board")).to_be_visible()
+PROOF = ProofRecord(test="the check of AC-2", command="grep '<b>' page", status="passed")
 
 
 def say(web, key, text):
@@ -46,7 +40,7 @@ def with_evidence(web, tmp_path, key="a"):
         claim=MARKUP,
         traceability=(
             Trace(ac_id="AC-1", ac_text="It is quick", status="not_run", reason=MARKUP),
-            Trace(ac_id="AC-2", ac_text=MARKUP, status="passed", tests=("check AC-2",)),
+            Trace(ac_id="AC-2", ac_text=MARKUP, status="passed", proofs=(PROOF,)),
         ),
     )
     repo, base, commit = textkit.changed(tmp_path / "git", {"page.html": MARKUP})
@@ -58,7 +52,7 @@ def with_evidence(web, tmp_path, key="a"):
 def test_an_items_evidence_is_shown_and_none_of_it_runs(web, page, tmp_path):
     with_evidence(web, tmp_path)
     log_in(page, f"{web.url}/items/a")
-    expect(page.locator("#criteria li").last).to_contain_text("check AC-2")
+    expect(page.locator("#criteria li").last).to_contain_text("grep '<b>' page")
     expect(page.locator("#unverified")).to_contain_text("It is quick")
     expect(page.locator("#unverified")).to_contain_text("No real target.")
     for part in ("h1", "#change", "#log"):
@@ -68,7 +62,7 @@ def test_an_items_evidence_is_shown_and_none_of_it_runs(web, page, tmp_path):
     page.locator("video").evaluate("video => { video.muted = true; return video.play() }")
     expect(page.locator("video")).to_have_js_property("ended", True)
     page.set_viewport_size({"width": 360, "height": 700})
-    for path in (web.address("a"), "/", "/report"):
+    for path in (web.address("a"), "/", "/report", "/waves"):
         page.goto(web.url + path)
         assert page.locator("main script, img[src=x]").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == 360
@@ -94,10 +88,18 @@ def test_a_live_page_keeps_what_is_typed_and_works_by_keyboard(web, page):
     page.keyboard.type(" and red")
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
-    expect(page.locator("#about")).to_contain_text("Blue and red")
-    for button, state in (("Cancel", "cancelled"), ("Retry", "queued")):
-        page.get_by_role("button", name=button).click()
+    expect(page.locator("#asked")).to_contain_text("Blue and red")
+    for buttons, state in (
+        (["Cancel", "No, keep it"], "queued"),
+        (["Cancel", "Yes, stop it"], "cancelled"),
+        (["Retry"], "queued"),
+    ):
+        for button in buttons:
+            click(page, button)
         expect(page.locator("#state")).to_have_text(state)
+    expect(page.locator("#timeline .person b")).to_have_text(
+        ["A person answered", "A person cancelled it", "A person retried it"]
+    )
 
 
 def test_a_page_says_when_it_is_no_longer_live(page, tmp_path):
@@ -118,7 +120,7 @@ def test_the_board_alerts_to_what_is_quiet_recovering_or_blocked(web):
     web.age("quiet", active_at=130)
     web.stop("lost", State.RECOVERING, "worker_lost", "Its worker died.")
     web.stop("blocked", State.BLOCKED_ENVIRONMENT, "tool_missing", "Install npm.")
-    web.provider_is("busy", "cooling", for_s=650)
+    web.provider_is("scaffold", "cooling", for_s=650)
     text = web.api.get("/").text
     assert "2 may be stuck" in text and "1 needs you" in text and "Cooling down, 10 min" in text
     for alert in ("Quiet: no activity for 2 min", "Recovering: Its worker", "Blocked: Install npm"):

@@ -59,7 +59,10 @@ def running(tmp_path_factory):
     agent = site.agent(
         coder=[Turn(write=textkit.WRONG, busy_until="seen")],
         fixer=[good],
-        by_key={"hangs": {"coder": [Turn(hang=True)]}},
+        by_key={
+            "hangs": {"coder": [Turn(hang=True)]},
+            "killed": {"coder": [Turn(busy_until="never")]},
+        },
     )
     revoked = site.agent("revoked", probe=[Turn(exit=77)], coder=[Turn(exit=77)])
     repos = site.folder / "repos"
@@ -100,10 +103,10 @@ def test_an_item_is_watched_from_submitted_to_merged_and_found_in_flower(up, pag
     expect(tile).to_contain_text("Not authenticated")
     expect(tile.locator("strong")).to_have_css("color", "rgb(189, 33, 48)")
     up.agent.release("seen")
-    expect(page.locator("#needs-you")).to_contain_text("final review")
+    expect(page.locator("#needs-you")).to_contain_text("ready for review")
 
     row.get_by_role("link").click()
-    expect(page.locator("#attempts")).to_contain_text("check:")
+    expect(page.locator("#attempts")).to_contain_text("Check failed: AC-1")
     expect(page.locator("#criteria")).to_contain_text("1 of 1 proven")
     expect(page.locator("#change")).to_contain_text("+    return text.lower().replace(' ', '-')")
     page.get_by_role("button", name="Approve").click()
@@ -120,7 +123,7 @@ def test_an_item_is_watched_from_submitted_to_merged_and_found_in_flower(up, pag
     credentials = {"username": "fleet", "password": up.token}
     with browser.new_context(http_credentials=credentials) as context:
         flower = context.new_page()
-        flower.goto(page.get_by_role("link", name="Flower").get_attribute("href"))
+        flower.goto(page.get_by_role("link", name="Flower (user fleet)").get_attribute("href"))
         expect(flower.locator("tr", has_text="tfactory.verify").first).to_contain_text(
             "slug-dashes"
         )
@@ -141,7 +144,27 @@ def test_a_hung_provider_raises_an_alert(up, page):
     expect(page.locator("h1")).to_contain_text("1 may be stuck")
     row.get_by_role("link").click()
     page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("button", name="Yes, stop it").click()
     expect(page.locator("#state")).to_have_text("cancelled")
+
+
+@pytest.mark.peer
+def test_a_killed_worker_is_blamed_on_the_board_and_its_task_ends_in_flower(up, page):
+    repo = make_repo(up.repos / "third.git", textkit.BASE)
+    open_board(page, up)
+    up.site.json("submit", up.site.brief("killed", repo=repo, criteria=CRITERIA), status=0)
+    eventually(lambda: any(call.key == "killed" for call in up.agent.calls("coder")))
+    task = up.site.fleet.find("killed").task_id
+    for process in family(up.process):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if "aifactory.build" in " ".join(process.cmdline()):
+                process.kill()
+    expect(page.locator("#recoveries")).to_contain_text("stopped renewing its lease")
+    expect(page.locator("h1")).to_contain_text("Recovered from 1 fault")
+    expect(page.locator("[data-provider=scripted]")).to_contain_text("Authenticated")
+    address = f"{up.flower}/api/task/info/{task}"
+    eventually(lambda: get(address, auth=(up.flower_user, up.token)).json()["state"] == "FAILURE")
+    up.site.fleet.cancel("killed")
 
 
 def test_the_private_redis_is_found_and_guarded(up):

@@ -1,5 +1,7 @@
-// Keeps a server-rendered page current. The page is patched in place, so that focus, typed text,
-// open sections and a playing video survive. Elements marked data-own are filled here instead.
+// Keeps a server-rendered page current, follows its log, and fetches the parts that are slow to
+// make. Other scripts hear "updated" on the document after each change.
+import { patchChildren } from "./patch.js";
+import { pageOf, request } from "./requests.js";
 
 const INTERVAL_MS = 2000;
 const PATIENCE_MS = 15000;
@@ -8,59 +10,18 @@ const main = document.querySelector("main[data-live]");
 let cursor = 0;
 
 async function get(url, options) {
-  const response = await fetch(url, options);
-  if (response.status === 401) location.reload();
+  const response = await request(url, options);
   if (!response.ok) throw new Error(`${url}: ${response.status}`);
   return response;
 }
 
-async function getPage(url, options) {
-  return new DOMParser().parseFromString(await (await get(url, options)).text(), "text/html");
-}
-
-function patch(old, fresh) {
-  if (old.nodeType !== Node.ELEMENT_NODE) {
-    if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
-    return;
-  }
-  if (old.hasAttribute("data-own") || old.isEqualNode(fresh)) return;
-  for (const name of old.getAttributeNames()) {
-    if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
-  }
-  for (const { name, value } of fresh.attributes) {
-    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
-  }
-  patchChildren(old, fresh);
-}
-
-function patchChildren(old, fresh) {
-  const identity = (node) => `${node.nodeName}#${node.id ?? ""}`;
-  const spare = Map.groupBy(old.childNodes, identity);
-  const wanted = [...fresh.childNodes].map((node) => {
-    const kept = spare.get(identity(node))?.shift();
-    if (kept) patch(kept, node);
-    return kept ?? node;
-  });
-  for (const node of [...spare.values()].flat()) node.remove();
-  // Text is moved around the elements, since moving an element takes its focus away.
-  const elements = wanted.filter((node) => node.nodeType === Node.ELEMENT_NODE);
-  elements.forEach((node, n) => {
-    if (old.children[n] !== node) old.insertBefore(node, old.children[n] ?? null);
-  });
-  let next = null;
-  for (const node of wanted.toReversed()) {
-    const misplaced = node.parentNode !== old || node.nextSibling !== next;
-    if (misplaced && node.nodeType !== Node.ELEMENT_NODE) old.insertBefore(node, next);
-    next = node;
-  }
-}
-
 async function refresh(signal) {
-  const page = await getPage(location.pathname, { signal });
+  const page = await pageOf(await get(main.dataset.live || location.pathname + location.search, { signal }));
   const focused = document.activeElement.id;
   document.title = page.title;
   patchChildren(main, page.querySelector("main"));
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  document.dispatchEvent(new Event("updated"));
 }
 
 async function followLog(signal) {
@@ -71,14 +32,31 @@ async function followLog(signal) {
   if (!news.text) return;
   const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
   log.append(news.text);
-  while (log.textContent.length > LOG_CHARS) log.firstChild.remove();
+  while (log.textContent.length > LOG_CHARS) {
+    log.firstChild.remove();
+    log.classList.add("shortened");
+  }
   if (atEnd) log.scrollTop = log.scrollHeight;
 }
 
 async function fill(slot) {
   const url = slot.dataset.fetch;
   delete slot.dataset.fetch;
-  slot.replaceChildren(...(await getPage(url)).getElementById("fetched").childNodes);
+  try {
+    const response = await request(url);
+    if (!response.ok) return;
+    slot.replaceChildren(...(await pageOf(response)).getElementById("fetched").childNodes);
+    document.dispatchEvent(new Event("updated"));
+  } catch (error) {
+    console.warn(error);
+    slot.dataset.fetch = url;
+  }
+}
+
+function fillVisible() {
+  for (const slot of document.querySelectorAll("[data-fetch]")) {
+    if (!slot.closest("details:not([open])")) fill(slot);
+  }
 }
 
 async function round(first) {
@@ -87,7 +65,7 @@ async function round(first) {
   try {
     if (first || !document.hidden) {
       if (!first) await refresh(signal);
-      document.querySelectorAll("[data-fetch]").forEach(fill);
+      fillVisible();
       await followLog(signal);
       offline.hidden = true;
     }
@@ -98,4 +76,7 @@ async function round(first) {
   setTimeout(round, INTERVAL_MS);
 }
 
+document.addEventListener("toggle", fillVisible, true);
+document.addEventListener("inserted", fillVisible);
 if (main) round(true);
+else fillVisible();

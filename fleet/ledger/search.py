@@ -1,0 +1,90 @@
+"""Finds items and waves for a person, a page at a time."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Select, func, or_, select, tuple_
+
+from fleet.domain.item import Item
+from fleet.domain.lifecycle import ACTIVE, State
+from fleet.ledger.tables import items, wave_items, waves
+
+_SAMPLED_ITEMS = 2000
+
+
+class Query(NamedTuple):
+    """Each of `words` must be in an item's key, title or repository, in either letter case."""
+
+    words: tuple[str, ...] = ()
+    origins: Collection[str] | None = None
+    state: State | None = None
+    wave: str = ""
+
+
+class WaveSummary(NamedTuple):
+    id: str
+    created_at: float
+    counts: dict[State, int]
+    first_title: str
+
+
+def under_way(db: Connection, query: Query) -> list[Item]:
+    found = select(items).where(items.c.state.in_(ACTIVE), *_conditions(query))
+    return sorted(map(Item._make, db.execute(found)), key=lambda item: item.id)
+
+
+def newest(
+    db: Connection, query: Query, states: Iterable[State], count: int, after: Item | None = None
+) -> list[Item]:
+    """Up to `count` items of each state, the last to change first, from past the item `after`.
+
+    Earlier revisions are left out, except from the wave that they belong to.
+    """
+    conditions = [*_conditions(query), *([] if query.wave else [items.c.latest])]
+    if after:
+        conditions.append(tuple_(items.c.changed_at, items.c.id) < (after.changed_at, after.id))
+    order = items.c.changed_at.desc(), items.c.id.desc()
+    found = select(items).where(*conditions).order_by(*order).limit(count)
+    rows = (row for state in states for row in db.execute(found.where(items.c.state == state)))
+    return sorted(map(Item._make, rows), key=lambda item: (item.changed_at, item.id), reverse=True)
+
+
+def recent_origins(db: Connection) -> list[str]:
+    """The repositories that the newest items' briefs named."""
+    recent = select(items.c.origin).order_by(items.c.id.desc()).limit(_SAMPLED_ITEMS).subquery()
+    return sorted(filter(None, db.scalars(select(recent.c.origin).distinct())))
+
+
+def newest_waves(db: Connection, count: int, after: str = "") -> list[WaveSummary]:
+    """Newest first, from past the wave `after`."""
+    order = waves.c.created_at, waves.c.id
+    listed: Select[tuple[float, str]] = select(*order).order_by(*(each.desc() for each in order))
+    if last := db.execute(listed.where(waves.c.id == after)).first():
+        listed = listed.where(tuple_(*order) < tuple(last))
+    times = {wave: created_at for created_at, wave in db.execute(listed.limit(count))}
+    members = (
+        select(wave_items.c.wave_id, items.c.state, func.count(), func.min(items.c.title))
+        .join(items, items.c.id == wave_items.c.item_id)
+        .where(wave_items.c.wave_id.in_(times))
+        .group_by(wave_items.c.wave_id, items.c.state)
+    )
+    counts: dict[str, dict[State, int]] = {wave: {} for wave in times}
+    titles: dict[str, str] = {}
+    for wave, state, number, title in db.execute(members):
+        counts[wave][state] = number
+        titles[wave] = min(title, titles.get(wave, title))
+    return [WaveSummary(w, at, counts[w], titles.get(w, "")) for w, at in times.items()]
+
+
+def _conditions(query: Query) -> list[ColumnElement[bool]]:
+    texts = items.c.key, items.c.title, items.c.origin
+    found = [
+        or_(*(text.icontains(word, autoescape=True) for text in texts)) for word in query.words
+    ]
+    if query.origins is not None:
+        found.append(items.c.origin.in_(query.origins))
+    if query.state:
+        found.append(items.c.state == query.state)
+    if query.wave:
+        found.append(items.c.id.in_(select(wave_items.c.item_id).filter_by(wave_id=query.wave)))
+    return found
