@@ -85,8 +85,7 @@ class Api:
         self, method: str, path: str, body: Json | None = None, /, **query: str | int
     ) -> httpx.Response:
         """`path` may also be a whole address on the API's host."""
-        url = self._root + path if not path or path.startswith("/") else path
-        request = self._client.build_request(method, url, json=body, params=query)
+        request = self._client.build_request(method, self._url(path), json=body, params=query)
         known = self._known.pop(request.url, None) if method == "GET" else None
         if known:
             request.headers["If-None-Match"] = known.headers["etag"]
@@ -104,10 +103,10 @@ class Api:
                 del self._known[next(iter(self._known))]
         return reply
 
-    def download(self, path: str) -> Iterator[bytes]:
+    def download(self, path: str, *, redirected: bool = True) -> Iterator[bytes]:
         """GitHub redirects to a signed address elsewhere, to which httpx sends no Authorization."""
-        request = self._client.build_request("GET", self._root + path)
-        with closing(self._exchange(request, stream=True, follow_redirects=True)) as reply:
+        request = self._client.build_request("GET", self._url(path))
+        with closing(self._exchange(request, stream=True, follow_redirects=redirected)) as reply:
             try:
                 if not reply.is_success:
                     reply.read()
@@ -117,6 +116,9 @@ class Api:
                     yield chunk
             except httpx.RequestError as error:
                 raise self._unreachable(error) from error
+
+    def _url(self, path: str) -> str:
+        return self._root + path if not path or path.startswith("/") else path
 
     def _exchange(self, request: httpx.Request, **options: Any) -> httpx.Response:
         self._on_request()

@@ -35,6 +35,7 @@ _METHODS = {
     "rebase-merge": "allow_rebase_explicit",
 }
 _TIME = re.compile(r'<relative-time [^<>]*datetime="([^"]+)"')
+_JOB_PAGE = re.compile(r"/actions/runs/\d+/jobs/\d+$")
 _PASSING = ("try again later", "out of date")
 
 
@@ -90,7 +91,7 @@ class Gitea(Forge):
         """The API keeps no edits. The web pages list them, but not for a token: only in public."""
         if super().is_unedited_since(issue, moment):
             return True
-        page = f"{self.repository.url.removesuffix('.git')}/issues/{issue.number}"
+        page = f"{self._page}/issues/{issue.number}"
         try:
             reply = self.api.send("GET", f"{page}/content-history/list", comment_id=0)
         except ForgeRefused:
@@ -138,18 +139,34 @@ class Gitea(Forge):
             path = f"/actions/jobs/{max(jobs, default=0)}/logs"
             return failure_excerpt(self.api.download(path)) if jobs else ""
 
-        return unless_forbidden(read) or ""
+        return unless_forbidden(read) or self._public_log(check)
+
+    def _public_log(self, check: Check) -> str:
+        """The API lists runs only to a repository's owner. Anyone may read a public job's page."""
+        if not (job := _JOB_PAGE.search(check.link)):
+            return ""
+        try:
+            return failure_excerpt(
+                self.api.download(f"{self._page}{job[0]}/logs", redirected=False)
+            )
+        except ForgeRefused:
+            return ""
+
+    @property
+    def _page(self) -> str:
+        return self.repository.url.removesuffix(".git")
 
     def rights(self) -> dict[str, Callable[[], bool]]:
         """Commit statuses need the same right as contents."""
-        granted = self.api.get("")["permissions"]
+        repository = self.api.get("")
+        granted, is_public = repository["permissions"], not repository["private"]
         tries = partial(self.gets_past_permissions, "POST")
         pull = {"head": ABSENT_BRANCH, "base": ABSENT_BRANCH, "title": "-"}
         return {
             "write contents": lambda: granted["push"] and tries("/branches", {}),
             "write pull requests": lambda: tries("/pulls", pull),
             "write issues": lambda: tries("/issues", {}),
-            "read actions": lambda: self.gets_past_permissions("GET", "/actions/runs"),
+            "read actions": lambda: is_public or self.gets_past_permissions("GET", "/actions/runs"),
             "see who may write": lambda: granted["admin"] or self._owner in self._assignees(),
         }
 
@@ -161,7 +178,8 @@ class Gitea(Forge):
         report = report_of(state, status["description"], status["target_url"])
         if state in ("success", "skipped", "warning"):
             return Check(name, "passed", report)
-        return Check(name, "pending" if state == "pending" else "failed", report)
+        link = status["target_url"] or ""
+        return Check(name, "pending" if state == "pending" else "failed", report, link=link)
 
     def protection(self, branch: str) -> Protection:
         found = self.branch(branch)

@@ -95,6 +95,7 @@ class Check(NamedTuple):
     report: str = ""
     job: int | None = None
     """The number under which the forge keeps its log and annotations."""
+    link: str = ""
 
 
 class Protection(NamedTuple):

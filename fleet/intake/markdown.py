@@ -197,6 +197,11 @@ class _Reader:
             self._leave_out(aside.text)
             return
         texts = list(self._required(items))
+        if context and context[0].rank == sections[-1].rank == _BOLD:
+            self.remarks.append(
+                f'The bullets under "{_short(context[0].text)}" are read as criteria. '
+                "If they are not, make that line a heading."
+            )
         named = [label.text for label in context]
         for text in bullets.joined_scenarios(list(self._with_lead_ins(texts))):
             self._found[sections[-1]].append(_in_context(named, text))

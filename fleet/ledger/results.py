@@ -73,6 +73,7 @@ class _Records:
         age = max(0.0, self.now - item.active_at)
         turns, build = self.attempts[item.id], self.builds.get(item.id, Build())
         network, brief = self.networks.get(item.id, NetworkNotes()), self.briefs.get(item.id)
+        remarks = (f"In the brief: {remark}" for remark in (brief.remarks if brief else ()))
         requests = self.requests.get(item.id, ChangeRequests())
         contract = self.contracts.get(item.id)
         return ItemResult(
@@ -85,7 +86,7 @@ class _Records:
             usage=sum((turn.usage for turn in turns), Usage()),
             artifacts=stored.get("artifacts", ()),
             attempts=tuple(turns),
-            notes=(*stored.get("notes", ()), *build.notes, *network.notes, *withheld),
+            notes=(*stored.get("notes", ()), *build.notes, *network.notes, *withheld, *remarks),
             summary=build.summary,
             changes=self.changes.get(item.id, Changes()).files,
             concerns=stored.get("concerns", ()),

@@ -19,7 +19,12 @@ from fleet.sandbox.scrubber import Scrubber
 
 
 class LabelledIssues:
-    def __init__(self, runtime: Runtime, forge: Forge, may_write: Callable[[str], bool]) -> None:
+    """`ignored` holds the labellings that earlier rounds logged as not counting."""
+
+    def __init__(
+        self, runtime: Runtime, forge: Forge, may_write: Callable[[str], bool], ignored: set[object]
+    ) -> None:
+        self._ignored = ignored
         self._runtime, self._forge, self._may_write = runtime, forge, may_write
 
     def briefs(self, label: str) -> list[Brief]:
@@ -42,7 +47,9 @@ class LabelledIssues:
     def _brief(self, issue: Issue, label: str) -> Brief | None:
         labelling = self._forge.labelling(issue.number, label)
         if labelling is None or not self._may_write(labelling.actor):
-            log.debug("label_ignored", issue=issue.url)
+            if (issue.url, labelling) not in self._ignored:
+                self._ignored.add((issue.url, labelling))
+                log.info("label_ignored", issue=issue.url, by=labelling and labelling.actor)
             return None
         is_trusted = self._may_write(issue.author)
         if not (is_trusted or self._forge.is_unedited_since(issue, labelling.at)):

@@ -52,6 +52,7 @@ class Poller:
         self._clients: dict[Repository, Forge] = {}
         """Kept between rounds, since a client asks only for what has changed."""
         self._troubles: dict[str, str] = {}
+        self._ignored: set[object] = set()
         self._due_at = 0.0
         self._owed_s = 0.0
 
@@ -99,7 +100,9 @@ class Poller:
         """The issues of one round are one wave."""
         found: list[tuple[LabelledIssues, Brief]] = []
         for forge, label in labels.items():
-            issues = LabelledIssues(self._runtime, forge, functools.partial(may_write, forge))
+            issues = LabelledIssues(
+                self._runtime, forge, functools.partial(may_write, forge), self._ignored
+            )
             with self._surviving(forge.repository.url):
                 found += [(issues, brief) for brief in issues.briefs(label)]
         if not found:

@@ -36,6 +36,9 @@ ENABLED = false
 [log]
 LEVEL = Error
 """
+WORKFLOW = (
+    "on: pull_request\nname: CI\njobs:\n  test:\n    runs-on: any\n    steps:\n    - run: x\n"
+)
 
 
 class GiteaServer(Server):

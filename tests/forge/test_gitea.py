@@ -12,6 +12,7 @@ from fleet.git.checkout import Checkout
 from fleet.settings import Settings
 from fleet.testing import ScriptedAgent, Turn
 from tests.forge.driving import ForgeLine, assert_doctor_tries, issue_body
+from tests.forge.gitea_server import WORKFLOW, Runner
 from tests.support.counter import feature
 from tests.support.repos import git, make_bench
 from tests.support.servers import eventually
@@ -150,6 +151,7 @@ def test_an_account_that_only_writes_can_tell_who_else_may(gitea, project, site)
     said = []
     for permission in ("admin", "write", "read"):
         project.call("PUT", "/collaborators/bot", permission=permission)
+        project.call("PATCH", "", private=permission != "admin")
         said += [c for c in site.json("doctor")["checks"] if c["name"].startswith("repository")]
     assert [check["status"] for check in said] == ["ok", "warning", "failed"], said
     assert project.call("GET", "/issues") == []
@@ -181,3 +183,18 @@ def test_an_edit_after_the_label_is_told_from_a_comment_where_gitea_shows_edits(
     assert unedited() == [False, False, False]
     project.call("PATCH", "", private=False)
     assert unedited() == [True, False, False]
+
+
+def test_a_jobs_log_is_read_by_the_owner_or_in_public(gitea, project, monkeypatch):
+    def log(token):
+        monkeypatch.setenv("FORGE_ACCESS", token)
+        with connect(locate(Settings(forges=[gitea.settings]), project.url)) as forge:
+            [check] = eventually(lambda: [c for c in forge.checks(commit) if c.state == "failed"])
+            return forge.failure_log(commit, check)
+
+    project.call("PATCH", "", has_actions=True)
+    commit = project.commit({".gitea/workflows/ci.yml": WORKFLOW.replace("pull_request", "push")})
+    Runner(project).finish_job("failure", ["assert 1 == 2"])
+    assert (log(gitea.own_token), log(gitea.token)) == ("assert 1 == 2", "")
+    project.call("PATCH", "", private=False)
+    assert log(gitea.token) == "assert 1 == 2"

@@ -72,7 +72,7 @@ def test_a_strangers_issue_runs_no_command_and_relaxes_no_gate(line, repo):
     brief = stored(line, "1")
     assert (brief.commands.test, brief.refactor, brief.criteria[0].check) == (None, False, None)
     assert brief.text == "eve commented:\n\nBefore the label."
-    assert "these are ignored: commands, refactor, check" in line.fleet.log("1")[0]
+    assert "these are ignored: commands, refactor, check" in line.fleet.item("1").notes[0]
 
 
 @pytest.mark.parametrize("has_graphql", [True, False])

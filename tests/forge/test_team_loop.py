@@ -8,16 +8,13 @@ import pytest
 from fleet import Fleet
 from fleet.testing import Turn
 from tests.forge.driving import issue_body
-from tests.forge.gitea_server import Runner
+from tests.forge.gitea_server import WORKFLOW, Runner
 from tests.forge.github_server import TOKEN
 from tests.support.counter import feature
 from tests.support.servers import eventually
 
 pytestmark = pytest.mark.peer
 
-WORKFLOW = (
-    "on: pull_request\nname: CI\njobs:\n  test:\n    runs-on: any\n    steps:\n    - run: x\n"
-)
 LOG = ["FAILED: CHANGES.md is missing", "##[error]exit 1"]
 
 
@@ -45,8 +42,7 @@ class OnGitea:
         self.project, self.forge, self.url = project, project.server, project.url
         self.token = project.server.token
         self.issue, self.comment, self.said = project.issue, project.comment, project.said
-        project.call("PUT", "/collaborators/bot", permission="admin")
-        project.call("PATCH", "", has_actions=True)
+        project.call("PATCH", "", has_actions=True, private=False)
         project.commit({".gitea/workflows/ci.yml": WORKFLOW})
         self._label = project.call("POST", "/labels", name="fleet", color="#00aabb")["id"]
         self._runner = Runner(project)
@@ -72,11 +68,13 @@ class OnGitea:
         self.project.call("POST", f"/pulls/{pull}/reviews", by=by, **review)
 
     def finish_job(self, commit, result):
-        """One that waits is cancelled by the next push, so the job on offer is that commit's."""
-        eventually(
-            lambda: self.project.call("GET", f"/actions/runs?head_sha={commit}")["total_count"]
-        )
-        self._runner.finish_job(result, LOG)
+        """The jobs of earlier commits are on offer first."""
+
+        def runs():
+            return self.project.call("GET", f"/actions/runs?head_sha={commit}")["workflow_runs"]
+
+        while eventually(runs, interval=0.5)[0]["status"] != "completed":
+            self._runner.finish_job(result, LOG)
 
     def merge(self, pull, commit):
         self.project.call("POST", f"/pulls/{pull}/merge", Do="squash")

@@ -95,6 +95,11 @@ def test_a_further_label_does_not_end_criteria_that_have_no_heading(label):
     assert criteria(text) == ["a", "Edge cases: b"]
 
 
+def test_a_bold_line_may_or_may_not_end_the_criteria_so_its_reading_is_told():
+    brief = read("**Acceptance criteria**\n- a\n\n**Design**\n- b")
+    assert brief.criteria[1].text == "Design: b" and "are read as criteria" in brief.remarks[0]
+
+
 def test_each_story_keeps_its_own_criteria():
     stories = (f"## {name}\n### Acceptance criteria\n- exits with 0\n" for name in ("Add", "Drop"))
     assert criteria("# Tags\n" + "".join(stories)) == ["Add: exits with 0", "Drop: exits with 0"]
