@@ -47,7 +47,7 @@ def work_command(
         "FLEET_TIER": str(settings.tier),
         "FLEET_OUTBOX": str(assignment.outbox),
     }
-    readable = list(assignment.readable)
+    readable = [*assignment.readable, *assignment.tools]
     if assignment.handback:
         variables["FLEET_HANDBACK"] = str(assignment.handback)
         readable.append(assignment.handback)
@@ -62,7 +62,7 @@ def work_command(
         network=agent_network(settings, assignment.indexes),
         forward=assignment.forward,
         readable=readable,
-        writable=[assignment.outbox, *filter(Path.exists, settings.mounts)],
+        writable=[assignment.outbox, *assignment.packages, *filter(Path.exists, settings.mounts)],
         timeout_s=bench.settings.limits.attempt_s,
         scratch=scratch,
     )
@@ -141,7 +141,12 @@ def with_program(command: Command) -> Command | None:
     if found is None:
         return None
     argv = [str(Path(found).absolute()), *arguments]
-    return replace(command, argv=argv, readable=[*command.readable, *_needed(argv)])
+    readable = [*command.readable, *_needed(argv)]
+    # `#!/usr/bin/env node` would find the project's version, which comes first on PATH.
+    interpreter = _interpreter(Path(found))
+    if "PATH" in command.env and len(interpreter) == 2 and interpreter[0].name == "env":
+        argv.insert(0, str(interpreter[1]))
+    return replace(command, argv=argv, readable=readable)
 
 
 def not_installed(command: Command) -> Reply:

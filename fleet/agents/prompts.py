@@ -9,8 +9,9 @@ import jinja2
 from fleet.agents.outbox import write_outbox
 from fleet.domain.attempt import Role
 from fleet.domain.brief import Step
-from fleet.domain.contract import Contract, Criterion
+from fleet.domain.contract import Contract, Criterion, Lane
 from fleet.domain.evidence import Handback
+from fleet.domain.excerpt import both_ends
 from fleet.domain.policy import is_policy
 from fleet.standards.rules import standards_summary
 
@@ -34,6 +35,7 @@ def render_prompt(
     if openapi and len(openapi) > INLINE_OPENAPI_CHARS:
         readable = json.dumps(json.loads(openapi), indent=1)
         openapi, openapi_file = None, write_outbox(outbox, "openapi.json", readable)
+    found = handback.findings if handback else ()
     template = _environment().get_template(f"{role}.md")
     return template.render(
         feature=contract.feature,
@@ -41,17 +43,22 @@ def render_prompt(
         refactor=contract.workflow_type == "refactor",
         criteria=[_shown(criterion) for criterion in contract.criteria],
         service=contract.service,
-        commands=contract.commands.as_json(),
         change_requests=contract.change_requests,
         changes_tests=contract.changes_tests,
         foresight=contract.foresight,
+        greenfield=contract.change_mode == "greenfield",
         is_policy=is_policy,
+        both_ends=both_ends,
+        has_policy=any(is_policy(each.code) for each in found),
+        has_proofs=any(
+            each.lane not in (Lane.STATIC, Lane.UNIT) or each.criterion for each in found
+        ),
         openapi=openapi,
         openapi_file=openapi_file,
         standards=standards_summary(contract),
         pages=pages,
         handback=handback,
-        findings=handback.findings[:LISTED_FINDINGS] if handback else (),
+        findings=found[:LISTED_FINDINGS],
         rejection=rejection,
         outbox=outbox,
         **extra,

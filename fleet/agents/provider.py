@@ -1,15 +1,16 @@
 """What every kind of agent is given, and what it gives back."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, Self
 
 from fleet.agents.instructions import Instructions
 from fleet.domain.attempt import Outcome, Role, Usage
 from fleet.domain.contract import Contract
 from fleet.domain.conversation import Conversation
 from fleet.sandbox.bench import Bench
+from fleet.sandbox.process import Command
 from fleet.sandbox.tcp_proxy import Dial
 from fleet.settings import ProviderSettings
 
@@ -46,6 +47,20 @@ class Assignment:
     """The project's own variables."""
     forward: Mapping[int, Dial] = field(default_factory=dict)
     """The project's services, by their ports on the agent's loopback."""
+    tools: Sequence[Path] = ()
+    """What the project's commands read, outside the checkout."""
+    packages: Sequence[Path] = ()
+    """Where the project is installed, which the agent may add to."""
+
+    def within(self, shell: Command) -> Self:
+        """With all that a command of the installed project has."""
+        return replace(
+            self,
+            env=shell.env,
+            forward=shell.forward,
+            tools=shell.readable,
+            packages=shell.writable,
+        )
 
 
 @dataclass(frozen=True)

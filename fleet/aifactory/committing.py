@@ -1,7 +1,7 @@
 """Turns what builders leave in a work tree into the item's one commit, and records the rest."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -28,6 +28,8 @@ class Committer:
     def __init__(self, job: Job, contract: Contract, checkout: Checkout) -> None:
         self._job, self._contract, self._checkout = job, contract, checkout
         self.build = job.documents.find(Build) or Build()
+        self.generated: Callable[[], set[str]] = set
+        """Gives the files that are in the work tree only because Fleet installed it."""
 
     @cached_property
     def style(self) -> Style:
@@ -50,7 +52,8 @@ class Committer:
     def commit(self, agents: AgentsGit | None = None) -> None:
         """Make the work tree one commit after the base, or after the commits of a reviewer."""
         checkout, hide = self._checkout, Credentials(self._checkout.bench).hide
-        left_out = {hide(path): reason for path, reason in checkout.stage(agents).items()}
+        unstaged = checkout.stage(agents, self.generated())
+        left_out = {hide(path): reason for path, reason in unstaged.items()}
         message = compose(self.build.own_message, self._contract, self.style, hide)
         base, floor = self._job.item.base_commit, self._job.work.floor(checkout)
         follow_up = compose("Fix what the review found", self._contract, self.style, hide)

@@ -22,6 +22,7 @@ from fleet.engine.job import Job, StageResult
 from fleet.git.checkout import Checkout
 from fleet.git.commits import try_signing
 from fleet.ledger import attempts
+from fleet.project.ready import Ready, made_ready
 from fleet.standards.conformance import standards_conformance
 
 _EMPTY_DIFF = Finding(
@@ -84,10 +85,9 @@ def _was_left_to_a_person(job: Job) -> bool:
 
 
 def _build(job: Job, contract: Contract, checkout: Checkout, committer: Committer) -> None:
-    bench, item = job.bench, job.item
+    item = job.item
     handback = job.documents.find(Handback) if item.stage is Stage.REPAIR else None
-    role: Role = "fixer" if handback else "coder"
-    if handback and not job.crew.has(role):
+    if handback and not job.crew.has("fixer"):
         raise EnvironmentBlocked(
             "no_provider",
             'The work was rejected, and no provider has the role "fixer". Add one under '
@@ -95,7 +95,27 @@ def _build(job: Job, contract: Contract, checkout: Checkout, committer: Committe
         )
     if handback:
         handback = handback.model_copy(update={"notes": committer.build.notes})
+    hangs = handback and any(each.code == "install_hung" for each in handback.findings)
+    with made_ready(checkout, str(item.base_commit), contract, install=not hangs) as ready:
+        committer.generated = ready.generated
+        _take_turn(job, contract, checkout, committer, handback, ready)
+
+
+def _take_turn(
+    job: Job,
+    contract: Contract,
+    checkout: Checkout,
+    committer: Committer,
+    handback: Handback | None,
+    ready: Ready,
+) -> None:
+    bench, item = job.bench, job.item
+    role: Role = "fixer" if handback else "coder"
+    baseline = job.baselines.find(contract.project_environment, checkout)
     if handback and handback.merge_commit and handback.commit == item.commit:
+        incoming = checkout.files(checkout.repository.resolve(str(item.base)))
+        for path in ready.generated().intersection(incoming):  # git would not overwrite it
+            (checkout.path / path).unlink()
         job.work.open_conflict(checkout)
     if handback and _IN_HISTORY in {(each.code, each.subject) for each in handback.findings}:
         job.work.note(job.work.record.model_copy(update={"floor": None}))
@@ -110,6 +130,8 @@ def _build(job: Job, contract: Contract, checkout: Checkout, committer: Committe
             handback=handback,
             pages=pages,
             commit_style=committer.style,
+            ready=ready,
+            red=baseline.red if baseline else (),
         ),
         checkout=checkout.path,
         outbox=outbox,
@@ -128,7 +150,7 @@ def _build(job: Job, contract: Contract, checkout: Checkout, committer: Committe
             record_disputes(job, handback, outbox)
 
     try_signing(bench)
-    turn = job.crew.run(assignment, tier=item.tier, save=save)
+    turn = job.crew.run(assignment.within(ready.shell), tier=item.tier, save=save)
     committer.record_words(role, turn.reply.detail)
     if turn.conversation:
         job.documents.keep(turn.conversation)

@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -86,10 +86,14 @@ class Checkout:
         self.stage()
         return self.commit(message)
 
-    def stage(self, agents: AgentsGit | None = None) -> dict[str, str]:
+    def stage(
+        self, agents: AgentsGit | None = None, generated: Collection[str] = ()
+    ) -> dict[str, str]:
         """Choose the files for the next commit. Returns those that it leaves out, with reasons."""
         tracked = self._listing("HEAD")
-        left_out = stage(self._git, self.path, self._control, tracked, agents or AgentsGit())
+        left_out = stage(
+            self._git, self.path, self._control, tracked, agents or AgentsGit(), generated
+        )
         self.repository.lfs.keep_new()
         return left_out | self._submodules.edits(self.path, self._head)
 

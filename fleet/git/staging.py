@@ -17,11 +17,17 @@ IGNORED = "ignored by .gitignore; `git add -f` keeps such a file"
 
 
 def stage(
-    git: Git, tree: Path, scratch: Path, tracked: Mapping[str, Entry], agents: AgentsGit
+    git: Git,
+    tree: Path,
+    scratch: Path,
+    tracked: Mapping[str, Entry],
+    agents: AgentsGit,
+    generated: Collection[str] = (),
 ) -> dict[str, str]:
     """Put the work in `tree` into the index. Returns what is left out, with reasons, less caches.
 
-    `tracked` are the files of the commit that the work began from.
+    `tracked` are the files of the commit that the work began from. `generated` is what Fleet's own
+    install left there, which is nobody's work.
     """
     survey = make_safe(tree)
     excluded = scratch / "exclude"
@@ -32,6 +38,8 @@ def stage(
 
     new = set(untracked("--exclude-standard"))
     ignored = set(untracked(f"--exclude-from={excluded}")) - new
+    unasked = {*generated} - agents.added
+    new, ignored = new - unasked, ignored - unasked
     new |= ignored & agents.added
     folders = dict.fromkeys(_copies(tree, new | ignored, tracked), "another copy of the checkout")
     declared = read_text(tree, ".gitmodules") or ""
@@ -45,8 +53,8 @@ def stage(
     left_out |= leftovers(new, tracked, agents.added)
     too_large = _outside_lfs(git, new.intersection(survey.oversized))
     left_out |= dict.fromkeys(too_large, f"over {LARGEST_FILE_BYTES >> 20} MB, and not in Git LFS")
-    if survey.environments:
-        options = ("-zo", "--directory", "--exclude-standard", "--", *survey.environments)
+    if environments := [path for path in survey.environments if path not in generated]:
+        options = ("-zo", "--directory", "--exclude-standard", "--", *environments)
         left_out |= dict.fromkeys(fields(git("ls-files", *options)), "installed packages")
 
     git("add", "--update")

@@ -9,6 +9,7 @@ from fleet.domain.baseline import Baseline
 from fleet.domain.brief import Commands
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
+from fleet.domain.excerpt import both_ends
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.git.checkout import Checkout
 from fleet.project.component_shell import ComponentShell
@@ -181,7 +182,7 @@ class Component:
         )
 
     def _install_fault(self, result: Result, code: str = "install_failed") -> Finding:
-        output = result.output[-3000:].replace(f"{self.folder.checkout.path}/", "")
+        output = both_ends(result.output.replace(f"{self.folder.checkout.path}/", ""), 3000)
         return self._fault("install_hung" if result.hung else code, output or result.ending)
 
     def _fault(self, code: str, observed: str) -> Finding:

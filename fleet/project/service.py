@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 from fleet.domain.contract import Contract, Lane, Probe
 from fleet.domain.evidence import Finding
+from fleet.domain.excerpt import both_ends
 from fleet.machine.clock import awake
 from fleet.project.missing import missing_dependency
 from fleet.project.project import Project
@@ -138,7 +139,7 @@ class RunningService:
             subject=subject,
             sent=self.command,
             expected="the service starts and answers on $PORT",
-            observed=f"{what}\n{self.output[-_SHOWN_CHARS:]}".strip(),
+            observed=f"{what}\n{both_ends(self.output, _SHOWN_CHARS)}".strip(),
         )
 
 

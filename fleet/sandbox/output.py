@@ -1,12 +1,14 @@
-"""A process's output in bounded memory: a tail for the result, and whole lines for readers."""
+"""A process's output in bounded memory: both ends for the result, and whole lines for readers."""
 
 from collections.abc import Callable
 
 TAIL_BYTES = 256 * 1024
+HEAD_BYTES = 4096
 LINE_BYTES = 8 * 1024 * 1024
 LOG_BYTES = 8 * 1024 * 1024
 _LOGGED_LINE_CHARS = 16 * 1024
 _LONGEST_SECRET = 4096
+_GAP = b"[...]\n"
 
 
 class Lines:
@@ -30,7 +32,7 @@ class Lines:
 class Output:
     def __init__(self, scrub: Callable[[str], str], log: Callable[[str], None] | None) -> None:
         self._scrub, self._log = scrub, log
-        self._tail = b""
+        self._head = self._tail = b""
         self._total = 0
 
     @property
@@ -39,14 +41,16 @@ class Output:
 
     @property
     def text(self) -> str:
-        tail = self._tail[-TAIL_BYTES:]
+        kept = self._tail[-TAIL_BYTES:]
         if self._total > TAIL_BYTES:
-            # The cut may have split a secret, whose second half nothing would recognise.
-            tail = tail[tail.find(b"\n", 0, _LONGEST_SECRET) + 1 or _LONGEST_SECRET :]
-        return self._scrub(tail.decode(errors="replace").replace("\0", ""))
+            # A cut may have split a secret, whose halves nothing would recognise.
+            head, tail = self._head[: self._head.rfind(b"\n") + 1], kept[HEAD_BYTES + len(_GAP) :]
+            kept = head + _GAP + tail[tail.find(b"\n", 0, _LONGEST_SECRET) + 1 or _LONGEST_SECRET :]
+        return self._scrub(kept.decode(errors="replace").replace("\0", ""))
 
     def keep(self, chunk: bytes) -> None:
         self._total += len(chunk)
+        self._head += chunk[: HEAD_BYTES - len(self._head)]
         self._tail = self._tail[-TAIL_BYTES:] + chunk
 
     def log(self, lines: list[str]) -> None:

@@ -87,7 +87,7 @@ class Result:
     ending: EndReason
     code: int | None
     output: str
-    """The scrubbed tail of stdout and stderr."""
+    """Stdout and stderr, scrubbed. Of a long output, the start and the end."""
     seconds: float
 
     @property

@@ -9,6 +9,7 @@ from typing import Any
 from fleet.domain.baseline import WHOLE_COMMAND
 from fleet.domain.contract import Contract, Criterion, Lane
 from fleet.domain.evidence import Finding, LaneResult, Proof
+from fleet.domain.excerpt import both_ends
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.project.project import Project
 from fleet.project.toolchains import manifest_names
@@ -46,7 +47,7 @@ class CheckRun:
     @property
     def observed(self) -> str:
         ending = "it never finished" if self.hung else f"exit status {self.code}"
-        return f"{ending}\n{self.output[-SHOWN_CHARS:]}".strip()
+        return f"{ending}\n{both_ends(self.output, SHOWN_CHARS)}".strip()
 
     def result(
         self, lane: Lane, name: str, criterion: Criterion, sent: str, expected: str

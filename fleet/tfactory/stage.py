@@ -35,7 +35,7 @@ def run(job: Job) -> StageResult:
     baseline = job.baselines.get(
         environment, checkout, recheck=lambda known: known.red or known.passing_none
     )
-    acceptance = _acceptance(job, contract)
+    acceptance = _acceptance(job, contract, baseline.red)
     cache = CleanCache(item.repo, checkout, str(item.base_commit), environment)
     cache.fill()
     with cache.copy():
@@ -119,17 +119,17 @@ def _builder(job: Job) -> str | None:
     return builds[-1].provider if builds else None
 
 
-def _acceptance(job: Job, contract: Contract) -> Acceptance | None:
+def _acceptance(job: Job, contract: Contract, red: tuple[str, ...]) -> Acceptance | None:
     """The tester's tests: written once, and looked at again where the fixer disputes them."""
     item, builder, acceptance = job.item, _builder(job), job.documents.find(Acceptance)
     in_force = acceptance.in_force(contract) if acceptance else contract
     setting = (job.bench, job.crew, in_force, item.repo, str(item.base_commit))
     disputes, handback = job.documents.find(Disputes), job.documents.find(Handback)
     if acceptance is None:
-        acceptance = write_acceptance(*setting, avoid=builder)
+        acceptance = write_acceptance(*setting, avoid=builder, red=red)
     elif disputes and disputes.raised and handback:
         acceptance = reexamine(
-            *setting, acceptance, disputes.raised, handback.findings, avoid=builder
+            *setting, acceptance, disputes.raised, handback.findings, avoid=builder, red=red
         )
     if disputes and handback and contract.change_requests and not job.crew.has("tester"):
         acceptance = acceptance or Acceptance(base_commit=str(item.base_commit))

@@ -17,6 +17,7 @@ from fleet.domain.document import Json
 from fleet.domain.evidence import Dispute, Finding
 from fleet.domain.policy import is_policy
 from fleet.git.checkout import Checkout
+from fleet.project.ready import Ready, made_ready
 from fleet.sandbox.bench import Bench
 from fleet.tfactory.installation import Installation
 from fleet.tfactory.proving import traces_on_base
@@ -35,13 +36,20 @@ Objections = dict[str, str]
 
 
 def write_acceptance(
-    bench: Bench, crew: Crew, contract: Contract, repo: str, base_commit: str, *, avoid: str | None
+    bench: Bench,
+    crew: Crew,
+    contract: Contract,
+    repo: str,
+    base_commit: str,
+    *,
+    avoid: str | None,
+    red: Sequence[str] = (),
 ) -> Acceptance | None:
     """None when no criterion needs a tester, or no provider is one."""
     wanted = [criterion for criterion in contract.criteria if criterion.needs_tester]
     if not wanted or not crew.has("tester"):
         return None
-    tester = Tester(bench, crew, contract, repo, base_commit, avoid)
+    tester = Tester(bench, crew, contract, repo, base_commit, avoid, red=red)
 
     def all_preserved(tests: Tests) -> Objections:
         dodges = tests and all(test.behaviour == "preserved" for test in tests.values())
@@ -72,6 +80,7 @@ def reexamine(
     findings: Sequence[Finding],
     *,
     avoid: str | None,
+    red: Sequence[str] = (),
 ) -> Acceptance:
     """Only the tester's own tests can be disputed, each once. One stands unless it is replaced."""
     by_signature = {finding.signature: finding for finding in findings}
@@ -102,7 +111,7 @@ def reexamine(
         }
 
     criteria = [criterion for criterion in contract.criteria if criterion.id in disputed]
-    tester = Tester(bench, crew, contract, repo, base_commit, avoid, cases)
+    tester = Tester(bench, crew, contract, repo, base_commit, avoid, cases, red=red)
     revised, objections = tester.obtain(criteria, relabelled)
     endings = dict.fromkeys(disputed, "The tester upheld it.")
     endings |= {
@@ -129,7 +138,10 @@ class Tester:
         base_commit: str,
         avoid: str | None,
         disputes: dict[str, Json] | None = None,
+        red: Sequence[str] = (),
     ) -> None:
+        """`red` are the base's tests that already fail."""
+        self._red = red
         self._bench, self._crew, self._contract, self._avoid = bench, crew, contract, avoid
         self._disputes = disputes or {}
         self._contradicted: dict[str, Json] = {}
@@ -182,6 +194,13 @@ class Tester:
         return not any(traces[name].status == "failed" for name in stated)
 
     def _ask(self, criteria: Sequence[Criterion], objections: Objections, last_answer: str) -> str:
+        base = self._base
+        with made_ready(base.source.copy(base.commit), base.commit, self._contract) as ready:
+            return self._take_turn(ready, criteria, objections, last_answer)
+
+    def _take_turn(
+        self, ready: Ready, criteria: Sequence[Criterion], objections: Objections, last_answer: str
+    ) -> str:
         bench, outbox = self._bench, self._bench.folder("outbox")
         pages = place_pages(bench, self._contract)
         prompt = render_prompt(
@@ -189,6 +208,8 @@ class Tester:
             self._contract.model_copy(update={"criteria": tuple(criteria)}),
             outbox=outbox,
             pages=pages,
+            ready=ready,
+            red=self._red,
             rejection="\n".join(f"- {name}: {why}" for name, why in objections.items()),
             last_answer=last_answer[:SHOWN_ANSWER_CHARS],
             contradicted=self._contradicted,
@@ -198,12 +219,12 @@ class Tester:
             role="tester",
             key=self._contract.correlation_key,
             prompt=prompt,
-            checkout=self._base.source.copy(self._base.commit).path,
+            checkout=ready.shell.cwd,
             outbox=outbox,
             readable=[pages] if pages else [],
             instructions=read_instructions(self._base.source, self._base.commit),
         )
-        self._crew.run(assignment, avoid=self._avoid)
+        self._crew.run(assignment.within(ready.shell), avoid=self._avoid)
         return (read_outbox(outbox, ANSWER) or "").strip()
 
 

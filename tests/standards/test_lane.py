@@ -146,7 +146,7 @@ def test_a_guessed_tool_is_a_note_whether_it_objects_or_cannot_run(judge):
 
 
 def test_a_stated_lint_command_that_gives_no_verdict_on_the_base_is_a_concern(judge):
-    brief = Brief(commands=Commands(lint="echo FIRST; seq 5000; echo LAST; false"))
+    brief = Brief(commands=Commands(lint="echo FIRST; seq 100000; echo LAST; false"))
     [concern] = judge({"a.py": ""}, UNUSED, brief=brief).concerns
     assert concern.code == "lint_unusable"
     assert "status 1: FIRST" in concern.detail and concern.detail.endswith("LAST")

@@ -2,6 +2,7 @@
 
 from fleet.domain.contract import Contract, Lane, Probe
 from fleet.domain.evidence import Finding, LaneResult, Proof, Status
+from fleet.domain.excerpt import both_ends
 from fleet.git.checkout import Checkout
 from fleet.project.dockerfile import deploy_findings
 from fleet.project.entrypoint import start_command
@@ -43,7 +44,7 @@ def died(contract: Contract, service: RunningService, during: str) -> LaneResult
         code="service_died",
         sent=during,
         expected="the service keeps running",
-        observed=service.output[-SHOWN_CHARS:] or "it ended without a word",
+        observed=both_ends(service.output, SHOWN_CHARS) or "it ended without a word",
     )
     return probed(contract, Probe.STARTS, Lane.API, service.command, [finding])
 

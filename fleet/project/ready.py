@@ -1,0 +1,139 @@
+"""Makes an agent's checkout ready to run: installed, with its services up."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fleet.domain.contract import Contract
+from fleet.domain.excerpt import both_ends
+from fleet.domain.failure import EnvironmentBlocked
+from fleet.git.checkout import Checkout
+from fleet.project.baseline import has_more_than_documents
+from fleet.project.installers import with_uv
+from fleet.project.linting import lend, static_checks
+from fleet.project.project import Project
+from fleet.project.services.group import fresh_services
+from fleet.project.tool_usage import ToolRun
+from fleet.sandbox.process import Command
+
+_PACKAGES = "node_modules"
+
+
+@dataclass
+class Ready:
+    """`shell` has the variables, folders and ports that the project's commands need."""
+
+    shell: Command
+    commands: list[tuple[str, str]]
+    """Each with its purpose, as typed at the repository's root."""
+    services: Mapping[str, int]
+    """The ports of those that are up."""
+    is_installed: bool
+    problem: str
+    _written: Mapping[str, object] = field(default_factory=dict)
+
+    def generated(self) -> set[str]:
+        """The new files that the install and setup left, and that nobody has touched since."""
+        now = _marks(self.shell.cwd) if self._written else {}
+        return {path for path, mark in self._written.items() if now.get(path) == mark}
+
+
+@contextlib.contextmanager
+def made_ready(
+    checkout: Checkout, base: str, contract: Contract, *, install: bool = True
+) -> Iterator[Ready]:
+    """What fails here stops nothing, since the agent may have been called to mend it."""
+    project = Project(checkout.bench, checkout, contract.project_environment)
+    checks = static_checks(checkout if checkout.head == base else checkout.copy(base), contract)
+    checks = [run for run in checks if not run.is_guess]
+    before = _marks(checkout.path)
+    install = install and has_more_than_documents(checkout)
+    problem = _install(project, checks) if install else ""
+    with contextlib.ExitStack() as stack:
+        try:
+            if install and not problem:
+                stack.enter_context(project.services())
+        except EnvironmentBlocked as blocked:
+            problem = blocked.detail
+        if problem or not install:
+            with contextlib.suppress(EnvironmentBlocked):
+                stack.enter_context(
+                    fresh_services(project.bench, project.surroundings, project.command)
+                )
+        after, tracked = _marks(checkout.path), set(checkout.files())
+        if altered := sorted(path for path in tracked if before.get(path) != after.get(path)):
+            checkout.restore("HEAD", altered)
+        ports = {name: each.listens_on for name, each in project.environment.services.items()}
+        yield Ready(
+            shell=_shell(project),
+            commands=list(_commands(project, checks)),
+            services=ports if project.surroundings.forward else {},
+            is_installed=install and not problem,
+            problem=both_ends(project.bench.scrub(problem), 1000),
+            _written={path: after[path] for path in after.keys() - before.keys() - tracked},
+        )
+
+
+def _install(project: Project, checks: list[ToolRun]) -> str:
+    try:
+        if fault := project.install():
+            return f"`{fault.sent}` fails.\n{fault.observed}"
+    except EnvironmentBlocked as blocked:
+        return blocked.detail
+    for run in checks:
+        with contextlib.suppress(EnvironmentBlocked):
+            lend(project, run)
+    return ""
+
+
+def _shell(project: Project) -> Command:
+    """As for an install, since an agent may add packages; but with the services, and no secrets."""
+    for name in ("pip", "pip3"):  # The machine's own would install somewhere else.
+        project.component_for("").shell.add_script(name, 'exec uv pip "$@"')
+    command = project.command("", network=True, linters=True)
+    variables = project.surroundings.variables(installing=False) | dict(command.env)
+    del variables["HOME"]
+    return Command(
+        "",
+        command.cwd,
+        variables,
+        forward=dict(project.surroundings.forward),
+        readable=command.readable,
+        writable=command.writable,
+    )
+
+
+def _commands(project: Project, checks: list[ToolRun]) -> Iterator[tuple[str, str]]:
+    for name, plan in project.plans.items():
+        toolchain = project.components[name].toolchain
+        own = {
+            "install": with_uv(toolchain.install or ""),
+            "setup": plan.spec.setup,
+            "test": toolchain.test,
+            "serve": plan.spec.serve,
+        }
+        yield from ((purpose, plan.in_folder(line)) for purpose, line in own.items() if line)
+    if serve := project.environment.commands.serve:
+        yield "serve", serve
+    files = project.checkout.files()
+    yield from (("lint", line) for run in checks if (line := run.command(files)))
+
+
+def _marks(tree: Path) -> dict[str, object]:
+    """A folder of packages is never work, so it counts as one file that does not change."""
+    marks: dict[str, object] = {}
+    pending = [""]
+    while pending:
+        prefix = pending.pop()
+        with contextlib.suppress(OSError), os.scandir(tree / prefix) as entries:
+            for entry in entries:
+                if not entry.is_dir(follow_symlinks=False):
+                    facts = entry.stat(follow_symlinks=False)
+                    marks[prefix + entry.name] = (facts.st_size, facts.st_mtime_ns, facts.st_mode)
+                elif entry.name == _PACKAGES:
+                    marks[f"{prefix}{entry.name}/"] = _PACKAGES
+                elif entry.name != ".git":
+                    pending.append(f"{prefix}{entry.name}/")
+    return marks
