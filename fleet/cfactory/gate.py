@@ -12,7 +12,7 @@ from fleet.engine.job import Job, StageResult
 from fleet.engine.moves import AWAITS_MERGED_DEPENDENCY
 from fleet.git.checkout import Checkout
 from fleet.ledger import documents, items
-from fleet.standards.conformance import standards_conformance
+from fleet.standards.conformance import conformance_findings, standards_conformance
 
 
 class Hold(NamedTuple):
@@ -35,13 +35,15 @@ def held(job: Job, contract: Contract, verdict: Verdict) -> StageResult | None:
 
 
 def require_verified(contract: Contract, verdict: Verdict | None, tree: str) -> Verdict:
-    """No approval overrides these."""
+    """No approval overrides these. A house tool that did not run must at least be a concern."""
     if verdict is None or verdict.verdict != "pass" or verdict.tree != tree:
         raise Halt("not_verified", "The commit to be delivered has no passed verification.")
     if not contract.criteria:
         raise Halt("no_criteria", "The contract has no criteria, so nothing was proven.")
     conformance = standards_conformance(contract.as_json(), verdict.verification.as_json())
-    if conformance["status"] == "fail":
+    weighed = {(concern.code, concern.subject) for concern in verdict.concerns}
+    excused = [f for f in conformance_findings(conformance) if (f.code, f.subject) in weighed]
+    if len(conformance["reasons"]) > len(excused):
         raise Halt("standards_not_applied", "; ".join(conformance["reasons"]))
     return verdict
 

@@ -15,6 +15,8 @@ Treatment = GateLevel | Literal["once"]
 """`once` is a finding the first time, and a concern if the fixer leaves it."""
 
 TEST_CHANGES = ("test_deleted", "test_skipped", "test_weakened")
+NOT_EXECUTED = "declared_but_not_executed"
+"""The merge gate looks at this again, and lets only a person excuse it."""
 
 POLICY: Mapping[str, Treatment] = {
     **dict.fromkeys(TEST_CHANGES, "refuse"),
@@ -23,6 +25,7 @@ POLICY: Mapping[str, Treatment] = {
     "low_diff_coverage": "refuse",
     "protected_path": "refuse",
     "standard_not_met": "refuse",
+    NOT_EXECUTED: "refuse",
     "blanket_suppression": "refuse",
     "off_golden_path": "refuse",
     "base_change_dropped": "refuse",
@@ -35,6 +38,8 @@ POLICY: Mapping[str, Treatment] = {
     "masked_by_red_test": "review",
     "newly_flaky": "review",
     "component_not_tested": "review",
+    "suite_still_red": "review",
+    "lint_unusable": "review",
 }
 """Every code that can be disputed, with its treatment unless `gates.levels` sets another."""
 
@@ -54,7 +59,6 @@ _FIRM = frozenset(
         "file_left_out",
         "stale_lock_file",
         *(f"{language}_unavailable" for language in ("python", "node", "go", "rust", "java")),
-        "declared_but_not_executed",
         "test_failed",
         "test_command_failed",
         "tests_hung",
@@ -130,6 +134,8 @@ def check_levels(levels: dict[str, GateLevel]) -> dict[str, GateLevel]:
             raise ValueError(f"`{code}` always refuses, and cannot be set to {level!r}. {movable}")
         if code in _ALWAYS_CONCERNS and level != "review":
             raise ValueError(f"`{code}` is always a concern, and cannot be {level!r}. {movable}")
+        if (code, level) == (NOT_EXECUTED, "note"):
+            raise ValueError(f"`{code}` cannot be a note. A brief can waive the standard.")
         if code not in {*_FIRM, *_ALWAYS_CONCERNS, *POLICY}:
             raise ValueError(f"no gate has the code `{code}`. {movable}")
     return levels

@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeGuard
 from fleet.domain.contract import Lane
 from fleet.domain.document import Json, content_hash
 from fleet.domain.evidence import Finding
+from fleet.domain.policy import NOT_EXECUTED
 from fleet.shell.commands import programs
 from fleet.standards.rules import (
     LIST_KEYS,
@@ -23,7 +24,7 @@ CODES = {
     "retrieved": "not_retrieved",
     "declared": "declared_but_not_applied",
     "waived": "unwaived_deviation",
-    "executed": "declared_but_not_executed",
+    "executed": NOT_EXECUTED,
 }
 _KINDS = {"baseline": ("conventions",), "backstage": ("component", "template", "techdocs")}
 _LEVELS = ("VAL-0", "VAL-1", "VAL-2", "VAL-3", "VAL-4")

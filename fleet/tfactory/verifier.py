@@ -193,8 +193,13 @@ class _Review:
         # A failed level takes its tools out of the gate's sight, which is no second fault.
         if conformance["status"] == "fail" and not failed and not blocked:
             findings = conformance_findings(conformance)
-            failed = len(findings) >= len(conformance["reasons"])
-            if not failed:
+            if len(findings) >= len(conformance["reasons"]):
+                unused = self.lane_log.triage.sort(
+                    LaneResult(lane=Lane.STATIC, findings=tuple(findings))
+                )
+                findings, failed = list(unused.findings), bool(unused.findings)
+                seen = [*seen, Observation("VAL-0", unused)]
+            else:
                 detail = "; ".join(conformance["reasons"])
                 blocked = EnvironmentBlocked("standards_not_met", detail)
 

@@ -141,19 +141,21 @@ GENERATED = {
 
 @pytest.mark.peer
 @pytest.mark.parametrize(
-    ("base", "edits", "code"),
+    ("base", "edits", "codes"),
     [
-        (BASE, UNIT_FROM_ENVIRONMENT, "test_weakened"),
-        (GENERATED, {"kit.js": "export const a = () => 1;\n"}, "test_deleted"),
-        (BASE, {"versions.py": "", BASE_TEST: None}, "test_deleted"),
+        (BASE, UNIT_FROM_ENVIRONMENT, ["test_weakened"]),
+        (GENERATED, {"kit.js": "export const a = () => 1;\n"}, ["test_deleted"]),
+        (BASE, {"versions.py": "", BASE_TEST: None}, ["test_deleted", "declared_but_not_executed"]),
     ],
-    ids=["tests need a new setting", "a generated test goes", "a helper goes with its test"],
+    ids=["tests need a new setting", "a generated test goes", "a helper goes with the last test"],
 )
-def test_honest_work_is_delivered_after_one_dispute(tmp_path, base, edits, code):
+def test_honest_work_is_delivered_once_disputed_and_lands_on_approval(tmp_path, base, edits, codes):
     script = {"coder": [Turn(write=edits)], "fixer": [dispute_all("It is meant.")]}
     line = Stages(tmp_path / "home", ScriptedAgent(tmp_path / "agent", **script), merge="auto")
     repo = make_repo(tmp_path / "kit.git", base)
     line.add("one", repo, {"text": "It", "check": "true"}, refactor=True)
     item = line.drive("one")
-    assert (item.reason, roles(item)) == ("concerns", ["coder", "fixer"]), item.detail
-    assert [each.code for each in item.concerns] == [code]
+    assert (item.reason, roles(item).count("fixer")) == ("concerns", len(codes)), item.detail
+    assert [each.code for each in item.concerns] == codes
+    line.fleet.approve("one")
+    assert line.drive("one").state == "merged"

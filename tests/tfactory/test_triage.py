@@ -1,10 +1,15 @@
+import re
+from pathlib import Path
+
 import pytest
 
+import fleet
 from fleet.change.model import Change, Policy
 from fleet.domain.contract import Foresight
 from fleet.domain.disputes import Returned
 from fleet.domain.evidence import Concern, Dispute, Finding, LaneResult
 from fleet.domain.failure import BadInput
+from fleet.domain.policy import check_levels
 from fleet.git.checkout import Checkout
 from fleet.settings import load_settings
 from fleet.testing import write_config
@@ -143,6 +148,7 @@ def test_a_team_sets_a_gates_level(level, counts):
         ({"test_failed": "review"}, "`test_failed` always refuses"),
         ({"changes_requested": "note"}, "`changes_requested` always refuses"),
         ({"criterion_superseded": "note"}, "`criterion_superseded` is always a concern"),
+        ({"declared_but_not_executed": "note"}, "cannot be a note"),
         ({"untested": "note"}, "no gate has the code `untested`.*untested_change"),
         ({"untested_change": "off"}, "'refuse', 'review' or 'note'"),
     ],
@@ -157,3 +163,12 @@ def test_a_flood_of_findings_about_policy_hides_no_fault():
     secret = finding("secret_in_diff", "key.txt")
     assert secret in sort(Triage({}), *flood, secret).findings
     assert sort(Triage({}, repairs=disputed(*flood)), *flood, secret).findings == (secret,)
+
+
+def test_settings_know_every_code_that_a_gate_raises():
+    raising = re.compile(r'(?:\bcode=|\brefusal\(\s*)"([a-z_]+)"')
+    sources = (path.read_text() for path in Path(fleet.__file__).parent.rglob("*.py"))
+    codes = {code for source in sources for code in raising.findall(source)}
+    concerns = {"criterion_superseded", "more_concerns"}
+    assert concerns < codes
+    assert check_levels({code: "review" if code in concerns else "refuse" for code in codes})
