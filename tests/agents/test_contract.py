@@ -11,6 +11,8 @@ from tests.support.vendors import APIS, CLIS, KEY, attempt
 
 pytestmark = pytest.mark.peer
 every_kind = pytest.mark.parametrize("kind", [*CLIS, *APIS, "command"])
+# How a failed request ends a run does not differ between OpenAI's two protocols.
+every_client = pytest.mark.parametrize("kind", [*CLIS, "api-openai", "api-anthropic", "command"])
 every_cli = pytest.mark.parametrize("kind", CLIS)
 
 GREET = Shell("echo hello > hello.txt")
@@ -41,13 +43,13 @@ def test_a_probe_is_one_request(kind, tmp_path):
     assert (seen.reply.outcome, len(seen.requests)) == (Outcome.DONE, 1)
 
 
-@every_kind
+@every_client
 def test_a_probe_finds_a_revoked_key_without_a_retry(kind, tmp_path):
     seen = attempt(kind, tmp_path, Fail(401), probe=True)
     assert (seen.reply.outcome, len(seen.requests)) == (Outcome.UNAUTHENTICATED, 1)
 
 
-@every_kind
+@every_client
 def test_a_long_rate_limit_in_mid_run_keeps_work_and_usage(kind, tmp_path):
     seen = attempt(kind, tmp_path, GREET, Fail(429, retry_after=3600))
     assert (seen.reply.outcome, len(seen.requests)) == (Outcome.RATE_LIMITED, 2)
@@ -56,14 +58,14 @@ def test_a_long_rate_limit_in_mid_run_keeps_work_and_usage(kind, tmp_path):
     assert seen.reply.retry_after_s == (None if kind == "command" else 3600)
 
 
-@every_kind
+@every_client
 def test_a_server_error_is_judged_by_its_status(kind, tmp_path):
     failure = Fail(500, message="a backend said: unexpected status 401")
     seen = attempt(kind, tmp_path, failure, limits={"retry_s": 1})
     assert seen.reply.outcome is (Outcome.CRASHED if kind == "command" else Outcome.UNAVAILABLE)
 
 
-@every_kind
+@every_client
 @pytest.mark.parametrize("hang", [Hang(), Hang(mid_stream=True)], ids=["never", "mid-stream"])
 def test_a_silent_model_is_asked_once_more_and_then_ended(kind, hang, tmp_path):
     seen = attempt(kind, tmp_path, hang, limits={"stall_s": 3})
@@ -80,7 +82,7 @@ def test_work_that_ends_in_an_empty_reply_is_kept(kind, tmp_path):
     assert attempt(kind, tmp_path, GREET, Say("")).reply.outcome is Outcome.DONE
 
 
-@every_kind
+@every_client
 def test_a_token_budget_stops_it_in_mid_run(kind, tmp_path):
     steps = [Shell(f"sleep 0.3; echo {step} >> steps.txt") for step in range(40)]
     seen = attempt(kind, tmp_path, *steps, Say("done"), limits={"budget_tokens": 200})

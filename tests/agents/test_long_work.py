@@ -104,8 +104,9 @@ def test_a_fixer_on_another_machine_resumes_the_conversation(kind, tmp_path):
     built = turn("builder", Shell("echo BUILT-$((1+1))"), Say("built"))
     transcript, told = resumed("fixer", built.reply.transcript)
     assert told == [True, False, False]
-    assert resumed("second", transcript)[1] == [True, True, False]
-    assert resumed("damaged", b"\xff not a transcript\n")[1] == [False, False, True]
+    if kind not in APIS[1:]:  # The built-in agent has one format for all protocols.
+        assert resumed("second", transcript)[1] == [True, True, False]
+        assert resumed("damaged", b"\xff not a transcript\n")[1] == [False, False, True]
 
 
 @every_cli
