@@ -15,7 +15,8 @@ _TEST_NAME = re.compile(
     re.DOTALL,
 )
 _BESIDE_THE_PRODUCT = re.compile(
-    r"^(docs?|examples?|samples?|benchmarks?)/|(^|/)(node_modules|vendor)/|^(setup|noxfile)\.py$"
+    r"^(docs?|examples?|samples?|benchmarks?)/|(^|/)(node_modules|vendor|\.[^/]+)/"
+    r"|^(setup|noxfile)\.py$"
     r"|(^|/)(\.[^/]*rc|[^/]*\.(config|conf|setup|d|min)|setupTests)\.[cm]?[jt]s$"
 )
 

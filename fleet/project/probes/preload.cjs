@@ -117,6 +117,13 @@ if (run.report && !process.env.FLEET_TEST_RUNNER) {
   }
 }
 
+// In a workspace, pnpm should go on after a member fails. Told so for one script, it would exit 0.
+if (run.report && /\/pnpm(\.[cm]?js)?$/.test(script)) {
+  const recursive = /^(run )?(-\S+ )*(-r|--recursive|-F|--filter)[ =]/;
+  const bail = String(!recursive.test(process.argv.slice(2).join(" ")));
+  process.env.npm_config_bail = process.env.pnpm_config_bail = bail;
+}
+
 // V8 writes coverage at exit, so a process that is killed leaves a gap.
 if (process.env.FLEET_TEST_V8 && script.startsWith(run.root) && !script.includes("node_modules")) {
   run.tell({ processes: 1 });

@@ -22,7 +22,7 @@ _HAS_NO_BEHAVIOUR = re.compile(
     r"type(_annotation|_arguments)?|.*import.*|.*(type|interface)\w*_declaration"
 )
 _ONLY_WORDS = re.compile(
-    r"(?i)(.*\.)?(\w*(error|exception|warn\w*|print\w*)f?|debug|info|log|require)"
+    r"(?i)(.*\.)?(\w*(error|exception|warn\w*|print\w*)f?|debug|info|log|panic|require)"
 )
 
 

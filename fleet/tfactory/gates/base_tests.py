@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from fleet.change.model import Edit
@@ -41,12 +41,10 @@ def changes_to_tests(edits: Sequence[Edit]) -> dict[str, TestChange]:
         after |= {test.name: test for test in now}
         shared |= _added_constants(edit, now)
     added = [test for name, test in after.items() if name not in before]
-    changes = (
-        _compare(test, after.get(name) or _successor(test, added), added, shared)
+    return {
+        name: _compare(test, after.get(name) or _successor(test, added), added, shared)
         for name, test in before.items()
-    )
-    # Go's runner names no file, so a test that is gone would be refused under two names.
-    return {each.test: each for each in changes if each.now or "_test.go::" not in each.test}
+    }
 
 
 def _definitions(path: str, source: str) -> list[Definition] | None:
@@ -55,7 +53,23 @@ def _definitions(path: str, source: str) -> list[Definition] | None:
         return python_definitions(path, source)
     if path.endswith("_test.go"):
         return go_definitions(path, source)
-    return node_definitions(path, source) if suffix(path) in JAVASCRIPT else []
+    return _joined(node_definitions(path, source)) if suffix(path) in JAVASCRIPT else []
+
+
+def _joined(tests: list[Definition]) -> list[Definition]:
+    """JavaScript tests may share a title, and all of them run. They count as one."""
+    joined: dict[str, Definition] = {}
+    for test in tests:
+        first = joined.get(test.name, Definition(test.name, "", (), frozenset()))
+        joined[test.name] = replace(
+            test,
+            body=first.body + test.body,
+            assertions=first.assertions + test.assertions,
+            literals=first.literals | test.literals,
+            skips=first.skips + test.skips,
+            exits=first.exits + test.exits,
+        )
+    return list(joined.values())
 
 
 def _added_constants(edit: Edit, tests: list[Definition]) -> set[str]:

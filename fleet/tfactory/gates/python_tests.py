@@ -23,8 +23,17 @@ def python_definitions(path: str, source: str) -> list[Definition] | None:
     tree = parse_python(source)
     if tree is None:
         return None
-    helpers = {node.name: node for node in ast.walk(tree) if isinstance(node, Function)}
-    return list(_definitions(path, tree, helpers, 0))
+    return list(_definitions(path, tree, _functions_in(tree), 0))
+
+
+def _functions_in(scope: ast.AST) -> dict[str, Function]:
+    return {node.name: node for node in ast.walk(scope) if isinstance(node, Function)}
+
+
+def _less_called_functions(test: Function) -> list[ast.stmt]:
+    """What a function inside the test asserts is counted where it is called."""
+    called = {_last_name(node) for node in ast.walk(test) if isinstance(node, ast.Call)}
+    return [node for node in test.body if not (isinstance(node, Function) and node.name in called)]
 
 
 def _definitions(
@@ -45,7 +54,9 @@ def _definitions(
             yield Definition(
                 name=f"{prefix}::{name}",
                 body="\n".join(map(ast.dump, node.body)),
-                assertions=tuple(_assertions(node.body, helpers, {name})),
+                assertions=tuple(
+                    _assertions(_less_called_functions(node), helpers | _functions_in(node), {name})
+                ),
                 literals=_literals([node]),
                 cases=math.prod(map(_cases, node.decorator_list)),
                 skips=skips + _skips([node]),

@@ -48,7 +48,14 @@ class Regression:
 
     def judge(self) -> tuple[list[Finding], list[str]]:
         refused = {name for name, test_change in self._test_changes.items() if test_change.harm}
-        tests = sorted(test for test in self._baseline.green if _function(test) not in refused)
+        # Go's runner names a test's package, where its source names the file.
+        in_go = {name.rpartition("::")[2] for name in refused if "_test.go::" in name}
+        tests = sorted(
+            test
+            for test in self._baseline.green
+            if _function(test) not in refused
+            and test.partition("::")[2].partition("/")[0] not in in_go
+        )
         self._judge_presence([test for test in tests if not is_whole_command(test)])
         self._judge_original(tests)
         for test in dict.fromkeys(map(_function, tests)):

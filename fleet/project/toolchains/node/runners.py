@@ -31,13 +31,11 @@ _TASK_RUNNERS = {
     "TURBO_FORCE": "true",
     "NX_SKIP_NX_CACHE": "true",
     "NX_DAEMON": "false",
-    "npm_config_bail": "false",
-    "pnpm_config_bail": "false",
 }
 
 
 def observe_runners(run: SuiteRun, *, measuring: bool) -> None:
-    """Tools that run a workspace's scripts must pass the probes on, cache nothing and go on."""
+    """Tools that run a workspace's scripts must pass the probes on and cache nothing."""
     preload, reporter = (
         json.dumps(str(PROBES / name), ensure_ascii=False)
         for name in ("preload.cjs", "node_reporter.cjs")

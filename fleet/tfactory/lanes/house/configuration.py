@@ -60,6 +60,8 @@ def _referenced(copy: Checkout, base: str, files: set[str], roots: set[str]) -> 
     while waiting:
         path = waiting.pop()
         text = (copy.read(path, base) or "") if path.endswith(_MAY_REFER) else ""
+        if _name(path) == "package.json":  # Its `exports` name the product, and not rules.
+            text = json.dumps({key: parse_package(text).get(key) for key in _PACKAGE_KEYS})
         for target in re.findall(r"[\w./-]+", " ".join(_REFERENCE.findall(text))):
             if "." not in target:
                 continue

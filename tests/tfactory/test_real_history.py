@@ -1,0 +1,64 @@
+"""Kinds of change that public repositories showed the gates to get wrong."""
+
+import json
+import os
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+
+from fleet.domain.paths import is_source
+from fleet.git.checkout import Checkout
+from fleet.project.toolchains.node.runners import PROBES
+from fleet.tfactory.gates.base_tests import changes_to_tests
+from fleet.tfactory.lanes.house.configuration import restore_rules
+from tests.support.repos import make_bench
+from tests.support.textkit import changed
+
+
+def harms(path, before, after):
+    edit = SimpleNamespace(path=path, old_path=path, before=before, after=after)
+    return [each.harm for each in changes_to_tests([edit]).values() if each.harm]
+
+
+def test_a_deleted_go_test_is_not_taken_for_a_renamed_one():
+    test = 'package a\nfunc Test%s(t *testing.T) { if %s() != 1 { t.Error("%s") } }\n'
+    old = test % ("Old", "f", "f")
+    assert harms("a_test.go", old, test % ("New", "g", "g")) == ["test_deleted"]
+    assert harms("a_test.go", old, test % ("New", "f", "f")) == []
+
+
+def test_either_of_two_tests_with_one_title_is_missed_when_it_goes():
+    first, second = (f'it("a", () => {{ expect(f({n})).toBe({n}) }});\n' for n in (1, 2))
+    assert harms("a.test.js", first + second, second + first) == []
+    for kept in (first, second):
+        assert harms("a.test.js", first + second, kept) == ["test_weakened"]
+
+
+def test_unwrapping_a_function_inside_a_test_weakens_nothing():
+    wrapped = "def test_a():\n    async def go():\n        assert f() == 1\n    run(go())\n"
+    assert harms("test_a.py", wrapped, "def test_a():\n    assert run(f()) == 1\n") == []
+    assert harms("test_a.py", wrapped, wrapped.replace("== 1", "")) == ["test_weakened"]
+
+
+def test_a_script_in_a_tools_own_folder_is_not_the_products_source():
+    assert not any(map(is_source, [".devcontainer/setup.sh", "web/.storybook/main.ts"]))
+
+
+def test_what_a_package_exports_is_not_put_back_as_if_it_were_a_linters_rules(tmp_path):
+    package = {"exports": {"import": "./index.js"}, "prettier": "./style.js"}
+    base = {"package.json": json.dumps(package), "index.js": "", "style.js": ""}
+    repo, before, after = changed(tmp_path, {"index.js": "1", "style.js": "1"}, base)
+    change = Checkout.clone(make_bench(tmp_path), repo, after)
+    assert restore_rules(change, before, ()) == ["style.js"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "bails"),
+    [("test", True), ("test -r x", True), ("-r run test", False), ("run --filter=a test", False)],
+)
+def test_pnpm_goes_on_after_a_failure_only_where_it_still_reports_one(tmp_path, arguments, bails):
+    (tmp_path / "pnpm.cjs").write_text("console.log(process.env.npm_config_bail)")
+    argv = ["node", "-r", PROBES / "preload.cjs", tmp_path / "pnpm.cjs", *arguments.split()]
+    variables = os.environ | {"FLEET_TEST_REPORT": str(tmp_path / "facts")}
+    assert json.loads(subprocess.check_output(argv, env=variables)) is bails
