@@ -99,11 +99,14 @@ class Mirror:
             old_history.discard(self.path)
 
     def _rebuild(self) -> None:
-        options = ("--bare", "--no-local", "--progress", "--template=")
+        """A folder that lacks old files, as a partial clone does, can be copied but not sent."""
+        git, clone = Git(self._bench, self._bench.root), ("clone", "--bare", "--progress")
         with self._replacement() as draft:
-            answer = Git(self._bench, self._bench.root).remote(
-                self._source, "clone", *options, "--", self._source, str(draft), interruptible=True
-            )
+            places = ("--template=", "--", self._source, str(draft))
+            if not local_path(self.url):
+                answer = git.remote(self._source, *clone, *places, interruptible=True)
+            elif (answer := git.remote_once(self._source, *clone, "--no-local", *places)).code != 0:
+                answer = git.remote_once(self._source, *clone, "--no-hardlinks", *places)
             if answer.code != 0:
                 raise unreachable(self._bench, self.url, answer)
             Git(self._bench, draft, GIT_DIR=draft).attempt("commit-graph", "write", "--reachable")

@@ -11,6 +11,9 @@ from pathlib import Path
 from fleet.git.runner import Git
 from fleet.sandbox.folders import remove_tree
 
+WHAT_THERE_IS = ("--revs", "--missing=allow-any")
+"""How a history is packed. That of a partial clone lacks old files."""
+
 _FOLDER = "old-history"
 _RECENT_COMMITS = 100
 _UNTOUCHED = 0
@@ -56,7 +59,7 @@ def _make(git: Git, mirror: Path, commit: str) -> Path | None:
     git(
         "pack-objects",
         "--progress",
-        "--revs",
+        *WHAT_THERE_IS,
         "--delta-base-offset",
         str(pack / "pack"),
         stdin=last,

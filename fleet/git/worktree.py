@@ -91,4 +91,5 @@ def show_history(git: Git, control: Path, tree: Path, commits: Sequence[str], ta
     if packed := old_history.copy(git, control.parent, commits[0], shown / "objects/pack"):
         wanted.append(f"^{packed}")
     pack = str(shown / "objects/pack/pack")
-    git("pack-objects", "-q", "--revs", "--indexed-objects", pack, stdin="\n".join(wanted) + "\n")
+    options = ("-q", *old_history.WHAT_THERE_IS, "--indexed-objects")
+    git("pack-objects", *options, pack, stdin="\n".join(wanted) + "\n")

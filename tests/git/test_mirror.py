@@ -102,3 +102,11 @@ def test_an_unused_mirror_is_removed_and_its_clones_go_on(bench, repo):
     os.utime(mirror.with_suffix(".lock"), (0, 0))
     remove_mirrors(unused_mirrors(bench.settings))
     assert not mirror.exists() and checkout.copy().read("a.txt") == "one\n"
+
+
+def test_a_folder_that_lacks_old_files_can_still_be_worked_on(bench, repo):
+    old = git(repo, "rev-parse", "main:a.txt")
+    commit_files(repo, {"a.txt": "two\n"})
+    lengthen_history(repo, 101)
+    Path(repo, "objects", old[:2], old[2:]).unlink()
+    assert Checkout.clone(bench, repo, "main").copy().read("a.txt") == "two\n"
