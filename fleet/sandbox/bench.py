@@ -29,6 +29,7 @@ from fleet.sandbox.process import Command, Process, Result, Watch
 from fleet.sandbox.process_tree import ProcessGroup, ProcessTree
 from fleet.sandbox.refusals import UNENFORCED, Refusals
 from fleet.sandbox.scrubber import Scrubber
+from fleet.sandbox.signals import ignore_only_here
 from fleet.sandbox.unconfined import Unconfined
 from fleet.sandbox.variables import within
 from fleet.settings import Settings
@@ -78,6 +79,7 @@ class Bench:
         self._running: set[Process] = set()
         # bubblewrap dies with the thread that spawned it. This one lasts as long as the bench.
         self._spawner = ThreadPoolExecutor(1, "bench")
+        ignore_only_here()
 
     def __enter__(self) -> Self:
         self.root.mkdir(parents=True, exist_ok=True)
