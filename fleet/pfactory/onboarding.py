@@ -78,7 +78,7 @@ def _shortfall(detected: FirstRun, proposed: FirstRun) -> str:
     """A proposal may not get past a suite by leaving it out, or by a command that runs nothing."""
     for before in detected.reports:
         must_pass = before.problem or before.path in detected.with_passed_tests
-        if before.command and must_pass and before.path not in proposed.with_passed_tests:
+        if must_pass and before.path in detected.with_tests - proposed.with_passed_tests:
             return f"{before.path}: it has tests, and no test runner reported one as passed"
     return ""
 

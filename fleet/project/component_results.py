@@ -38,7 +38,7 @@ def why_none_passed(run: TestRun) -> str | None:
         return None
     details = (run.cases[test].detail for test in run.having("failed"))
     detail = both_ends(next(filter(None, details), run.output).strip(), _SHOWN_CHARS)
-    errors = re.findall(r"^(?:E +|\S+:\d+: )?(\S*(?:Error|Exception)\b.*)", detail, re.MULTILINE)
+    errors = re.findall(r"^(?:E +|.+?:\d+: )?(\S*(?:Error|Exception)\b.*)", detail, re.MULTILINE)
     cause = "".join(errors[-1:]) if run.failing else "All were skipped."
     return f"no test passed under `{run.command}`. {cause}\n{detail}"
 

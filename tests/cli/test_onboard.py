@@ -47,6 +47,16 @@ def test_a_component_that_cannot_run_its_tests_exits_1_and_the_others_still_run(
     assert not (site.folder / "shop.toml").exists()
 
 
+def test_tests_that_nothing_runs_are_no_success(site):
+    files = {"Gemfile": "", "spec/a_spec.rb": "", "api/requirements.txt": "", "api/test_a.py": ""}
+    make_repo(site.folder / "shop.git", files)
+    make_repo(site.folder / "gem.git", {"Gemfile": "", "spec/a_spec.rb": ""})
+    (api,) = site.json("onboard", "shop.git", status=1)["components"]
+    assert "such as api/test_a.py, and `python -m pytest` ran none" in api["problem"]
+    (gem,) = site.json("onboard", "gem.git", status=1)["components"]
+    assert "such as spec/a_spec.rb, and Fleet knows no command" in gem["problem"]
+
+
 def test_a_planners_proposal_counts_only_once_a_run_proves_it(site):
     proposals = [
         "[servises]",
