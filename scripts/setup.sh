@@ -28,6 +28,8 @@ if [ "$need" = peers ]; then
   has ip || missing+=(iproute2)
   has go || missing+=(golang-go)
   has cargo || missing+=(cargo)
+  has javac || missing+=(default-jdk-headless)
+  has mvn || missing+=(maven)
   has g++ || missing+=(build-essential)
 fi
 
