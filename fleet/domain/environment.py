@@ -18,6 +18,7 @@ from fleet.domain.document import Document
 
 PROJECT_FILE = "fleet-project.toml"
 USUAL_PORTS = {"postgres": 5432, "redis": 6379}
+POSTGRES_EXTENSIONS = ("pgvector", "postgis")
 
 _SET_BY_FLEET = re.compile(r"PATH|HOME|TMPDIR|VIRTUAL_ENV|FLEET_\w+")
 

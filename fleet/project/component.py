@@ -1,5 +1,6 @@
 """One folder of a checkout, with its toolchain, its install and its test run."""
 
+import contextlib
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -8,15 +9,16 @@ from typing import Any
 from fleet.domain.baseline import Baseline
 from fleet.domain.brief import Commands
 from fleet.domain.contract import Lane
+from fleet.domain.environment import POSTGRES_EXTENSIONS
 from fleet.domain.evidence import Finding
 from fleet.domain.excerpt import both_ends
-from fleet.domain.failure import EnvironmentBlocked
+from fleet.domain.failure import EnvironmentBlocked, NetworkUnavailable
 from fleet.git.checkout import Checkout
 from fleet.project.component_shell import ComponentShell
 from fleet.project.folder import Folder
 from fleet.project.indexes import index_settings
 from fleet.project.installers import with_uv
-from fleet.project.runtimes import PinUnmet, locate, tool_pin
+from fleet.project.runtimes import Pin, PinUnmet, demanded_pin, locate, tool_pin
 from fleet.project.selection import Selection
 from fleet.project.suite import run_suite
 from fleet.project.surroundings import Surroundings
@@ -48,6 +50,8 @@ class Component:
         variables, around = package_variables(bench.cache_dir), surroundings or Surroundings()
         self.shell = ComponentShell(bench, self.folder, variables, index_settings(), around)
         self._has_runtimes = False
+        self._settled: set[str] = set()
+        """The runtimes whose version no install may ask to change."""
 
     @property
     def path(self) -> str:
@@ -69,6 +73,8 @@ class Component:
         if failed := toolchain.prepare(shell):
             return self._install_fault(failed, f"{toolchain.language}_unavailable")
         result = self._run_install()
+        while result and not result.ok and self._meets_demand(result.output):
+            result = toolchain.prepare(shell) or self._run_install()
         if result and result.hung and not base_installed:
             raise _hung_install(toolchain.install or "", result)
         if result and not result.ok:
@@ -126,13 +132,37 @@ class Component:
         shell, known = self.shell, [each for kind in known_toolchains() for each in kind.runtimes]
         stated = [tool_pin(spec, known) for spec in shell.surroundings.tools]
         pins = {pin.runtime.package: pin for pin in (*self.toolchain.pins(self.folder), *stated)}
+        self._settled = {pin.runtime.package for pin in stated}
         for package, pin in pins.items():
-            if program := locate(self.bench, pin):
-                shell.readable.append(program.parent.parent)
-                shell.programs += [program.parent] if program.name == pin.runtime.program else []
-            own = shutil.which(pin.runtime.program, path=self.bench.variables["PATH"])
-            shell.runtimes[package] = program or Path(own or pin.runtime.program)
+            if package not in POSTGRES_EXTENSIONS:  # Those come with the service.
+                self._use(pin)
         self._has_runtimes = True
+
+    def _use(self, pin: Pin) -> None:
+        shell, runtime = self.shell, pin.runtime
+        if program := locate(self.bench, pin):
+            shell.readable.append(program.parent.parent)
+            shell.programs += [program.parent] if program.name == runtime.program else []
+        own = shutil.which(runtime.program, path=self.bench.variables["PATH"])
+        shell.runtimes[runtime.package] = program or Path(own or runtime.program)
+
+    def _meets_demand(self, output: str) -> bool:
+        """Change to the newer program that a failed install asks for, unless a file pins it."""
+        pinned = {pin.runtime for pin in self.toolchain.pins(self.folder) if pin.is_one_series}
+        for runtime in set(self.toolchain.runtimes) - pinned:
+            if runtime.package not in self._settled and (pin := demanded_pin(runtime, output)):
+                self._settled.add(runtime.package)
+                before = self.shell.programs
+                self.shell.programs = []
+                with contextlib.suppress(PinUnmet):
+                    self._use(pin)
+                is_changed = bool(self.shell.programs)
+                self.shell.programs += before
+                if is_changed:
+                    wanted = f"{runtime.program} {pin.versions.for_conda}"
+                    self.bench.note(f"The install asked for {wanted}, which was then used.")
+                    return True
+        return False
 
     def _run_install(self) -> Result | None:
         """An installer that refuses a stale lock file is asked again, and may then update it."""
@@ -142,10 +172,25 @@ class Component:
         named = {toolchain.name, *(words[0] for line in lines for words in steps(line))}
         for kind in known_toolchains():
             kind.lend(shell, toolchain, named)
-        result = shell.fetch(command) if command else None
+        result = self._fetch(command) if command else None
         if result and not (result.ok or result.hung or toolchain.stated.install):
             relaxed = toolchain.install_updating_lock(self.folder)
-            return shell.fetch(relaxed) if relaxed else result
+            return self._fetch(relaxed) if relaxed else result
+        return result
+
+    def _fetch(self, command: str) -> Result:
+        """A package's script may want a download, such as a browser, from a host out of reach."""
+        try:
+            return self.shell.fetch(command)
+        except NetworkUnavailable:
+            variables = dict(self.toolchain.without_scripts)
+            if self.toolchain.stated.install or not variables:
+                raise
+        result = self.shell.fetch(command, env=variables)
+        self.bench.note(
+            f"`{command}` could not download what an install script asked for, so it ran "
+            "without those scripts."
+        )
         return result
 
     def _stale_lock(self) -> str | None:

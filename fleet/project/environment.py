@@ -80,7 +80,7 @@ def complete(bench: Bench, base: Checkout, stated: ProjectFile) -> Environment:
     specs = [draft.completed(plan, Folder(base, plan.path), jobs) for plan in plans]
     is_plain = len(specs) == 1 and specs[0] == ComponentSpec(toolchain=specs[0].toolchain)
     return Environment(
-        tools=stated.tools,
+        tools=draft.tools,
         env=draft.env,
         services=draft.services,
         components=() if is_plain and not listed else tuple(specs),
@@ -94,6 +94,7 @@ class _Draft:
     def __init__(self, stated: ProjectFile) -> None:
         self._stated = stated
         self.env, self.services = dict(stated.env), dict(stated.services)
+        self.tools = stated.tools
         self.detected: list[str] = []
         self.assumptions: list[str] = []
 
@@ -118,8 +119,15 @@ class _Draft:
     def _add_services(self, bench: Bench, found: Servers) -> None:
         """One that was only guessed at, and cannot run here, is left out and blocks nothing."""
         taken = {spec.port for spec in self._stated.components}
+        if found.extensions and "tools" not in self._stated.model_fields_set:
+            extensions = " and ".join(found.extensions)
+            if obstacle := self._obstacle(bench, "postgres", found.extensions):
+                self.assumptions.append(f"PostgreSQL lacks {extensions}. {obstacle}")
+            else:
+                self.tools = tuple(found.extensions)
+                self.assume("tools", f"PostgreSQL needs {extensions}, as its image has")
         for name, service in found.services.items():
-            if obstacle := self._obstacle(bench, service.kind):
+            if obstacle := self._obstacle(bench, service.kind, self.tools):
                 self.assumptions.append(
                     f"The tests may need {service.kind}, which is not started. {obstacle}"
                 )
@@ -135,11 +143,11 @@ class _Draft:
                 f'start. {PROJECT_FILE} can, as a service of kind "command".'
             )
 
-    def _obstacle(self, bench: Bench, kind: str) -> str | None:
+    def _obstacle(self, bench: Bench, kind: str, tools: Sequence[str]) -> str | None:
         if not bench.sandbox.own_loopback:
             return NEEDS_SANDBOX
         try:
-            server_programs(bench, kind, self._stated.tools)
+            server_programs(bench, kind, tools)
         except EnvironmentBlocked as blocked:
             return blocked.detail.partition("\n")[0]
         return None

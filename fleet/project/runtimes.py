@@ -1,5 +1,6 @@
 """Finds the version of a program that a repository asks for, on the machine or conda-forge."""
 
+import contextlib
 import re
 import shutil
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from typing import NamedTuple
 from packaging.version import Version
 
 from fleet.domain.failure import EnvironmentBlocked
+from fleet.project.discovery.workflows import ci_versions
 from fleet.project.folder import Folder
 from fleet.project.manifests import parse_toml, table
 from fleet.project.provision import NotInChannel, provide
@@ -34,6 +36,8 @@ class Runtime:
     asks_version: str = "--version"
     manager_names: tuple[str, ...] = ()
     """What asdf and mise call it."""
+    too_old: str = ""
+    """A pattern for how an install refuses this program. The version that it needs follows."""
 
 
 _POSTGRESQL = Runtime("postgresql", "initdb", ("/usr/lib/postgresql/*/bin/initdb",))
@@ -46,6 +50,13 @@ class Pin(NamedTuple):
     """The file that asks for these versions."""
     is_exact: bool = False
     """It names the version that the team uses, and not the range that the project supports."""
+    tested: Versions = Versions()
+    """Those on which its CI tests. One of them is taken if it can be had."""
+
+    @property
+    def is_one_series(self) -> bool:
+        """It names a version such as `22`, where `>=22` would leave a choice."""
+        return self.is_exact and ">" not in self.versions.for_conda
 
 
 class PinUnmet(EnvironmentBlocked):
@@ -72,6 +83,31 @@ def file_pin(runtime: Runtime, folder: Folder, *names: str) -> Pin | None:
     return None
 
 
+def with_ci_versions(
+    pin: Pin, folder: Folder, key: str, oldest: str, *, or_later: bool = False
+) -> Pin:
+    """With the range that CI gives a setup action under `key`, less what is before `oldest`.
+
+    `or_later` is for a program whose new releases keep running old code.
+    """
+    named = (version_in(text.removeprefix("1.")) for text in ci_versions(folder, key))
+    series = pin.runtime.series
+    releases = {each.release[:series] for each in named if each and len(each.release) >= series}
+    usable = [
+        ".".join(map(str, each)) for each in sorted(releases) if each >= Version(oldest).release
+    ]
+    if not usable or (or_later and len(usable) < len(releases)):
+        return pin
+    tested = Versions.parse(f">={usable[0]}" + f" <={usable[-1]}" * (not or_later))
+    return pin._replace(tested=tested) if tested.overlaps(pin.versions) else pin
+
+
+def demanded_pin(runtime: Runtime, output: str) -> Pin | None:
+    """The version that a failed install asks for, which a dependency or a parent POM may set."""
+    found = runtime.too_old and re.search(rf"(?:{runtime.too_old})(\d+(?:\.\d+)*)", output)
+    return Pin(runtime, Versions.parse(f">={found[1]}"), "The install") if found else None
+
+
 def tool_pin(spec: str, runtimes: list[Runtime]) -> Pin:
     """One of the project file's `tools`, such as `nodejs=22`."""
     name = re.split(r"[=<>!~ ]", spec)[0]
@@ -86,6 +122,12 @@ def locate(bench: Bench, pin: Pin) -> Path | None:
     A release that cannot be had gives way to another of its series, with a note.
     """
     runtime = pin.runtime
+    if pin.tested.alternatives:
+        with contextlib.suppress(EnvironmentBlocked):
+            return _find(bench, runtime, pin.versions & pin.tested)
+        wanted = f"{runtime.program} {pin.tested.for_conda}"
+        bench.note(f"CI tests on {wanted}, which could not be had. Another version was used.")
+        pin = pin._replace(tested=Versions())
     try:
         return _find(bench, runtime, pin.versions)
     except NotInChannel:

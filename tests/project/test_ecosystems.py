@@ -86,7 +86,7 @@ CASES = {
     "yarn 4": (
         COMMON_JS | {"package.json": manifest(packageManager="yarn@4.9.2", **JEST)},
         {},
-        *javascript_ids(missed=(4, 5)),
+        *javascript_ids(),
     ),
     "bun": (
         javascript("bun:test", "ts")

@@ -63,6 +63,19 @@ CASES = {
         },
         [(".", "pip install -e '.[fast]' pytest", f"{PYTEST} tests")],
     ),
+    "a plugin that only tox lists": (
+        TESTS
+        | {"requirements.txt": "pytest", "tox.ini": "[testenv]\ndeps =\n pytest\n pytest-cov"},
+        [(".", "pip install -r requirements.txt pytest-cov", PYTEST)],
+    ),
+    "Django below the root": (
+        {"requirements.txt": "", "src/manage.py": "", "src/shop/tests.py": ""},
+        [(".", "pip install -r requirements.txt", "cd src && python manage.py test")],
+    ),
+    "a package.json that only names a kind of module": (
+        {"package.json": JEST, "cjs/package.json": '{"type": "commonjs"}', "cjs/test/a.js": ""},
+        [(".", "npm install", "npm test")],
+    ),
     "nox": (
         TESTS | {"setup.py": "", "noxfile.py": 'def tests(session):\n session.install("pytest")\n'},
         [(".", "pip install -e . pytest", PYTEST)],

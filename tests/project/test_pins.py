@@ -79,6 +79,27 @@ def test_another_release_of_the_series_is_used_with_a_note(tmp_path, empty_chann
         assert component.bench.notes == [".nvmrc pins node 77.0.9, but another 77 had to be used."]
 
 
+def test_the_version_of_ci_is_taken_if_it_can_be_had(tmp_path, empty_channel):
+    job = "jobs: {{a: {{steps: [{{with: {{node-version: {}}}}}, {{run: npm test}}]}}}}"
+    with installed(tmp_path, NODE | {".github/workflows/a.yml": job.format(77)}) as component:
+        assert component.shell.run("node --version").output.strip() == "v77.1.0"
+    with installed(tmp_path, NODE | {".github/workflows/a.yml": job.format(99)}) as component:
+        assert component.bench.notes[0].startswith("CI tests on node >=99, which could not be had")
+
+
+def test_an_install_that_asks_for_a_newer_program_gets_it_unless_it_is_pinned(
+    tmp_path, empty_channel
+):
+    install = "node -v | grep v77 || { echo pnpm requires at least Node.js v77; exit 1; }"
+    with installed(tmp_path, NODE, install=install) as component:
+        assert component.bench.notes == ["The install asked for node >=77, which was then used."]
+    write_files(tmp_path / "account", {".nvm/versions/node/v70.0.0/bin/node": "#!/bin/sh\n"})
+    for files, wanted in (({".nvmrc": "70"}, "v77;"), ({}, "v99;")):
+        command = install.replace("v77;", wanted)
+        with component_of(tmp_path, NODE | files, install=command) as component:
+            assert component.install().code == "install_failed"
+
+
 def test_a_version_that_nobody_has_is_named(tmp_path, empty_channel):
     with component_of(tmp_path, NODE | {".nvmrc": "99"}) as component:
         with pytest.raises(EnvironmentBlocked, match=r"\.nvmrc asks for node 99") as raised:

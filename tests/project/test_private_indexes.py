@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from fleet.project import installers
 from fleet.project.indexes import index_hosts, index_settings
 from tests.support.components import component_of, installed, manifest, statuses
 from tests.support.repos import write_files
@@ -67,13 +68,24 @@ PIP_SETTINGS = {
 }
 
 
-@pytest.mark.parametrize("way", PIP_SETTINGS)
-def test_python(tmp_path, index, monkeypatch, way):
+def publish_wheel(index):
     about = {"METADATA": "Metadata-Version: 2.1\nName: acme-money\nVersion: 1\n", "RECORD": ""}
     about["WHEEL"] = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
     wheel = {f"acme_money-1.dist-info/{name}": text for name, text in about.items()}
     name = "simple/acme-money/acme_money-1-py3-none-any.whl"
     write_files(index.folder, {name: zipped(wheel | {"acme_money.py": "CENTS = 100\n"})})
+
+
+def test_an_index_in_the_project_file(tmp_path, index):
+    publish_wheel(index)
+    stated = {"env": {"PIP_INDEX_URL": f"{index.with_login}/simple"}}
+    with installed(tmp_path, {"requirements.txt": "acme-money"}, environment=stated) as component:
+        assert component.shell.declares("acme-money")
+
+
+@pytest.mark.parametrize("way", PIP_SETTINGS)
+def test_python(tmp_path, index, monkeypatch, way):
+    publish_wheel(index)
     settings = {name: text.format(**vars(index)) for name, text in PIP_SETTINGS[way].items()}
     write_files(index.account, settings)
     if not settings:
@@ -116,6 +128,13 @@ def test_a_secret_reaches_the_install_only_if_it_is_named(tmp_path, index, monke
         assert index.url.removeprefix("http://") in index_hosts(component.folder.checkout)
     with installed(tmp_path, files, environment={"install_env": ["ACME_PASS"]}) as component:
         assert_passes_without_the_secret(component)
+
+
+def test_a_script_that_cannot_download_is_passed_over_with_a_note(tmp_path, monkeypatch):
+    monkeypatch.setattr(installers, "BACKOFF_S", ())
+    scripts = {"postinstall": "echo getaddrinfo ENOTFOUND browsers.example; exit 1"}
+    with installed(tmp_path, {"package.json": manifest(scripts=scripts)}) as component:
+        assert "so it ran without those scripts" in component.bench.notes[0]
 
 
 def test_logins_for_other_hosts_stay_behind(index):

@@ -1,3 +1,4 @@
+import signal
 import socket
 
 import pytest
@@ -130,3 +131,18 @@ def test_postgres_has_the_accounts_and_is_fresh_from_a_cached_cluster(open_proje
             assert said(project, f"psql {who}; psql $OTHER {who}") == 'shop|a"b\nme|mine'
             assert said(project, "echo $PGPASSWORD") == "postgres"
     assert list(project.bench.cache_dir.parent.glob("postgres-*/PG_VERSION"))
+
+
+@pytest.mark.peer
+def test_an_extension_comes_with_its_own_server(open_project):
+    project = open_project(services=POSTGRES, tools=["pgvector"])
+    with project.services():
+        assert said(project, "psql -Atc 'create extension vector'") == "CREATE EXTENSION"
+
+
+def test_a_fleet_in_the_background_passes_on_no_ignored_signal(open_project):
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        assert not open_project().run("kill -HUP $$; true").ok
+    finally:
+        signal.signal(signal.SIGHUP, before)

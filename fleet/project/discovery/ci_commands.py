@@ -1,6 +1,5 @@
 """What a CI job does for a component beyond its toolchain's usual commands."""
 
-import posixpath
 import re
 from collections.abc import Sequence
 
@@ -8,6 +7,8 @@ from fleet.domain.environment import ComponentSpec
 from fleet.project.discovery.clues import Clues
 from fleet.project.folder import Folder
 from fleet.project.toolchains import Toolchain
+from fleet.project.toolchains.python.task_runners import test_setup
+from fleet.project.toolchains.python.test_command import own_runner
 from fleet.shell.commands import command_kind, real_steps
 
 _PREPARES_DATA = re.compile(
@@ -19,13 +20,16 @@ _NEEDS_THE_RUNNER = re.compile(
 )
 _NOT_FOR_THE_TESTS = re.compile(
     r"(pip|wheel|uv|tox.*|nox.*|poetry.*|pipenv|pdm|hatch|build|twine|codecov|coveralls|pre-commit"
-    r"|flake8.*|ruff|black|isort|mypy|pyright|pylint|virtualenv)([=<>~!\[].*)?|\.|-.*",
+    r"|flake8.*|ruff|black|isort|mypy|pyright|pylint|virtualenv)([=<>~!\[].*)?|[.-].*",
     re.IGNORECASE,
 )
 _REQUIREMENT = re.compile(r"(\w[\w.-]*|\.)(\[[\w, -]+\])?([=<>~!]=?[\w.*]+,?)*")
 _PIP_SWITCHES = {"-U", "--upgrade", "-q", "--quiet", "-e", "--user", "--system", "--no-cache-dir"}
-_OWN_RUNNER = re.compile(r"python3? (\S*(runtests|run_tests|manage)\.py)( [\w =./-]*)?")
-_WITH_EXTRAS = re.compile(r"(uv sync|poetry install)(?=.* --(all-)?(extra|group|with))[\w =,.-]+")
+_PREPARES_FILES = re.compile(
+    r"(cp|mkdir|touch)( -[a-z]+)?( [\w.][\w./-]*)+|.*manage\.py (collectstatic|compilemessages).*"
+)
+_DRIVER = re.compile(r"psycopg(2-binary|\[binary\])?(?![\w-])")
+_PYTEST_SETTINGS = re.compile(r"--ds[= ]([\w.]+)")
 
 
 def ci_commands(
@@ -42,23 +46,38 @@ def ci_commands(
     setup = [
         line
         for line in before
-        if has_postgres and _PREPARES_DATA.search(line) and command_kind(line) != "install"
+        if _prepares_files(folder, line)
+        or (has_postgres and _PREPARES_DATA.search(line) and command_kind(line) != "install")
     ]
     if has_postgres and not tests and "alembic.ini" in folder.files:
         setup = ["alembic upgrade head"]
     spec = ComponentSpec(path=folder.path, setup=" && ".join(setup) or None)
     if toolchain.language != "python":
         return spec
-    installs = (line for line in before if _WITH_EXTRAS.fullmatch(line))
-    runners = (found for line in tests if (found := _OWN_RUNNER.fullmatch(line)))
-    own = (found[0] for found in runners if posixpath.normpath(found[1]) in folder.files)
-    return spec.model_copy(
-        update={
-            "install": next((line for line in installs if line.startswith(toolchain.name)), None),
-            "packages": _pip_packages(before, folder) if toolchain.name == "pip" else (),
-            "test": next(own, None),
-        }
-    )
+    is_pip = (toolchain.install or "pip ").removeprefix("uv ").startswith("pip ")
+    packages = _pip_packages(before, folder) if is_pip else ()
+    if has_postgres:  # tox names the driver only for the environments that have that database.
+        packages += tuple(filter(_DRIVER.match, test_setup(folder).for_some))[:1]
+    test = _python_test(folder, toolchain, tests)
+    return spec.model_copy(update={"packages": packages, "test": test})
+
+
+def _prepares_files(folder: Folder, line: str) -> bool:
+    """Such as a copy of example settings. One over committed files would join every change."""
+    if not _PREPARES_FILES.fullmatch(line):
+        return False
+    target = folder.from_root(line.split()[-1])
+    return not (target in folder.at(".").files or folder.at(target).files)
+
+
+def _python_test(folder: Folder, toolchain: Toolchain, lines: Sequence[str]) -> str | None:
+    """The project's own runner, or pytest with the Django settings that only CI names."""
+    plain = [words for line in lines if "$" not in line for words in real_steps(line)]
+    if own := own_runner(folder, plain):
+        return None if own == toolchain.test else own
+    named = _PYTEST_SETTINGS.search("\n".join(lines))
+    is_news = named and "pytest" in (toolchain.test or "") and "--ds" not in str(toolchain.test)
+    return f"{toolchain.test} --ds={named[1]}" if named and is_news else None
 
 
 def _pip_packages(lines: Sequence[str], folder: Folder) -> tuple[str, ...]:

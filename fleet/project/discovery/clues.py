@@ -1,16 +1,20 @@
 """What one file tells about running the repository, and helpers for reading such files."""
 
+import functools
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from fleet.domain.environment import USUAL_PORTS, BackingService
+from fleet.domain.environment import POSTGRES_EXTENSIONS, USUAL_PORTS, BackingService
 
 MAX_CHARACTERS = 500_000
 
 _IMAGES = {
-    "postgres": re.compile(r"postgres(ql)?|postgis|pgvector|timescaledb(-ha)?|pgautoupgrade"),
+    "postgres": re.compile(
+        r"postgres(ql)?(-(?!.*(export|backup|meta|operator)).*)?|postgis|pgvector"
+        r"|timescaledb(-ha)?|pgautoupgrade"
+    ),
     "redis": re.compile(r"redis(-stack(-server)?)?|valkey|keydb"),
 }
 _OTHER_SERVERS = re.compile(
@@ -33,10 +37,16 @@ class Clues:
     services: dict[str, BackingService] = field(default_factory=dict)
     """By the host name under which the file's other containers know them."""
     env: dict[str, str] = field(default_factory=dict)
+    extensions: list[str] = field(default_factory=list)
+    """The conda-forge packages of what its PostgreSQL images add to the server."""
     unsupported: list[str] = field(default_factory=list)
     """Images of servers that are not built in."""
     before_tests: list[Step] = field(default_factory=list)
     tests: list[Step] = field(default_factory=list)
+    set_in_scripts: dict[str, str] = field(default_factory=dict)
+    """Variables that its shell lines set. They outrank `env`."""
+    versions: dict[str, list[str]] = field(default_factory=dict)
+    """What it runs on, over its whole matrix, by a setup action's key such as `node-version`."""
 
     def add_container(self, name: str, container: Mapping[str, Any], env: dict[str, str]) -> None:
         """A container as Compose, GitHub Actions and GitLab CI describe one."""
@@ -47,6 +57,7 @@ class Clues:
             return
         stated = {"kind": kind, "port": _published(container.get("ports"), USUAL_PORTS[kind])}
         if kind == "postgres":
+            self.extensions += [image] if image in POSTGRES_EXTENSIONS else []
             stated["user"] = env.get("POSTGRES_USER") or env.get("POSTGRESQL_USERNAME")
             stated["password"] = env.get("POSTGRES_PASSWORD") or env.get("POSTGRESQL_PASSWORD")
             stated["database"] = env.get("POSTGRES_DB") or env.get("POSTGRESQL_DATABASE")
@@ -69,6 +80,7 @@ def valid_service(stated: Mapping[str, object]) -> BackingService | None:
         return None
 
 
+@functools.lru_cache(maxsize=64)
 def parse_yaml(text: str | None) -> dict[str, Any]:
     """A broken or huge file gives no clues. Its own tool says what is wrong with it."""
     import yaml

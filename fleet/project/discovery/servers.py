@@ -11,11 +11,16 @@ from fleet.project.discovery.dotenv import example_clues, read_variables
 from fleet.project.discovery.variables import on_loopback, servers_named, usable
 from fleet.project.folder import Folder
 
-_MANIFESTS = re.compile(r"pyproject\.toml|requirements[\w.-]*\.txt|package\.json|go\.mod")
-_OPENING = r"""(?:^|["'])"""
+_MANIFESTS = re.compile(
+    r"pyproject\.toml|setup\.(py|cfg)|tox\.ini|Pipfile|[\w-]*requirements[\w./-]*\.txt"
+    r"|package\.json|go\.mod|Cargo\.toml|pom\.xml"
+)
+_OPENING = r"""(?:^[ \t]*|["'])"""
 _CLIENTS = {
-    "postgres": rf'{_OPENING}(psycopg2?(-binary)?|asyncpg)\b|"pg"\s*:|/(lib/pq|pgx)\b',
-    "redis": rf"""{_OPENING}(io)?redis(\s*$|[\[=<>~]|"\s*:| [=<>~]|["'],?$)|/go-redis\b""",
+    "postgres": rf"{_OPENING}(psycopg2?(-binary)?|asyncpg)\b|/(lib/pq|pgx)\b|>org\.postgresql<"
+    r'|"(pg|postgres|pg-promise)"\s*:\s*"[\^~\d]|^(tokio-)?postgres =',
+    "redis": rf"""{_OPENING}(io)?redis(\s*$|[\[=<>~]|"\s*:| [=<>~]|["'],?$)|/go-redis\b"""
+    r'|/redigo\b|>(jedis|lettuce-core)<|"bull(mq)?"\s*:',
 }
 
 
@@ -25,6 +30,7 @@ class Servers(NamedTuple):
     service_sources: list[str]
     env_sources: list[str]
     unsupported: list[str]
+    extensions: list[str]
 
 
 def find_servers(folders: Sequence[Folder], jobs: Sequence[Clues]) -> Servers:
@@ -48,7 +54,9 @@ def find_servers(folders: Sequence[Folder], jobs: Sequence[Clues]) -> Servers:
 
     unsupported = sorted({image for clues in everything for image in clues.unsupported})
     services = dict(sorted(found.services.items()))
-    return Servers(services, env, list(dict.fromkeys(sources)), env_sources, unsupported)
+    extensions = sorted({name for clues in everything for name in clues.extensions})
+    named = list(dict.fromkeys(sources))
+    return Servers(services, env, named, env_sources, unsupported, extensions)
 
 
 def _containers(ranked: Sequence[Clues]) -> tuple[Clues, list[str]]:

@@ -13,11 +13,13 @@ MAX_VARIABLES = 300
 _NOT_THE_APPLICATIONS = re.compile(
     r"(PIP|UV|POETRY|PDM|HATCH|NOX|PYTEST|COVERAGE|NPM|YARN|PNPM|COREPACK|NODE|BUN|CARGO|RUSTUP"
     r"|MAVEN|GRADLE|JAVA|JDK|CGO|GIT|GITHUB|GH|CI|RUNNER|ACTIONS|DOCKER|COMPOSE|CODECOV|COVERALLS"
-    r"|LD|LC|PY|XDG|BASH|SSL|CCACHE|SCCACHE|TURBO)(_.*)?|TOX.*|PYTHON.*|RUST.*"
+    r"|LD|LC|PY|XDG|BASH|SSL|CCACHE|SCCACHE|TURBO|CIBW|RUFF)(_.*)?|TOX.*|PYTHON.*|RUST.*"
     r"|GO(FLAGS|PROXY|PATH|OS|ARCH|TOOLCHAIN|111MODULE|EXPERIMENT|ROOT|BIN|CACHE|_VERSION)"
-    r"|.*_PROXY|.*COLORS?(_FORCE)?|PORT|HOST|BASE_URL|LANG|TERM|USER|SHELL|ENV|CC|CXX|CFLAGS",
+    r"|.*_PROXY|.*COLORS?(_FORCE)?|PORT|HOST|BASE_URL|LANG|TERM|USER|SHELL|ENV|CC|CXX|CFLAGS"
+    r"|PREFIX",
     re.IGNORECASE,
 )
+_OWN_MODULES = re.compile(r"PYTHONPATH=[\w.][\w./-]*(:[\w.][\w./-]*)*")
 _SERVER_URL = re.compile(
     r"(?:jdbc:)?(?P<kind>postgres|redis)(?:ql)?(?:\+\w+)?://"
     r"(?:(?P<user>[^:@/]*)(?::(?P<password>[^@/]*))?@)?(?P<host>[\w.-]+)(?::(?P<port>\d{1,5}))?"
@@ -37,20 +39,26 @@ def usable(variables: Mapping[str, str]) -> dict[str, str]:
         name: value
         for name, value in list(variables.items())[:MAX_VARIABLES]
         if value and not _UNRESOLVED.search(value)
-        if _is_valid(name, value) and not _NOT_THE_APPLICATIONS.fullmatch(name)
+        if _is_valid(name, value)
+        if not _NOT_THE_APPLICATIONS.fullmatch(name) or _OWN_MODULES.fullmatch(f"{name}={value}")
     }
 
 
 def on_loopback(
     variables: Mapping[str, str], hosts: Mapping[str, BackingService]
 ) -> dict[str, str]:
-    """With `localhost` and the service's port in place of a container's name."""
+    """With `localhost` and the service's port in place of a container's name.
+
+    A host with no dot in its name is a container or a placeholder, even if no file describes it.
+    """
     moved = dict(variables)
     for name, value in variables.items():
         if (url := _SERVER_URL.fullmatch(value)) and url["host"] in hosts:
             end = url.end("port" if url["port"] else "host")
             address = f"localhost:{hosts[url['host']].listens_on}"
             moved[name] = value[: url.start("host")] + address + value[end:]
+        elif url and "." not in url["host"]:
+            moved[name] = f"{value[: url.start('host')]}localhost{value[url.end('host') :]}"
         elif value in hosts and (host := re.fullmatch(r"(.*?)(HOST(NAME)?|SERVER)", name)):
             moved[name] = "localhost"
             if hosts[value].port or f"{host[1]}PORT" in variables:

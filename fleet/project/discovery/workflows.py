@@ -1,49 +1,88 @@
 """Clues from the CI jobs that run the tests: GitHub, Gitea and Forgejo Actions, and GitLab CI."""
 
-import posixpath
+import functools
 import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from fleet.project.discovery.clues import Clues, Step, items_of, parse_yaml, text_of, variables_of
+from fleet.project.discovery.ci_scripts import add_script, recipe
+from fleet.project.discovery.clues import Clues, items_of, parse_yaml, text_of, variables_of
 from fleet.project.folder import Folder
 from fleet.project.manifests import table
-from fleet.shell.commands import command_kind, real_steps
 
 MAX_WORKFLOWS = 40
 
 _WORKFLOW = re.compile(r"\.(github|gitea|forgejo)/workflows/[^/]+\.ya?ml")
 _GITLAB = ".gitlab-ci.yml"
 _EXPRESSION = re.compile(r"\$\{\{\s*(.*?)\s*\}\}")
-_TEST_SCRIPT = re.compile(r"(.*[/_-])?(run)?tests?([_-][\w-]*)?(\.(sh|py))")
-_COVERAGE_SCRIPT = re.compile(r"(npm run|pnpm( run)?|yarn( run)?|make|just) cov(er(age)?)?\b")
-_SPECIAL_JOB = re.compile(
-    r"e2e|end.to.end|playwright|cypress|bench|fuzz|nightly|release|publish|deploy|docs|downstream"
-    r"|windows|macos|mysql|maria|oracle|mssql",
+_SPECIAL_FILE = re.compile(
+    r"e2e|end.to.end|playwright|cypress|bench|fuzz|nightly|docs|downstream|windows|macos|mysql"
+    r"|maria|oracle|mssql",
     re.IGNORECASE,
 )
+_SPECIAL_JOB = re.compile(r"\(job .*(release|publish|deploy)", re.IGNORECASE)
 
 
 def ci_jobs(root: Folder) -> list[Clues]:
     """For each folder, one everyday job that runs its tests: one with services, if there is."""
-    jobs: list[Clues] = []
-    for path in sorted(filter(_WORKFLOW.fullmatch, root.files))[:MAX_WORKFLOWS]:
-        workflow = parse_yaml(root.read(path))
-        for name, job in table(workflow, "jobs").items():
-            jobs.append(_actions_job(f"{path} (job {name})", workflow, table(job)))
-    if _GITLAB in root.files:
-        jobs += _gitlab_jobs(parse_yaml(root.read(_GITLAB)))
-    everyday = [job for job in jobs if job.tests and not _SPECIAL_JOB.search(job.source)]
     chosen: dict[str, Clues] = {}
-    for job in sorted(everyday, key=lambda job: not job.services):
+    for job in sorted(_test_jobs(root), key=lambda job: (not job.services, _ships(job))):
         for step in job.tests:
             chosen.setdefault(step.folder, job)
     return list({job.source: job for _, job in sorted(chosen.items())}.values())
 
 
-def _actions_job(source: str, workflow: Mapping[str, Any], job: Mapping[str, Any]) -> Clues:
+def ci_lines(folder: Folder) -> list[str]:
+    """What that job runs in the folder, as far as its tests."""
+    steps = (step for job in ci_jobs(folder.at(".")) for step in (*job.before_tests, *job.tests))
+    return [step.line for step in steps if step.folder == folder.path]
+
+
+def ci_versions(folder: Folder, key: str) -> list[str]:
+    """The versions on which CI runs the folder's tests, or else those of a folder above it."""
+    jobs = [job for job in _test_jobs(folder.at(".")) if key in job.versions]
+    for each in folder.upwards():
+        if own := [job for job in jobs if any(step.folder == each.path for step in job.tests)]:
+            return [version for job in own for version in job.versions[key]]
+    return []
+
+
+@functools.lru_cache(maxsize=8)
+def _test_jobs(root: Folder) -> list[Clues]:
+    """Where no CI runs tests, `make test` stands for a job."""
+    jobs: list[Clues] = []
+    for path, text in root.texts(
+        sorted(filter(_WORKFLOW.fullmatch, root.files))[:MAX_WORKFLOWS]
+    ).items():
+        workflow = parse_yaml(text)
+        for name, job in table(workflow, "jobs").items():
+            jobs.append(_actions_job(root, f"{path} (job {name})", workflow, table(job)))
+    if _GITLAB in root.files:
+        jobs += _gitlab_jobs(root, parse_yaml(root.read(_GITLAB)))
+    jobs = [job for job in jobs if job.tests and not _is_special(job)]
+    if not jobs and "Makefile" in root.files:
+        made = Clues("the Makefile")
+        jobs = [made] if add_script(made, root, ".", recipe(root, "test")) else []
+    for job in jobs:
+        job.env |= job.set_in_scripts
+    return jobs
+
+
+def _is_special(job: Clues) -> bool:
+    return bool(_SPECIAL_FILE.search(job.source) or _SPECIAL_JOB.search(job.source))
+
+
+def _ships(job: Clues) -> bool:
+    """A workflow that tests before it releases may be the only one that tests."""
+    return bool(re.search(r"release|publish|deploy", job.source, re.IGNORECASE))
+
+
+def _actions_job(
+    root: Folder, source: str, workflow: Mapping[str, Any], job: Mapping[str, Any]
+) -> Clues:
     clues = Clues(source)
-    known = {f"matrix.{name}": value for name, value in _first_of_matrix(job).items()}
+    matrix = _matrix(job)
+    known = {name: values[0] for name, values in matrix.items()}
 
     def expand(value: object) -> str:
         return _EXPRESSION.sub(lambda found: known.get(found[1], found[0]), text_of(value))
@@ -67,19 +106,25 @@ def _actions_job(source: str, workflow: Mapping[str, Any], job: Mapping[str, Any
     for step in map(table, items_of(job.get("steps"))):
         folder = expand(step.get("working-directory") or defaults.get("working-directory"))
         is_first = not clues.tests
-        if _add_script(clues, folder, expand(step.get("run"))):
+        for key, value in table(step, "with").items():
+            if str(key).endswith("-version"):
+                whole = _EXPRESSION.fullmatch(text_of(value))
+                clues.versions[key] = matrix.get(whole[1] if whole else "", [expand(value)])
+        if add_script(clues, root, folder, expand(step.get("run"))):
             clues.env = clues.env | variables(step) if is_first else variables(step) | clues.env
     return clues
 
 
-def _first_of_matrix(job: Mapping[str, Any]) -> dict[str, str]:
-    matrix = table(job, "strategy", "matrix")
-    included = table(next(iter(items_of(matrix.get("include"))), None))
-    firsts = included | {name: next(iter(items_of(each)), "") for name, each in matrix.items()}
-    return {str(name): text_of(value) for name, value in firsts.items()}
+def _matrix(job: Mapping[str, Any]) -> dict[str, list[str]]:
+    """Each variable's values, by its name in an expression."""
+    matrix, found = table(job, "strategy", "matrix"), dict[str, list[str]]()
+    for row in (matrix, *map(table, items_of(matrix.get("include")))):
+        for name, values in row.items():
+            found.setdefault(f"matrix.{name}", []).extend(map(text_of, items_of(values)))
+    return {name: values for name, values in found.items() if values}
 
 
-def _gitlab_jobs(pipeline: Mapping[str, Any]) -> Iterator[Clues]:
+def _gitlab_jobs(root: Folder, pipeline: Mapping[str, Any]) -> Iterator[Clues]:
     for name, stated in pipeline.items():
         if not table(stated).get("script") or str(name).startswith("."):
             continue
@@ -95,31 +140,9 @@ def _gitlab_jobs(pipeline: Mapping[str, Any]) -> Iterator[Clues]:
             alias = text_of(table(service).get("alias")) or image.partition(":")[0]
             clues.add_container(alias.replace("/", "-"), {"image": image}, clues.env)
         lines = (*items_of(job.get("before_script")), *items_of(job.get("script")))
-        _add_script(clues, ".", "\n".join(map(text_of, lines)))
+        add_script(clues, root, ".", "\n".join(map(text_of, lines)))
         yield clues
 
 
 def _substituted(value: str, look_up: Callable[[str], str | None]) -> str:
     return re.sub(r"\$\{?(\w+)\}?", lambda found: look_up(found[1]) or found[0], value)
-
-
-def _add_script(clues: Clues, folder: str, script: str) -> bool:
-    """Sort a script's lines into tests and what precedes them. True if it runs tests."""
-    folder, before = posixpath.normpath(folder or "."), len(clues.tests)
-    for line in map(str.strip, re.sub(r"\\\n\s*", "", script).splitlines()):
-        if moved := re.match(r"cd\s+([\w./-]+)\s*(?:&&\s*|$)", line):
-            folder = posixpath.normpath(posixpath.join(folder, moved[1]))
-            line = line[moved.end() :]
-        if _runs_tests(line):
-            clues.tests.append(Step(folder, line))
-        elif line and not any(test.folder == folder for test in clues.tests):
-            clues.before_tests.append(Step(folder, line))
-    return len(clues.tests) > before
-
-
-def _runs_tests(line: str) -> bool:
-    programs = (
-        words[:2] if words[0] in ("bash", "sh") else words[:1] for words in real_steps(line)
-    )
-    named = any(_TEST_SCRIPT.fullmatch(word) for words in programs for word in words)
-    return named or bool(_COVERAGE_SCRIPT.match(line)) or command_kind(line) == "test"

@@ -1,6 +1,7 @@
 """Installs a package from conda-forge: `conda_install.py CHANNEL FOLDER CACHE SPEC...`.
 
 Of several specs, the first that the channel can meet is taken. Status 3 means that it meets none.
+A spec such as `postgresql + pgvector` puts several packages in the one folder.
 """
 
 import asyncio
@@ -15,7 +16,7 @@ async def main(channel: str, prefix: str, cache: str, *specs: str) -> int:
     gateway, machine = Gateway(Path(cache, "index")), VirtualPackage.detect()
     for spec in specs:
         try:
-            records = await solve([channel], [spec], gateway, virtual_packages=machine)
+            records = await solve([channel], spec.split(" + "), gateway, virtual_packages=machine)
         except (SolverError, InvalidMatchSpecError) as error:
             print(error)
             continue

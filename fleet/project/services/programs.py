@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from fleet.domain.environment import POSTGRES_EXTENSIONS
 from fleet.project.provision import provide
 from fleet.project.services import postgres, redis
 from fleet.sandbox.bench import Bench
@@ -16,12 +17,17 @@ _BUILT_IN = {"postgres": postgres, "redis": redis}
 def server_programs(bench: Bench, kind: str, tools: Sequence[str]) -> Path:
     """The folder: of the version in `tools`, else the machine's own, else conda-forge's.
 
-    Raises `missing_tool` if there is none.
+    An extension in `tools` needs conda-forge's server beside it. Raises `missing_tool`.
     """
     program, package = _BUILT_IN[kind].PROGRAM, _BUILT_IN[kind].PACKAGE
     places = [*bench.variables["PATH"].split(os.pathsep), *postgres.off_path()]
     own = shutil.which(program, path=os.pathsep.join(places))
-    stated = next((tool for tool in tools if re.match(rf"{package}(?![\w-])", tool)), None)
-    if own and not stated:
+    stated = _named(tools, package)
+    extensions = _named(tools, *POSTGRES_EXTENSIONS) if kind == "postgres" else []
+    if own and not (stated or extensions):
         return Path(own).absolute().parent if kind == "redis" else Path(own).resolve().parent
-    return provide(bench, stated or package)
+    return provide(bench, " + ".join([*(stated or [package]), *extensions]))
+
+
+def _named(tools: Sequence[str], *packages: str) -> list[str]:
+    return [tool for tool in tools if re.match(rf"({'|'.join(packages)})(?![\w-])", tool)]

@@ -83,6 +83,8 @@ class Toolchain:
     """Programs that an install brings or Fleet lends, so that the machine need not have them."""
     measures: ClassVar[tuple[str, ...]] = ()
     """The suffixes of the files whose line coverage it can measure."""
+    without_scripts: ClassVar[tuple[tuple[str, str], ...]] = ()
+    """Variables with which an install runs none of the packages' own scripts."""
     syntax: ClassVar[SyntaxCheck | None] = None
 
     # Detection

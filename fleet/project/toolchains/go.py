@@ -24,7 +24,15 @@ from fleet.project.toolchains.base import SuiteRun, Toolchain
 from fleet.project.versions import Versions
 from fleet.sandbox.files import read_text
 
-GO = Runtime("go", "go", ("sdk/go*/bin/go", "/usr/lib/go-*/bin/go"), 2, "version", ("golang", "go"))
+GO = Runtime(
+    "go",
+    "go",
+    ("sdk/go*/bin/go", "/usr/lib/go-*/bin/go"),
+    2,
+    "version",
+    ("golang", "go"),
+    "requires go >= ",
+)
 
 _INDEX_VARIABLES = r"GO(PROXY|SUMDB|NOSUMDB|PRIVATE|NOPROXY|INSECURE|AUTH)"
 _STARTED = re.compile(r"=== (RUN|CONT|NAME) +(\S+)")
@@ -83,11 +91,13 @@ class Go(Toolchain):
             shell.variables.always.update(GOROOT="", CC="cc", CXX="c++")
 
     def install_command(self, shell: ComponentShell) -> str | None:
-        """Listing what the tests import also completes a go.sum that lacks some of it."""
+        """Listing what the tests import also completes go.sum, and compiles it into the cache."""
         if self.stated.install or not self.install or "go.work" in shell.folder.files:
             return self.install
         in_workspace = any("go.work" in above.files for above in shell.folder.upwards())
-        listing = f"go list {'' if in_workspace else '-mod=mod '}-e -deps -test ./... >/dev/null"
+        listing = (
+            f"go list {'' if in_workspace else '-mod=mod '}-e -export -deps -test ./... >/dev/null"
+        )
         return f"{self.install} && {listing}"
 
     @classmethod

@@ -10,7 +10,7 @@ from fleet.project.component_shell import ComponentShell, PackageVariables
 from fleet.project.coverage_reports import read_coverage
 from fleet.project.folder import Folder
 from fleet.project.index_settings import IndexSettings, worker_file
-from fleet.project.runtimes import Pin, Runtime, file_pin
+from fleet.project.runtimes import Pin, Runtime, file_pin, with_ci_versions
 from fleet.project.testrun import Coverage
 from fleet.project.toolchains.base import SuiteRun, Toolchain
 from fleet.project.versions import Versions
@@ -21,8 +21,11 @@ JDK = Runtime(
     ("/usr/lib/jvm/*/bin/javac", ".sdkman/candidates/java/*/bin/javac"),
     asks_version="-version",
     manager_names=("java",),
+    too_old=r"Detected JDK .* allowed range \[?|release version (?=\d\d not)|invalid \w+ release: ",
 )
-MAVEN = Runtime("maven", "mvn")
+MAVEN = Runtime(
+    "maven", "mvn", too_old=r"Detected Maven Version.* allowed range \[?|requires Maven version "
+)
 JACOCO = "0.8.14"
 
 _RELEASE = re.compile(r"<(?:maven\.compiler\.)?(?:release|source|target|java\.version)>(\d\d)<")
@@ -77,7 +80,7 @@ class Maven(Toolchain):
             _SERVERS.sub("", worker_file(".m2/settings.xml")).strip() or "<settings></settings>"
         )
         offline = shell.tools / "maven/.m2/settings.xml"
-        offline.parent.mkdir(parents=True)
+        offline.parent.mkdir(parents=True, exist_ok=True)
         offline.write_text(settings.replace("</settings>", "<offline>true</offline></settings>"))
         options = shell.variables.always["MAVEN_OPTS"]
         shell.variables.installing["MAVEN_OPTS"] = f"{options} -Duser.home={shell.home}"
@@ -128,7 +131,8 @@ def jdk_pin(folder: Folder, oldest: str, manifest: str) -> Pin:
     pin = file_pin(JDK, folder, ".java-version")
     if pin and not pin.versions.for_conda.startswith("1."):
         return pin._replace(versions=pin.versions.oldest_series(1))
-    return Pin(JDK, Versions.parse(f">={oldest}"), folder.from_root(manifest))
+    pin = Pin(JDK, Versions.parse(f">={oldest}"), folder.from_root(manifest))
+    return with_ci_versions(pin, folder, "java-version", "8")
 
 
 def use_jdk(shell: ComponentShell) -> None:

@@ -55,6 +55,10 @@ class Node(Toolchain):
     public_hosts = indexes.PUBLIC_HOSTS
     brought = ("pnpm", "yarn", "jest", "vitest", "mocha", "ava", "tsx", "tsc", "c8", "nyc")
     measures = scripts.SOURCES
+    without_scripts = (
+        *(("npm_config_ignore_scripts", "true"), ("pnpm_config_ignore_scripts", "true")),
+        ("YARN_ENABLE_SCRIPTS", "0"),
+    )
     syntax = SyntaxCheck(
         "JavaScript",
         JAVASCRIPT,
@@ -65,6 +69,8 @@ class Node(Toolchain):
     def detect(cls, folder: Folder) -> Self | None:
         if "package.json" not in folder.files:
             return None
+        if folder.path != "." and manifest.read_package(folder).keys() == {"type"}:
+            return None  # It only says how the files beside it are to be loaded.
         name = manifest.package_manager(folder)
         lint = (
             f"{name} run lint"

@@ -9,14 +9,16 @@ import yaml
 
 from fleet.project.folder import Folder
 from fleet.project.manifests import entries, parse_package, table
-from fleet.project.runtimes import Pin, Runtime, file_pin
-from fleet.project.versions import Versions
+from fleet.project.runtimes import Pin, Runtime, file_pin, with_ci_versions
+from fleet.project.versions import Versions, version_in
 
 NODE = Runtime(
     "nodejs",
     "node",
     places=(".nvm/versions/node/v*/bin/node", ".volta/tools/image/node/*/bin/node"),
     manager_names=("nodejs", "node"),
+    too_old=r'engine "node" is incompatible.* Expected version ">= ?|requires at least Node.js v'
+    r'|UNSUPPORTED_ENGINE[^$]{0,400}?Expected version: >= ?|error notsup Required: \{"node":">= ?',
 )
 BUN = Runtime("bun", "bun", series=2, manager_names=("bun",))
 LOCKS = {
@@ -31,6 +33,7 @@ LOCKS = {
 _INSTALLED_BY_NPM = ("dependencies", "devDependencies", "optionalDependencies", "workspaces")
 _INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")
 _PNPM_BY_LOCKFILE = {"5": "7", "6": "8"}
+_NODE_FOR_PNPM_11 = ">=22.13"
 _OTHER_SIGNS = {"pnpm-workspace.yaml": "pnpm", ".yarnrc.yml": "yarn", "bunfig.toml": "bun"}
 _LTS = {"gallium": "16", "hydrogen": "18", "iron": "20", "jod": "22", "krypton": "24"}
 
@@ -113,16 +116,24 @@ def manager_package(name: str, folder: Folder) -> tuple[str, bool]:
 def node_pin(folder: Folder) -> Pin:
     if pin := file_pin(NODE, folder, ".nvmrc", ".node-version"):
         return pin
+    pin = Pin(NODE)
     for each in folder.upwards():
         package = read_package(each)
         release = _LTS.get((each.read(".nvmrc") or "").strip().lower().removeprefix("lts/"))
         if exact := release or table(package, "volta").get("node"):
             source = each.from_root(".nvmrc" if release else "package.json")
             return Pin(NODE, Versions.parse(str(exact)), source, is_exact=True)
-        if supported := table(package, "engines").get("node"):
+        runtime = table(package, "devEngines", "runtime")
+        for_work = runtime.get("name") == "node" and runtime.get("version")
+        if supported := for_work or table(package, "engines").get("node"):
             source = each.from_root("package.json")
-            return Pin(NODE, Versions.parse(str(supported)), source, is_exact=True)
-    return Pin(NODE)
+            pin = Pin(NODE, Versions.parse(str(supported)), source, is_exact=True)
+            break
+    pin = with_ci_versions(pin, folder, "node-version", "18", or_later=True)
+    pnpm = version_in(manager_package("pnpm", folder)[0])
+    if pnpm and pnpm.major >= 11:
+        pin = pin._replace(tested=pin.tested & Versions.parse(_NODE_FOR_PNPM_11))
+    return pin
 
 
 def bun_pin(folder: Folder) -> Pin:

@@ -19,7 +19,7 @@ from fleet.project.runtimes import Pin
 from fleet.project.testrun import Coverage
 from fleet.project.toolchains.base import SuiteRun, SyntaxCheck, Toolchain
 from fleet.project.toolchains.python import interpreter, manifest
-from fleet.project.toolchains.python.indexes import PUBLIC_HOSTS, python_index_settings
+from fleet.project.toolchains.python.indexes import PUBLIC_HOSTS, for_uv_too, python_index_settings
 from fleet.project.toolchains.python.lines import python_coverage
 from fleet.project.toolchains.python.manifest import lists_package, requirement_files
 from fleet.project.toolchains.python.test_command import MANIFESTS, python_test, runs_tests_of
@@ -114,6 +114,7 @@ class Python(Toolchain):
         return list(filter(None, [interpreter.python_pin(folder)]))
 
     def prepare(self, shell: ComponentShell) -> Result | None:
+        shell.variables.installing.update(for_uv_too(shell.surroundings.variables(installing=True)))
         interpreter.use_pinned_uv(shell)
         return interpreter.use_pinned_python(shell)
 

@@ -42,6 +42,12 @@ def python_index_settings() -> IndexSettings:
     return IndexSettings(variables, files)
 
 
+def for_uv_too(stated: dict[str, str]) -> dict[str, str]:
+    """The indexes that a project file's variables name for pip. uv would not read those."""
+    names = {"PIP_INDEX_URL": "UV_DEFAULT_INDEX", "PIP_EXTRA_INDEX_URL": "UV_INDEX"}
+    return {own: stated[name] for name, own in names.items() if name in stated}
+
+
 def _pip_settings() -> dict[str, str]:
     """In pip's own order: later files outrank earlier ones, and variables outrank files."""
     folder, named = configuration_folder(), os.environ.get("PIP_CONFIG_FILE")

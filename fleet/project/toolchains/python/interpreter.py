@@ -14,7 +14,7 @@ from packaging.version import Version
 from fleet.project.component_shell import ComponentShell
 from fleet.project.folder import Folder
 from fleet.project.manifests import parse_toml, table
-from fleet.project.runtimes import Pin, Runtime, file_pin
+from fleet.project.runtimes import Pin, Runtime, file_pin, with_ci_versions
 from fleet.project.toolchains.python.manifest import is_uv_member, read_pyproject, uv_workspace
 from fleet.project.versions import Versions
 from fleet.sandbox.process import Result
@@ -30,6 +30,7 @@ PYTHON = Runtime(
     ),
     series=2,
     manager_names=("python",),
+    too_old=r"does\s+not\s+satisfy\s+Python>=",
 )
 
 _IN_SETUP = re.compile(r"""python_requires\s*=\s*["']?([<>=~!][^"'\n]*)""")
@@ -45,9 +46,11 @@ def python_pin(folder: Folder) -> Pin | None:
     pin = file_pin(PYTHON, folder, ".python-version")
     if not (pin and pin.versions.overlaps(supported)):
         pin = Pin(PYTHON, supported, "The project's manifest")
+        pin = with_ci_versions(pin, folder, "python-version", "3.8")
     else:
         pin = pin._replace(versions=pin.versions & supported)
-    return None if Version(platform.python_version().rstrip("+")) in pin.versions else pin
+    own = Version(platform.python_version().rstrip("+"))
+    return None if own in pin.versions & pin.tested else pin
 
 
 def use_pinned_python(shell: ComponentShell) -> Result | None:

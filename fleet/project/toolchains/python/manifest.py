@@ -4,7 +4,8 @@ import ast
 import contextlib
 import re
 import shlex
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from packaging.utils import canonicalize_name
@@ -61,8 +62,11 @@ def python_install(folder: Folder) -> tuple[str, str | None]:
     tool = table(pyproject, "tool")
     all_extras, all_groups = _extras(folder, pyproject), _groups(pyproject)
     listed = "\n".join(folder.texts(requirement_files(files)).values()).splitlines()
-    extras, groups, has_runner = _for_tests(folder, all_extras, all_groups, listed, setup)
-    more = [] if has_runner else _arguments(folder, setup.requirements)
+    required = [*listed, *entries(table(pyproject, "project").get("dependencies"))]
+    required += table(tool, "poetry", "dependencies")
+    extras, groups, brought = _for_tests(folder, all_extras, all_groups, required, setup)
+    lacking = [line for line in setup.requirements if brought.isdisjoint(_names([line]))]
+    more = _arguments(folder, lacking)
 
     if "uv.lock" in files or uv_workspace(folder) or ("uv" in tool and "project" in pyproject):
         name, words = "uv", ["sync", *_without_conflicts(tool, pyproject, extras, groups)]
@@ -104,23 +108,28 @@ def _pip_install(
 
 def _for_tests(
     folder: Folder, extras: Lists, groups: Lists, listed: list[str], setup: TestSetup
-) -> tuple[list[str], list[str], bool]:
-    """The extras and groups that the tests need, and whether pytest comes with them."""
-    imported = _imported_by_tests(folder) if extras else set()
+) -> tuple[list[str], list[str], set[str]]:
+    """The extras and groups that the tests need, and the packages that are then installed."""
     own_extras = {name for name in extras if name in setup.extras or setup.all_extras}
-    own_extras |= {name for name, lines in extras.items() if _supplies(name, lines, imported)}
     own_groups = {name for name in groups if name in setup.groups}
     both = ((extras, own_extras), (groups, own_groups))
     for known, chosen in both:
         chosen.update(name for name in known if re.fullmatch(_FOR_TESTS, name, re.IGNORECASE))
-    brought = [line for known, chosen in both for name in chosen for line in known[name]]
-    has_runner = _lists_pytest([*listed, *brought])
-    for known, chosen in reversed(both):
-        candidates = [name for name in known if _lists_pytest(known[name])]
-        if candidates and not has_runner:
-            chosen.add(min(candidates, key=lambda name: ("test" not in name, len(known[name]))))
-            has_runner = True
-    return sorted(own_extras), sorted(own_groups), has_runner
+
+    def brought() -> set[str]:
+        lines = (line for known, chosen in both for name in chosen for line in known[name])
+        return set(_names([*listed, *lines])) - {""}
+
+    def add_smallest(supplies: Callable[[str], bool]) -> None:
+        for known, chosen in reversed(both):
+            able = [name for name in known if any(map(supplies, _names(known[name])))]
+            if able and not any(map(supplies, brought())):
+                chosen.add(min(able, key=lambda name: ("test" not in name, len(known[name]), name)))
+
+    add_smallest(lambda package: package.partition("-")[0] == "pytest")
+    for module in sorted(_imported_by_tests(folder)) if extras or groups else ():
+        add_smallest(partial(_has_module, module))
+    return sorted(own_extras), sorted(own_groups), brought()
 
 
 def _imported_by_tests(folder: Folder) -> set[str]:
@@ -130,18 +139,13 @@ def _imported_by_tests(folder: Folder) -> set[str]:
     )
     texts = folder.texts(sorted(tests)[:MAX_TEST_FILES_READ]).values()
     loaded = (text for text in texts if "importorskip" not in text)
-    return {name.lower() for text in loaded for name in _IMPORT.findall(text)} - {"pytest"}
+    own = str(table(read_pyproject(folder), "project").get("name")).lower().replace("-", "_")
+    return {name.lower() for text in loaded for name in _IMPORT.findall(text)} - {"pytest", own}
 
 
-def _supplies(extra: str, lines: Collection[str], imported: set[str]) -> bool:
-    """Whether the tests import the package that an extra exists for, such as `yaml` for PyYAML."""
-    first = next(iter(_names(lines)), "").replace("-", "_")
-    is_about_it = len(lines) == 1 or extra.lower() in first
-    return is_about_it and not imported.isdisjoint((first, first.removeprefix("py")))
-
-
-def _lists_pytest(lines: Collection[str]) -> bool:
-    return any(name.partition("-")[0] == "pytest" for name in _names(lines))
+def _has_module(module: str, package: str) -> bool:
+    """As far as names tell, such as `yaml` in PyYAML."""
+    return module.replace("_", "-") in (package, re.sub(r"^py(thon-)?|-binary$", "", package))
 
 
 def _names(lines: Collection[str]) -> list[str]:

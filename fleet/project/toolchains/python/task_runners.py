@@ -1,14 +1,19 @@
-"""What a project tells tox, nox, Hatch or make about its tests. Fleet runs those tests directly."""
+"""What a project tells tox, nox, Hatch, make or CI about its tests. Fleet runs them directly."""
 
 import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from fleet.project.discovery.workflows import ci_lines
 from fleet.project.folder import Folder
 from fleet.project.manifests import entries, parse_ini, parse_toml, table
 
 _FOR_SOME_FACTORS = re.compile(r"[\w{}!,. -]+:\s")
 _NOX_TESTS = re.compile(r"^def (?:tests?|unit\w*|pytest)\(.*?(?=^(?:@|def )|\Z)", re.M | re.S)
+_CHOSEN = {
+    "extras": r"(?:--extras?|-E)[= ](\"[^\"]+\"|[\w.-]+)|\.\[([\w, -]+)\]",
+    "groups": r"(?:--(?:only-)?group|--with|-G)[= ]([\w.,-]+)",
+}
 _RECIPES = ("Makefile", "justfile", "Justfile")
 
 
@@ -23,14 +28,26 @@ class TestSetup:
     commands: list[str] = field(default_factory=list)
     django_settings: str = ""
     all_extras: bool = False
+    for_some: list[str] = field(default_factory=list)
+    """The requirements of only some of tox's environments."""
 
 
 def test_setup(folder: Folder) -> TestSetup:
     pyproject = parse_toml(folder.read("pyproject.toml"))
     found = _tox(folder, pyproject) or _hatch(folder, pyproject) or _nox(folder) or TestSetup()
     recipes = "\n".join(folder.texts(_RECIPES).values())
-    found.all_extras = bool(re.search(r"--all-extras.*\bpytest\b", recipes))
+    in_ci = "\n".join(ci_lines(folder))
+    found.all_extras = "--all-extras" in in_ci or bool(
+        re.search(r"--all-extras.*\bpytest\b", recipes)
+    )
+    found.extras += _named(_CHOSEN["extras"], in_ci)
+    found.groups += _named(_CHOSEN["groups"], in_ci)
     return found
+
+
+def _named(option: str, text: str) -> list[str]:
+    lists = (found[found.lastindex or 0] for found in re.finditer(option, text))
+    return re.findall(r"[\w.-]+", " ".join(lists))
 
 
 def _tox(folder: Folder, pyproject: dict[str, Any]) -> TestSetup | None:
@@ -48,6 +65,9 @@ def _tox(folder: Folder, pyproject: dict[str, Any]) -> TestSetup | None:
         re.findall(r"[\w.-]+", " ".join(_tox_lines(section.get("dependency_groups")))),
         _tox_lines(section.get("commands")),
         settings[1] if settings else "",
+        for_some=re.findall(
+            rf"(?m)^\s*{_FOR_SOME_FACTORS.pattern}\s*(\S+)$", str(section.get("deps"))
+        ),
     )
 
 

@@ -3,6 +3,7 @@
 import posixpath
 import re
 import shlex
+from collections.abc import Sequence
 
 from fleet.domain.paths import belongs_to_tests, is_test_file
 from fleet.project.folder import Folder, is_aside
@@ -26,11 +27,10 @@ def python_test(folder: Folder) -> str | None:
     setup, settings = test_setup(folder), pytest_settings(folder)
     steps = [words for line in setup.commands for words in real_steps(line) if "{" not in line]
     django = f"DJANGO_SETTINGS_MODULE={setup.django_settings} " * bool(setup.django_settings)
-    if runner := next((w for w in steps if _OWN_RUNNER.fullmatch(" ".join(w))), None):
-        start = ["-m", "django"] if runner[0].startswith("django") else runner[:1]
-        return django + shlex.join(["python", *start, *runner[1:]])
-    if "manage.py" in folder.files and settings is None and "conftest.py" not in folder.files:
-        return "python manage.py test"
+    if runner := own_runner(folder, steps):
+        return django + runner
+    if settings is None and (runner := _django_test(folder, others)):
+        return runner
 
     words = _from_tox(folder, steps)
     if not words and "testpaths" not in (settings or {}):
@@ -43,6 +43,36 @@ def python_test(folder: Folder) -> str | None:
     if "python_files" not in (settings or {}) and not any(map(_PYTEST_FINDS.search, own)):
         words += ["-o", "python_files=test*.py *_tests.py"]
     return django + shlex.join(["python", "-m", "pytest", *words])
+
+
+def own_runner(folder: Folder, steps: Sequence[list[str]]) -> str | None:
+    """The first of the steps that is Django's test runner or a script of the project's."""
+    for program, *arguments in steps:
+        is_django = program.startswith("django")
+        is_there = is_django or posixpath.normpath(program) in folder.files
+        if is_there and _OWN_RUNNER.fullmatch(" ".join([program, *arguments])):
+            return shlex.join(
+                ["python", *(["-m", "django"] if is_django else [program]), *arguments]
+            )
+    return None
+
+
+def _django_test(folder: Folder, others: tuple[str, ...]) -> str | None:
+    """For tests that are not written for pytest. Django looks for them where it is started."""
+    own = [path for path in folder.files if not (path.startswith(others) or is_aside(path))]
+    if any(posixpath.basename(path) == "conftest.py" for path in own):
+        return None
+    scripts = (path for path in own if re.fullmatch(r"([\w-]+/)?manage\.py", path))
+    script = min(scripts, key=lambda path: (len(path), path), default=None)
+    if script is None:
+        sets_django_up = "django" in (folder.read("runtests.py") or "")
+        return "python runtests.py" if sets_django_up else None
+    place = posixpath.dirname(script)
+    return (
+        None
+        if belongs_to_tests(script)
+        else f"cd {place} && " * bool(place) + "python manage.py test"
+    )
 
 
 def pytest_settings(folder: Folder) -> dict[str, object] | None:
