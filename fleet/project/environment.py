@@ -7,12 +7,12 @@ from fleet.domain.brief import Commands
 from fleet.domain.environment import PROJECT_FILE, ComponentSpec, Environment, ProjectFile
 from fleet.domain.failure import BadInput, EnvironmentBlocked
 from fleet.git.checkout import Checkout
+from fleet.project.ci_commands import ci_commands
 from fleet.project.component_plan import ComponentPlan, stated_and_detected
-from fleet.project.discovery.ci_commands import ci_commands
 from fleet.project.discovery.clues import Clues
-from fleet.project.discovery.end_to_end import end_to_end_runner
 from fleet.project.discovery.servers import Servers, find_servers
 from fleet.project.discovery.workflows import ci_jobs
+from fleet.project.end_to_end import end_to_end_runner
 from fleet.project.folder import Folder
 from fleet.project.project_file import parse_project_file
 from fleet.project.services.group import NEEDS_SANDBOX
