@@ -3,9 +3,12 @@
 import pytest
 
 from fleet.change.model import Change, Policy
+from fleet.domain.baseline import Baseline
 from fleet.git.checkout import Checkout
+from fleet.project.testrun import Case, TestRun
 from fleet.tfactory.strength.assertion_free import assertion_free
 from fleet.tfactory.strength.changed_code import ChangedCode
+from fleet.tfactory.strength.red_tests import masked_functions
 from fleet.tfactory.strength.removed_functions import removed_but_used
 from tests.support.repos import make_bench
 from tests.support.textkit import changed
@@ -123,3 +126,13 @@ def test_tests_without_assertions(code_of, tests, refused):
     base = {"tests/conftest.py": "def same():\n    def go(a, b):\n        assert a == b\n"}
     findings, _ = assertion_free(code_of(base, {"kit.py": OLD + NEW, "tests/test_a.py": tests}), {})
     assert [each.subject.rpartition("::")[2] for each in findings] == refused
+
+
+@pytest.mark.parametrize("red", ['a.test.js::db::"before all" hook', "a.test.js::db::case 1"])
+def test_a_red_hook_or_generated_test_stands_for_its_file(code_of, red):
+    suite = "describe('db', () => { before(connect); it(`case ${n}`, () => expect(old()).ok); });"
+    edited = {"lib/text.js": JS["lib/text.js"].replace("1", "3")}
+    code = code_of(JS | {"a.test.js": suite}, edited)
+    baseline, run = Baseline(commit="base", red=(red,)), TestRun("mocha", {red: Case("failed")})
+    [concern] = masked_functions(code, baseline, run, project=None)
+    assert concern.subject == "lib/text.js::old"

@@ -36,15 +36,16 @@ def masked_functions(
 
 
 def _names_in(code: ChangedCode, test_id: str) -> set[str]:
-    """The identifiers in a test, or in its whole file if that does not even load."""
+    """The identifiers in a test; or in its whole file, if what fails is a hook or its loading."""
     path = file_of(test_id)
-    if path == test_id:
-        file = code.at_head(test_id)
-        return set(identifiers(file.root)) if file else set()
     own_name = test_id.rpartition("::")[2].partition("/")[0]
     paths = [path] if path else code.files_naming([own_name], tests_only=True)
-    tests = (test for each in paths for test in code.tests_in(each))
-    return {name for test in tests if code.ids_of([test], [test_id]) for name in test.names}
+    tests = [
+        test for each in paths for test in code.tests_in(each) if code.ids_of([test], [test_id])
+    ]
+    if not tests and path and (file := code.at_head(path)):
+        return set(identifiers(file.root))
+    return {name for test in tests for name in test.names}
 
 
 def _running(changed: ChangedFunction, alone: TestRun, red: list[str]) -> list[str]:
