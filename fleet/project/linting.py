@@ -19,6 +19,7 @@ from fleet.project.tool_usage import ToolRun, ToolUsage
 from fleet.shell.commands import programs
 from fleet.standards.rules import house_tools, waived
 
+_RELEASE = re.compile(r"\d+(\.\d+)+")
 _PLAIN_REQUIREMENT = re.compile(r"\w[\w.-]*(\[[\w,-]+\])?( *[<>=~!]=? *[\w.*]+,?)*")
 
 
@@ -48,25 +49,19 @@ def static_checks(base: Checkout, contract: Contract) -> list[ToolRun]:
 
 
 def lend(project: Project, run: ToolRun) -> None:
-    """Bring the tool if the project lacks it: as its hook has it, where that can be installed."""
+    """Bring the tool if the project lacks it: as its hook or tox has it, if that can be installed."""
     tool, where = run.tool, f"cd {run.folder} && {run.start}"
     places = (project.checkout.path / folder / "node_modules/.bin" for folder in (run.folder, "."))
     if not tool.package or (tool.npm and any((each / tool.name).is_file() for each in places)):
         return
-    hook, wanted = run.hook, tool.package
-    if hook and tool.oldest and re.fullmatch(r"\d+(\.\d+)+", hook.version):
-        wanted += f"=={hook.version}" if Version(hook.version) >= Version(tool.oldest) else ""
-    for package in filter(
-        _PLAIN_REQUIREMENT.fullmatch, hook.packages if hook and tool.oldest else ()
-    ):
+    pin = run.hook.version if run.hook else ""
+    is_usable = tool.oldest and _RELEASE.fullmatch(pin) and Version(pin) >= Version(tool.oldest)
+    wanted = [f"{tool.package}=={pin}"] * bool(is_usable)
+    wanted += [] if tool.npm else filter(_PLAIN_REQUIREMENT.fullmatch, run.packages)
+    for package in wanted:
         with contextlib.suppress(EnvironmentBlocked):
             project.add_linter(package, where, npm=False)
-    try:
-        project.add_linter(wanted, where, npm=tool.npm)
-    except EnvironmentBlocked:
-        if wanted == tool.package:
-            raise
-        project.add_linter(tool.package, where, npm=tool.npm)
+    project.add_linter(tool.package, where, npm=tool.npm)
 
 
 def _stated_commands(base: Checkout, contract: Contract) -> Iterator[ToolRun]:

@@ -5,12 +5,12 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fleet.project.discovery.clues import items_of, parse_yaml, text_of
 from fleet.project.folder import Folder
-from fleet.project.manifests import parse_package, parse_toml, table
+from fleet.project.manifests import parse_ini, parse_package, parse_toml, table
 from fleet.shell.commands import invocations
 
 HOOKS_FILE = ".pre-commit-config.yaml"
@@ -28,7 +28,7 @@ _HOOK_ARGUMENTS = {"mypy": ["--ignore-missing-imports", "--scripts-are-modules"]
 """What a published hook passes unless the repository gives `args`."""
 _DEFINITION = re.compile(r"^(?:export +)?(\w+) *[:?]?= *(.*)", re.MULTILINE)
 _VARIABLE = re.compile(r"\$\((\w+)\)|\$\{(\w+)\}|\$(\w+)|\{\{ *(\w+) *\}\}")
-_LINE_PREFIX = re.compile(r"^[\s@-]*(commands\s*=)?\s*([\w{}!,.-]+:\s+)?(\$[({]\w+[)}](/|\s*))?")
+_LINE_PREFIX = re.compile(r"^[\s@-]*([\w{}!,.-]+:\s+)?(\$[({]\w+[)}](/|\s*))?")
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,6 @@ class Hook:
     exclude: tuple[str, ...]
     passes_files: bool
     version: str
-    packages: tuple[str, ...]
 
     def takes(self, path: str) -> bool:
         wanted = all(re.search(pattern, path) for pattern in self.files)
@@ -52,6 +51,8 @@ class Call:
     arguments: tuple[str, ...] = ()
     folder: str = "."
     hook: Hook | None = None
+    packages: tuple[str, ...] = ()
+    """What its hook or its tox environment installs beside it, such as plugins."""
 
 
 def tool_calls(root: Folder) -> list[Call]:
@@ -59,6 +60,7 @@ def tool_calls(root: Folder) -> list[Call]:
     pipelines = root.texts(filter(_PIPELINE.fullmatch, root.files)).values()
     found = [call for text in pipelines for call in _pipeline(parse_yaml(text))]
     found += _hooks(parse_yaml(root.read(HOOKS_FILE)))
+    found += _tox_calls(root)
     found += [call for script in _scripts(root) for call in calls_in(script)]
     return [call for call in found if "--version" not in call.arguments]
 
@@ -80,22 +82,38 @@ def _scripts(root: Folder) -> Iterator[str]:
         yield from (line for line in recipes if not _DEFINITION.match(line.strip()))
     yield from map(_expanded, root.texts(filter(_SHELL_SCRIPT.fullmatch, root.files)).values())
     tools = table(parse_toml(root.read("pyproject.toml")), "tool")
-    ini = f"{root.read('tox.ini') or ''}\n{table(tools, 'tox').get('legacy_tox_ini', '')}"
-    tasks = re.findall(r"^ *commands\s*=.*\n(?:[ \t].*\n?)*", ini, re.MULTILINE)
-    for tox in (table(tools, "tox"), parse_toml(root.read("tox.toml"))):
-        for env in table(tox, "env").values():
-            commands = map(items_of, items_of(table(env).get("commands")))
-            tasks += [shlex.join(filter(None, map(text_of, words))) for words in commands]
     hatch = table(tools, "hatch", "envs") | table(parse_toml(root.read("hatch.toml")), "envs")
     named = [table(env, "scripts") for env in hatch.values()]
     named += [table(tools, *at) for at in (("pdm", "scripts"), ("poe", "tasks"))]
     named.append(table(tools, "taskipy", "tasks"))
     for task in (task for each in named for task in each.values()):
-        tasks += map(text_of, items_of(table(task).get("cmd") or table(task).get("shell") or task))
-    for task in tasks:
-        rooted = re.sub(r"\{(toxinidir|tox_root)\}", ".", task).replace("{envpython}", "python")
-        yield re.sub(r"\{(?:pos)?args:?([^{}]*)\}", r"\1", rooted)
+        lines = items_of(table(task).get("cmd") or table(task).get("shell") or task)
+        yield from (_with_defaults(text_of(line)) for line in lines)
     yield from _nox_runs(root.read("noxfile.py") or "")
+
+
+def _tox_calls(root: Folder) -> Iterator[Call]:
+    own = table(parse_toml(root.read("pyproject.toml")), "tool", "tox")
+    texts = (root.read("tox.ini"), text_of(own.get("legacy_tox_ini")))
+    envs: list[Any] = [env for text in texts for env in parse_ini(text).values()]
+    envs += (table(own, "env") | table(parse_toml(root.read("tox.toml")), "env")).values()
+    for env in map(table, envs):
+        script = "\n".join(
+            shlex.join(filter(None, map(text_of, each)))
+            if isinstance(each, list)
+            else text_of(each)
+            for each in items_of(env.get("commands"))
+        )
+        needed = "\n".join(map(text_of, items_of(env.get("deps")))).splitlines()
+        for call in calls_in(_with_defaults(script)):
+            plugins = (name for name in needed if name.startswith((call.program, "types-")))
+            yield replace(call, packages=tuple(plugins))
+
+
+def _with_defaults(task: str) -> str:
+    """With the placeholders of tox and Hatch filled in."""
+    rooted = re.sub(r"\{(toxinidir|tox_root)\}", ".", task).replace("{envpython}", "python")
+    return re.sub(r"\{(?:pos)?args:?([^{}]*)\}", r"\1", rooted)
 
 
 def _expanded(script: str) -> str:
@@ -139,11 +157,11 @@ def _hooks(settings: Mapping[str, Any]) -> Iterator[Call]:
                 exclude=_patterns(settings.get("exclude"), stated.get("exclude")),
                 passes_files=stated.get("pass_filenames") is not False,
                 version=text_of(repo.get("rev")).removeprefix("v"),
-                packages=tuple(map(text_of, items_of(stated.get("additional_dependencies")))),
             )
+            packages = tuple(map(text_of, items_of(stated.get("additional_dependencies"))))
             if stated.get("stages") != ["manual"]:
                 for call in calls_in(f"{_HOOK_COMMANDS.get(name, name)} {arguments}"):
-                    yield Call(call.program, call.arguments, call.folder, hook)
+                    yield replace(call, hook=hook, packages=packages)
 
 
 def _patterns(*stated: object) -> tuple[str, ...]:

@@ -31,6 +31,7 @@ class ToolRun:
     paths: tuple[str, ...] = ()
     folder: str = "."
     hook: Hook | None = None
+    packages: tuple[str, ...] = ()
     is_guess: bool = False
     """Nobody asked for it, so what it finds is only noted."""
     must_run: bool = True
@@ -103,7 +104,7 @@ class ToolUsage:
         elif not (paths or _lists_its_files(tool, options, folder)):
             options, paths = [*options, *tool.with_no_paths], list(tool.targets)
         start = f"{tool.command} {shlex.join(options)}".strip()
-        return ToolRun(tool, start, tuple(paths), folder.path, call.hook)
+        return ToolRun(tool, start, tuple(paths), folder.path, call.hook, call.packages)
 
     def _toml(self, path: str) -> dict[str, Any]:
         return parse_toml(self._root.read(path))

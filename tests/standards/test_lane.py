@@ -239,3 +239,15 @@ def test_every_node_tool_refuses_only_what_is_new(judge):
         "prettier:formatter:src/b.js",
         "tsc:TS2322:src/c.ts",
     }
+
+
+@pytest.mark.peer
+def test_a_tool_comes_in_its_hooks_release_and_with_toxs_plugins(judge):
+    hook = "repos: [{rev: v0.4.1, hooks: [{id: ruff}]}]"
+    pinned = {"ruff.toml": 'required-version = "==0.4.1"', ".pre-commit-config.yaml": hook}
+    assert signatures(judge(RUFF | pinned, UNUSED)) == REFUSED
+    tox = {
+        "tox.ini": "[testenv:lint]\ndeps =\n  flake8-pyproject\ncommands = flake8\n",
+        "pyproject.toml": '[tool.flake8]\nignore = ["F401"]\n',
+    }
+    assert judge(tox, UNUSED).status == "passed"
