@@ -84,10 +84,17 @@ class Lfs:
         return [note] if paths else []
 
     def keep_new(self) -> None:
-        """Put the objects that staging has made where the next stage will find them."""
+        """Put the objects that staging has made where the next stage will find them.
+
+        While the artifact store is down, only this machine keeps them, but the work is saved.
+        """
         for file in self._objects.glob("*/*/*"):
             if file.name not in self._obtained:
-                self._waiting.put_raw(file, file.name)
+                try:
+                    self._waiting.put_raw(file, file.name)
+                except EnvironmentBlocked:
+                    if not _link(file, self._cache / file.name):
+                        raise
                 self._obtained.add(file.name)
 
     def upload(self, commit: str, published: Callable[[str], str | None]) -> str | None:

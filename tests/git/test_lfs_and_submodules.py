@@ -71,6 +71,16 @@ def test_a_new_lfs_file_reaches_another_machine_and_the_remote_only_with_its_com
     assert not [path for path in (tmp_path / "shared").rglob("*") if path.is_file()]
 
 
+def test_a_new_lfs_file_is_kept_while_the_artifact_store_is_down(tmp_path, repo):
+    (tmp_path / "no-folder").touch()
+    with make_bench(tmp_path, artifacts_url=str(tmp_path / "no-folder")) as bench:
+        built = Checkout.clone(bench, repo, "main")
+        write_files(built.path, {"new.bin": b"new\0"})
+        commit = built.commit_all("Add")
+        built.repository.mirror.keep(built.repository.path, commit, "fleet-saved/one")
+        assert (Checkout.clone(bench, repo, commit).path / "new.bin").read_bytes() == b"new\0"
+
+
 def test_the_users_own_tree_gets_the_content_of_a_new_lfs_file(bench, tmp_path):
     own = tmp_path / "own"
     git(tmp_path, "clone", "-q", make_repo(tmp_path / "rules.git", {".gitattributes": RULES}), own)
