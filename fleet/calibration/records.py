@@ -23,6 +23,11 @@ class Stop(Document):
     refuses: bool
 
 
+def _stop(said: Finding | Concern, why: str) -> Stop:
+    refuses = isinstance(said, Finding)
+    return Stop(code=said.code, subject=said.subject, detail=why[-_DETAIL_CHARS:], refuses=refuses)
+
+
 class Judgement(Document):
     outcome: Outcome
     stops: tuple[Stop, ...] = ()
@@ -30,12 +35,9 @@ class Judgement(Document):
 
     @classmethod
     def of(cls, findings: Iterable[Finding], concerns: Iterable[Concern] = ()) -> Self:
-        said = [(each, each.observed, True) for each in findings]
-        stops = tuple(
-            Stop(code=each.code, subject=each.subject, detail=why[-_DETAIL_CHARS:], refuses=refuses)
-            for each, why, refuses in (*said, *((each, each.detail, False) for each in concerns))
-        )
-        return cls(outcome="refused" if said else "held" if stops else "passed", stops=stops)
+        refusals = [_stop(each, each.observed) for each in findings]
+        stops = (*refusals, *(_stop(each, each.detail) for each in concerns))
+        return cls(outcome="refused" if refusals else "held" if stops else "passed", stops=stops)
 
     @classmethod
     def impossible(cls, reason: str) -> Self:

@@ -2,7 +2,7 @@
 
 import contextlib
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import typer
 
@@ -35,7 +35,7 @@ def submit(briefs: Briefs, repo: Repo = None, config: Config = None, as_json: Js
         show_standing(fleet, _submitted(fleet, wave))
 
 
-def _submitted(fleet: Fleet, briefs: list[Brief]) -> Run:
+def _submitted(fleet: Fleet, briefs: Sequence[Brief]) -> Run:
     """Says where a brief replaces an earlier version, or had to take another key."""
     begun, own_keys = fleet.submit(*briefs), {brief.correlation_key for brief in briefs}
     with fleet.ledger.read() as db:

@@ -5,7 +5,8 @@ from itertools import accumulate
 
 from fleet.domain.evidence import Finding
 from fleet.domain.verification import Verdict
-from fleet.forge.wording import MAX_BODY_CHARS, escaped
+from fleet.forge.pull_body import MAX_BODY_CHARS
+from fleet.forge.wording import escaped
 
 _QUOTED_LINES = 20
 _RESULTS = {"passed": "passed", "failed": "**failed**", "not_run": "**not run**"}

@@ -58,7 +58,7 @@ def recent_origins(db: Connection) -> list[str]:
 def newest_waves(db: Connection, count: int, after: str = "") -> list[WaveSummary]:
     """Newest first, from past the wave `after`."""
     order = waves.c.created_at, waves.c.id
-    listed: Select[tuple[float, str]] = select(*order).order_by(*(each.desc() for each in order))
+    listed: Select[float, str] = select(*order).order_by(*(each.desc() for each in order))
     if last := db.execute(listed.where(waves.c.id == after)).first():
         listed = listed.where(tuple_(*order) < tuple(last))
     times = {wave: created_at for created_at, wave in db.execute(listed.limit(count))}

@@ -49,7 +49,7 @@ def static_checks(base: Checkout, contract: Contract) -> list[ToolRun]:
 
 
 def lend(project: Project, run: ToolRun) -> None:
-    """Bring the tool if the project lacks it: as its hook or tox has it, if that can be installed."""
+    """Bring the tool if the project lacks it: as its hook or tox has it, where that installs."""
     tool, where = run.tool, f"cd {run.folder} && {run.start}"
     places = (project.checkout.path / folder / "node_modules/.bin" for folder in (run.folder, "."))
     if not tool.package or (tool.npm and any((each / tool.name).is_file() for each in places)):

@@ -53,7 +53,7 @@ class LineComment(BaseModel):
 class PostedDecision(BaseModel):
     event: EventName
     text: Typed = ""
-    comments: Json[list[LineComment]] = Field("[]", validate_default=True)  # type: ignore[assignment]
+    comments: Json[list[LineComment]] = Field("[]", validate_default=True)
     commit: str = Field("", description="The one that the person read.")
     question: str | None = Field(None, description="The `question_id` that `text` answers.")
     seen: int | None = Field(None, ge=0, description="How many decisions the page knew of.")

@@ -72,7 +72,7 @@ def recipe(folder: Folder, target: str) -> str:
 
 def _variables(line: str, *, is_test: bool) -> dict[str, str]:
     """What the line exports, passes to later steps, or sets in front of its tests."""
-    found = []
+    found: list[str] = []
     for words in filter(None, simple_commands(line)):
         if words[0] == "echo" and "GITHUB_ENV" in line:
             found += filter(ASSIGNMENT.match, words[1:2])
