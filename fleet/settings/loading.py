@@ -1,0 +1,110 @@
+"""Reads the configuration file and the `FLEET_*` variables."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import (
+    ValidationError,
+)
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
+
+from fleet.domain.failure import BadInput
+from fleet.settings.model import Settings
+
+
+def load_settings(config: str | os.PathLike[str] | None = None) -> Settings:
+    """Read `config`, else the file in `FLEET_CONFIG`, else ./fleet.toml if there is one."""
+    named = config or os.environ.get("FLEET_CONFIG")
+    path = Path(named or "fleet.toml")
+    stated = _read(path) if named or path.exists() else {}
+    folder = path.absolute().parent
+    try:
+        merged = _overlaid(_anchored(stated, folder), _anchored(_environment(), Path.cwd()))
+        return Settings.model_validate(
+            merged | {"config_file": path.absolute()} if stated else merged
+        )
+    except ValidationError as error:
+        problems = "; ".join(map(_describe, error.errors()))
+        raise BadInput(problems, str(path) if stated else None) from None
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise BadInput(f"cannot be read: {error.strerror}", str(path)) from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise BadInput(f"is not TOML in UTF-8: {error}", str(path)) from None
+
+
+def _environment() -> dict[str, Any]:
+    class Variables(BaseSettings, Settings):  # type: ignore[misc]
+        pass
+
+    source = EnvSettingsSource(
+        Variables, env_prefix="FLEET_", env_nested_delimiter="__", env_ignore_empty=True
+    )
+    try:
+        return source()
+    except SettingsError as error:
+        raise BadInput(f"a FLEET_ variable that holds a list must be JSON: {error}") from None
+
+
+def _overlaid(under: Any, over: Any) -> Any:
+    if not (isinstance(under, dict) and isinstance(over, dict)):
+        return over
+    return under | {name: _overlaid(under.get(name), value) for name, value in over.items()}
+
+
+def _anchored(stated: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Make relative paths absolute, since agents and workers run in other folders."""
+
+    def place(value: Any) -> Any:
+        is_path = isinstance(value, str) and value and ":" not in value.partition("/")[0]
+        return os.path.normpath(folder / Path(value).expanduser()) if is_path else value
+
+    def script(word: Any) -> Any:
+        is_name = isinstance(word, str) and ("." in word or "/" in word) and word[0] != "~"
+        return place(word) if is_name and os.path.isfile(folder / word) else word  # noqa: PTH113
+
+    def provider(entry: Any) -> Any:
+        if not isinstance(entry, dict):
+            return entry
+        entry = dict(entry)
+        if isinstance(mounts := entry.get("mounts"), list):
+            entry["mounts"] = [place(mount) for mount in mounts]
+        if isinstance(words := entry.get("command"), list) and words:
+            program = place(words[0]) if "/" in str(words[0]) else words[0]
+            entry["command"] = [program, *map(script, words[1:])]
+        if isinstance(servers := entry.get("mcp_servers"), dict):
+            entry["mcp_servers"] = {name: provider(server) for name, server in servers.items()}
+        return entry
+
+    def placed(entry: Any, *names: str) -> Any:
+        if not isinstance(entry, dict):
+            return entry
+        return entry | {name: place(entry[name]) for name in names if name in entry}
+
+    paths = ("home", "repos_url", "artifacts_url", "signing_key_file", "chromium")
+    anchored = {name: place(value) if name in paths else value for name, value in stated.items()}
+    if isinstance(stated.get("providers"), list):
+        anchored["providers"] = [provider(entry) for entry in stated["providers"]]
+    if isinstance(stated.get("forges"), list):
+        anchored["forges"] = [placed(entry, "private_key_file") for entry in stated["forges"]]
+    if isinstance(stated.get("repositories"), list):
+        anchored["repositories"] = [
+            placed(entry, "url", "project") for entry in stated["repositories"]
+        ]
+    if isinstance(git := stated.get("git"), dict) and "signing_key" in git:
+        anchored["git"] = git | {"signing_key": place(git["signing_key"])}
+    return anchored
+
+
+def _describe(error: Any) -> str:
+    name = ".".join(map(str, error["loc"]))
+    if error["type"] == "extra_forbidden":
+        return f"unknown setting `{name}`"
+    cause = error["msg"].removeprefix("Value error, ")
+    return f"`{name}`: {cause}" if name else str(cause)
