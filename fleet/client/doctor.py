@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from fleet.agents import health
+from fleet.client.commit_checks import commit_checks
 from fleet.client.fleet import Fleet
 from fleet.client.forge_checks import forge_checks
 from fleet.client.standalone import local_bench
@@ -26,6 +27,7 @@ def examine(fleet: Fleet) -> Iterator[Check]:
     yield _tool("chromium", find_chromium(settings), "warning", f"{no_ui} {chromium_remedy()}")
     yield _tool("ffmpeg", find_ffmpeg(), "warning", f"{no_ui} Install ffmpeg.")
     yield _sandbox(settings)
+    yield from commit_checks(settings)
     yield from (stored := list(stored_state(fleet)))
     writable = all(check.status == "ok" for check in stored if check.name in ("disk", "ledger"))
     for text, holds in self_check():
