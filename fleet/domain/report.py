@@ -149,12 +149,16 @@ def run_report(
         skipped_due_to_deps=entries(State.SKIPPED),
         coding_failures=tuple(_failure(item) for item in items if item.reason in CODING_REASONS),
         human_actions_needed=tuple(
-            HumanAction(**_about(item), action=action)
+            HumanAction(**_about(item), action="\n".join([action, *_left_to_judge(item)]))
             for item in items
             if (action := next_action(item))
         ),
         notifications_sent=tuple(sent),
     )
+
+
+def _left_to_judge(item: ItemResult) -> tuple[str, ...]:
+    return item.unproven if item.state is State.FINAL_REVIEW else ()
 
 
 def next_action(item: ItemResult) -> str | None:

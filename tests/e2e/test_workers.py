@@ -64,9 +64,9 @@ def test_a_stopped_run_leaves_nothing_behind_and_the_next_resumes(site, busy, re
         run.send_signal(stop)
         run.wait()
     eventually(lambda: gone(everything))
-    stopped = site.fleet.find("one")
+    stopped, saved = site.fleet.find("one"), site.fleet.item("one")
     assert (stopped.reason, stopped.recoveries) == ("worker_stopped", 0)
-    assert git(repo, "show", f"{stopped.branch}:one.py") == "ANSWER = 42"
+    assert git(saved.repo, "show", f"{saved.branch}:one.py") == "ANSWER = 42"
     assert not list((site.home / "work").iterdir())
     assert site.run(busy.brief, status=0)["id"] == stopped.id
 

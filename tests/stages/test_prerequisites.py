@@ -8,7 +8,7 @@ def test_a_retry_after_conflicting_prerequisites_builds_on_all_of_them(tmp_path)
     agent = ScriptedAgent(
         tmp_path / "agent",
         coder=[Turn(write={"NOTES.md": "@KEY@\n", "@KEY@.txt": "done\n"})],
-        fixer=[Turn(write={"NOTES.md": "Notes\na\nb\n"})],
+        fixer=[Turn(write={"NOTES.md": "a\nb\n"})],
         by_key={"c": {"coder": [Turn(shell="cat a.txt b.txt > c.txt")]}},
     )
     line = Stages(tmp_path / "home", agent)
