@@ -6,9 +6,12 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from fleet.domain.brief import Commands
+from fleet.domain.environment import Environment
 from fleet.domain.evidence import Finding
 from fleet.git.checkout import Checkout
+from fleet.project.component_plan import plan_components
 from fleet.project.entrypoint import conventional_start, declared_start
+from fleet.project.missing import missing_in
 from fleet.project.toolchains.python.manifest import lists_package, requirement_files
 from fleet.sandbox.folders import remove_tree
 
@@ -29,7 +32,8 @@ DISTRIBUTIONS = {name: name for name in _SAME_NAME.split()} | {
 }
 """Imports that one well-known distribution provides. Any other name might be a stranger's."""
 
-_LOCK_FILES = ("uv.lock", "poetry.lock")
+_LEFT_TO_THE_FIXER = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile")
+"""With one of these, only the project's own package manager can add a dependency."""
 
 
 def declare_start(checkout: Checkout, commands: Commands) -> str | None:
@@ -41,10 +45,14 @@ def declare_start(checkout: Checkout, commands: Commands) -> str | None:
     return "Declare how the service starts"
 
 
-def declare_dependency(checkout: Checkout, finding: Finding) -> str | None:
-    """Add the package that a `missing_dependency` finding names. Returns what was done."""
+def declare_dependency(
+    checkout: Checkout, environment: Environment, finding: Finding
+) -> str | None:
+    """Add the Python package that a `missing_dependency` finding names. Returns what was done."""
     package, files = DISTRIBUTIONS.get(finding.subject), checkout.files()
-    if finding.code != "missing_dependency" or not package or any(f in files for f in _LOCK_FILES):
+    if finding.code != "missing_dependency" or not package:
+        return None
+    if not _belongs_in_root_manifest(checkout, environment, finding):
         return None
     for_tests = package.startswith(("pytest", "hypothesis", "httpx2"))
     lists = [name for name in requirement_files(files) if "/" not in name]
@@ -58,6 +66,18 @@ def declare_dependency(checkout: Checkout, finding: Finding) -> str | None:
         return None
     _write(checkout.path / name, text)
     return f"Declare the dependency on {package}"
+
+
+def _belongs_in_root_manifest(
+    checkout: Checkout, environment: Environment, finding: Finding
+) -> bool:
+    """npm has a `yaml` and a `dotenv` too, and each other component has its own manifest."""
+    plans = plan_components(checkout, environment)
+    return (
+        [plan.path for plan in plans if plan.detected.language == "python"] == ["."]
+        and all(missing.kind != "node_module" for missing in missing_in(finding.observed))
+        and set(checkout.files()).isdisjoint(_LEFT_TO_THE_FIXER)
+    )
 
 
 def _with_package(manifest: str, package: str, for_tests: bool) -> str:

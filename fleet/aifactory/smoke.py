@@ -15,7 +15,7 @@ from fleet.project.service import BootFailed, RunningService, health_findings, s
 from fleet.project.testrun import TestRun, undeclared_tools
 from fleet.sandbox.bench import Bench
 
-MAX_MENDS = 5
+MAX_AUTO_REPAIRS = 5
 
 
 def smoke(
@@ -36,9 +36,12 @@ def smoke(
     if _owes(contract, Probe.DEPLOYABLE):
         commit(declare_start(checkout, contract.commands))
     findings = _boot(bench, checkout, contract, baseline)
-    for _ in range(MAX_MENDS):
-        mended = [commit(declare_dependency(checkout, finding)) for finding in findings]
-        if not any(mended):
+    for _ in range(MAX_AUTO_REPAIRS):
+        repaired = [
+            commit(declare_dependency(checkout, contract.project_environment, finding))
+            for finding in findings
+        ]
+        if not any(repaired):
             break
         findings = _boot(bench, checkout, contract, baseline)
     return findings
@@ -74,7 +77,7 @@ def _try_out(project: Project, contract: Contract, baseline: Baseline | None) ->
 
 
 def _changed_tests(project: Project, baseline: Baseline | None) -> TestRun:
-    """The verifier runs the whole suite. So it does alone where a runner cannot pick tests."""
+    """Only the changed test files, and none if the runner cannot pick. The verifier runs all."""
     if not (baseline and baseline.command):
         return project.test()
     changes = project.checkout.changes(baseline.commit)
