@@ -1,9 +1,9 @@
 """Files in a folder that an agent can write, so any of them may be a link, a pipe or huge."""
 
-import shutil
 from pathlib import Path
 
 from fleet.sandbox.files import read_text
+from fleet.sandbox.folders import remove_tree
 
 QUESTION = "question.txt"
 
@@ -16,9 +16,7 @@ def read_outbox(outbox: Path, name: str) -> str | None:
 def write_outbox(outbox: Path, name: str, text: str) -> Path:
     """Leave a file for the agent, in place of whatever has that name."""
     path = outbox / name
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    path.unlink(missing_ok=True)
+    remove_tree(path)
     with path.open("x", encoding="utf-8") as file:
         file.write(text)
     return path

@@ -7,7 +7,7 @@ from typing import Self
 from fleet.change.tokens import same_code
 from fleet.domain.contract import Contract, Lane
 from fleet.domain.evidence import Finding
-from fleet.domain.paths import is_source
+from fleet.domain.paths import belongs_to_tests, is_source
 from fleet.domain.secrets import redact
 from fleet.git.blobs import MAX_TEXT_BYTES
 from fleet.git.checkout import Checkout
@@ -98,6 +98,11 @@ class Edit:
         ):
             return len(self.blobs) == 1 or self.blobs[0] != self.blobs[1]
         return not same_code(self.path, self.before, self.after)
+
+    @property
+    def is_of_tests(self) -> bool:
+        """Whether the file is a test, or something that tests use."""
+        return self.runs_tests or belongs_to_tests(self.path)
 
     @property
     def changes_source(self) -> bool:

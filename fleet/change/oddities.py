@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from fleet.change.model import Change, Edit
+from fleet.domain.excerpt import first_few
 from fleet.git.history import EXECUTABLE_MODE, LINK_MODE
 
 LARGE_BINARY_BYTES = 1024 * 1024
@@ -18,11 +19,7 @@ def oddities(change: Change) -> list[str]:
     for edit in change.edits:
         for kind, detail in _of(edit):
             found[kind].append(f"{edit.path} ({detail})" if detail else edit.path)
-    return [
-        f"{kind}: {', '.join(paths[:_NAMED])}"
-        + (f" and {len(paths) - _NAMED} more." if paths[_NAMED:] else ".")
-        for kind, paths in found.items()
-    ]
+    return [f"{kind}: {first_few(paths, _NAMED)}." for kind, paths in found.items()]
 
 
 def _of(edit: Edit) -> Iterator[tuple[str, str]]:

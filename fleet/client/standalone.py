@@ -18,6 +18,7 @@ from fleet.domain.brief import Brief
 from fleet.domain.contract import Contract, open_contract
 from fleet.domain.failure import BadInput
 from fleet.domain.lifecycle import DELIVERED
+from fleet.domain.repository_url import is_url
 from fleet.domain.verification import Verdict
 from fleet.engine.baselines import baseline_name
 from fleet.engine.holder import Unleased
@@ -59,8 +60,7 @@ def local_bench(settings: Settings, say: Say | None = None) -> Iterator[Bench]:
 
 def located(repo: str) -> str:
     """A URL as it is, and a path made absolute."""
-    is_url = ":" in repo.partition("/")[0]
-    return repo if is_url else os.path.normpath(Path(repo).expanduser().absolute())
+    return repo if is_url(repo) else os.path.normpath(Path(repo).expanduser().absolute())
 
 
 def plan(settings: Settings, brief: Brief, say: Say | None = None) -> Contract:

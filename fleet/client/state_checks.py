@@ -6,6 +6,7 @@ from typing import Literal
 from fleet.client.fleet import Fleet
 from fleet.domain.contract import Contract, open_contract
 from fleet.domain.document import Document
+from fleet.domain.excerpt import first_few
 from fleet.domain.failure import DiskFull, Halt
 from fleet.domain.lifecycle import State
 from fleet.domain.report import ItemResult
@@ -83,7 +84,7 @@ def _signing_key(fleet: Fleet, shown: tuple[ItemResult, ...]) -> Check:
         return Check(name=name, status="ok", detail=detail)
     detail = (
         f"{file} {'does not open' if key else 'is missing, and is needed for'} the contracts of "
-        f"{_some(refused)}. Restore the key that signed them. Otherwise each stops with "
+        f"{first_few(refused, _MOST_NAMED)}. Restore the key that signed them. Otherwise each stops with "
         "bad_signature when it next runs, and `fleet retry KEY` then plans and signs it again."
     )
     return Check(name=name, status="failed", detail=detail)
@@ -97,8 +98,3 @@ def _items(fleet: Fleet, shown: tuple[ItemResult, ...]) -> Iterator[Check]:
             old = item.state is State.MERGED and item.last_activity_age_s > keep_s
             status: Literal["warning", "failed"] = "warning" if old else "failed"
             yield Check(name=f"item {item.key}", status=status, detail=item.damage)
-
-
-def _some(keys: list[str]) -> str:
-    more = f" and {len(keys) - _MOST_NAMED} more" if len(keys) > _MOST_NAMED else ""
-    return ", ".join(keys[:_MOST_NAMED]) + more

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, get_args
 from fleet.domain.acceptance import Acceptance
 from fleet.domain.contract import Contract, Criterion, Lane, Probe
 from fleet.domain.evidence import LaneResult, Proof, Status
+from fleet.domain.excerpt import first_few
 from fleet.domain.journey import Step
 from fleet.domain.verification import (
     ChangedTests,
@@ -226,6 +227,4 @@ def _claim(contract: Contract, levels: Sequence[Level], traces: Sequence[Trace])
 
 
 def _named(names: Sequence[str]) -> str:
-    distinct = list(dict.fromkeys(names))
-    more = len(distinct) - NAMED_AT_MOST
-    return ", ".join(distinct[:NAMED_AT_MOST]) + (f" and {more} more" if more > 0 else "")
+    return first_few(list(dict.fromkeys(names)), NAMED_AT_MOST)

@@ -2,6 +2,7 @@
 
 from fleet.domain.build import ChangedFile
 from fleet.domain.document import Document, Stored
+from fleet.domain.excerpt import first_few
 
 
 class ChangeRequest(Document):
@@ -29,7 +30,6 @@ class SinceRead(Stored, stored_as="SinceRead"):
 
     @property
     def summary(self) -> str:
-        named = [f"{each.path} (+{each.added} -{each.removed})" for each in self.files[:20]]
-        more = f" and {len(self.files) - len(named)} more" if self.files[20:] else ""
-        changed = f"{', '.join(named)}{more}" if named else "nothing"
+        named = [f"{each.path} (+{each.added} -{each.removed})" for each in self.files]
+        changed = first_few(named, 20) or "nothing"
         return f"Changed since {self.read[:12]}, which was last read: {changed}."

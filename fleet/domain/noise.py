@@ -2,6 +2,7 @@
 
 import re
 
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _NOISE = re.compile(
     r"""
       \x1b\[[0-9;]*[A-Za-z]                                       # colours
@@ -18,6 +19,10 @@ _NOISE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+
+
+def without_colour(output: str) -> str:
+    return _COLOUR.sub("", output)
 
 
 def without_noise(output: str) -> str:

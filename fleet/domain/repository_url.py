@@ -1,4 +1,4 @@
-"""Tells whether two addresses name the same repository."""
+"""Repository addresses: whether one is a URL, and whether two name the same repository."""
 
 import posixpath
 import re
@@ -8,6 +8,11 @@ _REMOTE = re.compile(
     r"|(?:[^/@]+@)?(?P<ssh_host>[^/:]+):)(?P<path>.*)",
     re.DOTALL,
 )
+
+
+def is_url(repo: str) -> bool:
+    """As git does, take a colon before the first slash for the mark of a URL."""
+    return ":" in repo.partition("/")[0]
 
 
 def repository_name(url: str) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from fleet.domain.failure import EnvironmentBlocked, RemoteDown
+from fleet.domain.repository_url import is_url
 from fleet.git.credentials import forge_token
 from fleet.sandbox.bench import Bench
 from fleet.sandbox.process import Command, Watch
@@ -200,7 +201,7 @@ class Git:
 def local_path(url: str) -> Path | None:
     """The folder that `url` names, unless it is on another machine."""
     place = url.removeprefix("file://")
-    return None if ":" in place.partition("/")[0] else Path(place).expanduser().absolute()
+    return None if is_url(place) else Path(place).expanduser().absolute()
 
 
 def safe_url(bench: Bench, url: str) -> str:

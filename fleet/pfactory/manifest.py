@@ -14,6 +14,7 @@ from fleet.domain.contract_sections import (
     VerificationProfile,
 )
 from fleet.domain.house_standards import HouseStandards
+from fleet.domain.repository_url import is_url
 from fleet.pfactory.catalog_entities import main_entity, section
 from fleet.project.toolchains import Toolchain
 from fleet.shell.commands import invocations
@@ -31,7 +32,7 @@ _FRAMEWORKS: dict[TestLane, str] = {"api": "schemathesis", "browser": "playwrigh
 def project_slug(brief: Brief) -> str | None:
     """`owner/name` from the repository's URL, else from the catalog entry. Never a credential."""
     repo = brief.repo or ""
-    if ":" in repo.partition("/")[0] and not repo.startswith("file:"):
+    if is_url(repo) and not repo.startswith("file:"):
         location = (
             repo.partition("://")[2].partition("/")[2] if "://" in repo else repo.split(":")[-1]
         )

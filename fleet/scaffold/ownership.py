@@ -6,6 +6,7 @@ import os
 import re
 from pathlib import Path
 
+from fleet.domain.excerpt import first_few
 from fleet.scaffold.refusal import CannotBuild
 
 MANIFEST = ".scaffold.json"
@@ -88,4 +89,4 @@ def _add_lines(file: Path, wanted: bytes) -> None:
 
 
 def _some(paths: list[str]) -> str:
-    return ", ".join(sorted(paths)[:5]) + (f" and {len(paths) - 5} more" if paths[5:] else "")
+    return first_few(sorted(paths), 5)

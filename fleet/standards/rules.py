@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from fleet.domain.contract import Contract
 from fleet.domain.document import Json
+from fleet.domain.excerpt import first_few
 from fleet.domain.house_standards import CatalogSource, Conventions, HouseStandards
 from fleet.shell.commands import invocations
 
@@ -90,8 +91,7 @@ def standards_summary(contract: Contract) -> str:
         title = f", {template.title}" if template.title else ""
         lines.append(f"Golden path: {template.entity_ref}{title} ({', '.join(template.tags)}).")
     if titles := [page.title for page in standards.pages]:
-        more = f" and {len(titles) - 8} more" if len(titles) > 8 else ""
-        lines.append(f"TechDocs pages to follow: {', '.join(titles[:8])}{more}.")
+        lines.append(f"TechDocs pages to follow: {first_few(titles, 8)}.")
     if excused:
         lines.append(f"Waived by the brief: {', '.join(excused)}.")
     return "\n".join(f"- {' '.join(line.split())[:400]}" for line in lines)

@@ -7,6 +7,7 @@ from pathlib import Path
 from fleet.domain.baseline import Baseline
 from fleet.domain.environment import Environment
 from fleet.domain.evidence import Finding
+from fleet.domain.excerpt import first_few
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.git.checkout import Checkout
 from fleet.project.project import Project
@@ -90,7 +91,6 @@ class Installation:
 
     def _note(self, user: str, what: str, paths: Sequence[Path]) -> None:
         root = self._project.checkout.path
-        names = [str(p.relative_to(root)) if p.is_relative_to(root) else p.name for p in paths[:5]]
-        more = f" and {len(paths) - 5} more" if len(paths) > 5 else ""
-        self.notes.append(f"Running {user} altered {what}: {', '.join(names)}{more}.")
+        names = [str(p.relative_to(root)) if p.is_relative_to(root) else p.name for p in paths]
+        self.notes.append(f"Running {user} altered {what}: {first_few(names, 5)}.")
         self.bench.say(self.notes[-1])

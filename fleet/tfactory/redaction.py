@@ -9,8 +9,9 @@ import shlex
 from collections.abc import Iterable
 from itertools import pairwise
 
+from fleet.domain.noise import without_colour
+
 SHORTEST = 8
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _GUTTER = re.compile(r"^\s*(?:E\s|>)?\s*(?:\d+\s*\|)?\s*")
 _CARETS = re.compile(r"^[\s|E]*[~^]*\^[~^]*\s*$")
 _FRAME = re.compile(r'^[\sE]*File "<(?:string|stdin)>", line \d+')
@@ -38,7 +39,7 @@ def without_source(output: str, command: str, files: Iterable[str] = ()) -> str:
             return True
         return len(bare) >= SHORTEST and any(_is_code_in(text, bare) for text in texts)
 
-    lines = _COLOUR.sub("", output).splitlines()
+    lines = without_colour(output).splitlines()
     kept = []
     for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
         framed = _FRAME.match(before) and re.match(r"E? {4}", line)

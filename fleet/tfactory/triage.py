@@ -11,6 +11,7 @@ from fleet.domain.disputes import Returned
 from fleet.domain.evidence import Concern, Finding, LaneResult
 from fleet.domain.policy import TEST_CHANGES, GateLevel, is_policy, treatment
 from fleet.domain.secrets import redact
+from fleet.domain.test_ids import first_part, without_parameters
 from fleet.domain.work import BaseChange
 from fleet.tfactory.gates.waivers import waiver_for
 
@@ -99,7 +100,10 @@ class Triage:
         # The base's version of a test that was changed on purpose is bound to fail.
         is_original = finding.code == "test_weakened" and finding.lane == "unit"
         if is_original and earlier.code in TEST_CHANGES:
-            return _test(finding.subject) in (_test(earlier.subject), _file(earlier.subject))
+            return without_parameters(finding.subject) in (
+                without_parameters(earlier.subject),
+                first_part(earlier.subject),
+            )
         return False
 
     def _concern(self, finding: Finding, why: str) -> Concern:
@@ -118,9 +122,9 @@ def gathered(results: Iterable[LaneResult]) -> tuple[Concern, ...]:
     kept = []
     for concern in concerns:
         if concern.code in TEST_CHANGES:
-            if _test(concern.subject) in told:
+            if without_parameters(concern.subject) in told:
                 continue
-            told |= {_test(concern.subject), _file(concern.subject)}
+            told |= {without_parameters(concern.subject), first_part(concern.subject)}
         kept.append(concern)
     if rest := kept[MAX_CONCERNS:]:
         headings = "\n".join(concern.heading for concern in rest)
@@ -152,12 +156,3 @@ def _as_finding(concern: Concern, result: LaneResult) -> Finding:
         expected="nothing that a person must weigh",
         observed=concern.detail,
     )
-
-
-def _test(subject: str) -> str:
-    """Without pytest's parameters."""
-    return subject.partition("[")[0] if ".py::" in subject else subject
-
-
-def _file(subject: str) -> str:
-    return subject.partition("::")[0]

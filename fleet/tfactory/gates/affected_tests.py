@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from fleet.change.model import Edit
 from fleet.domain.baseline import Baseline
 from fleet.domain.paths import is_code, is_test_file
+from fleet.domain.test_ids import first_part
 from fleet.git.checkout import Checkout
 from fleet.tfactory.gates.runner import changes_runner
 
@@ -19,7 +20,7 @@ def affected_tests(checkout: Checkout, baseline: Baseline, edits: Sequence[Edit]
     edited = {edit.old_path for edit in edits}
     if any(edit.runs_tests or changes_runner(edit) for edit in edits):
         return []
-    holders = {test.partition("::")[0] for test in baseline.results}
+    holders = {first_part(test) for test in baseline.results}
     named_suffixes = {PurePosixPath(path).suffix for path in holders if is_code(path)}
     is_named = {path: PurePosixPath(path).suffix in named_suffixes for path in edited}
     if not all(is_test_file(path) and (path in holders or not is_named[path]) for path in edited):

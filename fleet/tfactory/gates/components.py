@@ -7,6 +7,7 @@ from fleet.domain.baseline import Baseline
 from fleet.domain.environment import PROJECT_FILE
 from fleet.domain.evidence import Concern
 from fleet.domain.paths import is_code
+from fleet.domain.test_ids import first_part
 from fleet.project.component_plan import ComponentPlan, owner_of, stated_and_detected
 from fleet.project.component_results import component_results
 from fleet.project.project import Project
@@ -56,7 +57,7 @@ def _still_red(project: Project, run: TestRun, baseline: Baseline) -> Iterator[C
 def _untested(
     project: Project, run: TestRun, plans: list[ComponentPlan]
 ) -> Iterator[tuple[ComponentPlan, str]]:
-    files = {test.partition("::")[0] for test in run.cases}
+    files = {first_part(test) for test in run.cases}
     for plan in plans:
         if plan.name not in project.plans:
             yield plan, f"{PROJECT_FILE} does not list it"

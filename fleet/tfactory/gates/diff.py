@@ -9,7 +9,7 @@ from fleet.change.protected import protected_paths
 from fleet.change.secrets import secrets
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding, LaneResult
-from fleet.domain.paths import belongs_to_tests, is_test_file
+from fleet.domain.paths import is_test_file
 from fleet.tfactory.gates.base_tests import changes_to_tests
 from fleet.tfactory.gates.runner import tampering
 from fleet.tfactory.gates.waivers import waiver_for, waiver_note
@@ -68,7 +68,7 @@ def _untested(edits: Sequence[Edit]) -> Iterator[Finding]:
 
 
 def _adds_to_tests(edit: Edit) -> bool:
-    if edit.runs_tests or belongs_to_tests(edit.path):
+    if edit.is_of_tests:
         return edit.status != "D" and edit.changes_code
     if edit.path.endswith(".rs"):
         lines = edit.after.split("\n")

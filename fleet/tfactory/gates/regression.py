@@ -10,6 +10,7 @@ from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
 from fleet.domain.excerpt import both_ends
 from fleet.domain.paths import belongs_to_tests, is_code, is_test_file
+from fleet.domain.test_ids import first_part, without_parameters
 from fleet.project.baseline import listed
 from fleet.project.manifests import parse_package
 from fleet.project.project import Project
@@ -53,12 +54,12 @@ class Regression:
         tests = sorted(
             test
             for test in self._baseline.green
-            if _function(test) not in refused
+            if without_parameters(test) not in refused
             and test.partition("::")[2].partition("/")[0] not in in_go
         )
         self._judge_presence([test for test in tests if not is_whole_command(test)])
         self._judge_original(tests)
-        for test in dict.fromkeys(map(_function, tests)):
+        for test in dict.fromkeys(map(without_parameters, tests)):
             if (test_change := self._test_changes.get(test)) and test_change.dropped:
                 values = ", ".join(repr(value[:60]) for value in test_change.dropped[:5])
                 self._refuse("test_weakened", test, f"it no longer checks {values}")
@@ -67,13 +68,16 @@ class Regression:
     def _judge_presence(self, tests: list[str]) -> None:
         """Each must still be run, under its own name or a new one."""
         run, known = self._run, self._baseline.results
-        had, has = Counter(map(_function, known)), Counter(map(_function, run.cases))
+        had, has = (
+            Counter(map(without_parameters, known)),
+            Counter(map(without_parameters, run.cases)),
+        )
         new = [test for test in run.having("passed", "failed") if test not in known]
         spare = Counter(map(bare_name, new))
-        files = {test.partition("::")[0] for test in new}
+        files = {first_part(test) for test in new}
         lost, gone = [], []
         for test in tests:
-            test_change = self._test_changes.get(function := _function(test))
+            test_change = self._test_changes.get(function := without_parameters(test))
             now = test_change.now if test_change and test_change.now else function
             place, case = _outcome(run, now + test.removeprefix(function))
             if case and case.status == "skipped":
@@ -104,13 +108,13 @@ class Regression:
 
     def _is_edited(self, test: str) -> bool:
         """Where a runner names no file, any edit may be this test's."""
-        file = test.partition("::")[0]
+        file = first_part(test)
         return file in self._touched or not is_test_file(file)
 
     def _is_generated(self, test: str) -> bool:
         """A test that its file does not name is inherited, or made from data that may be gone."""
-        source = self._project.checkout.read(test.partition("::")[0]) or ""
-        return bare_name(_function(test)) not in source and not self._runner_changed
+        source = self._project.checkout.read(first_part(test)) or ""
+        return bare_name(without_parameters(test)) not in source and not self._runner_changed
 
     def _judge_original(self, tests: list[str]) -> None:
         """Each must pass on the new code as the base wrote and configured it."""
@@ -220,11 +224,6 @@ class Regression:
             expected=KEEP_TESTS,
             observed=observed,
         )
-
-
-def _function(test: str) -> str:
-    """Without pytest's parameters."""
-    return test.partition("[")[0] if ".py::" in test else test
 
 
 def _outcome(run: TestRun, test: str) -> tuple[str, Case | None]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fleet.change.model import Change, Edit
 from fleet.domain.paths import belongs_to_tests, is_test_file
+from fleet.domain.test_ids import first_part
 from fleet.project.source import SourceFile, language_of, parse
 from fleet.project.source.assertions import DefinedTest, defined_tests
 from fleet.project.source.file import Function, syntax_of
@@ -28,8 +29,8 @@ class ChangedFunction(NamedTuple):
 class ChangedCode:
     def __init__(self, change: Change) -> None:
         self.change = change
-        self.test_edits = [edit for edit in change.edits if _is_of_tests(edit)]
-        self.other_edits = [edit for edit in change.edits if not _is_of_tests(edit)]
+        self.test_edits = [edit for edit in change.edits if edit.is_of_tests]
+        self.other_edits = [edit for edit in change.edits if not edit.is_of_tests]
         self._tests_by_file: dict[str, list[DefinedTest]] = {}
 
     @property
@@ -102,7 +103,7 @@ class ChangedCode:
 
 def file_of(test_id: str) -> str | None:
     """The file in a test's id, where its runner names one."""
-    first = test_id.partition("::")[0]
+    first = first_part(test_id)
     return first if language_of(first) else None
 
 
@@ -112,10 +113,6 @@ def _own_name(test_id: str) -> str:
         return test_id.partition("[")[0].rpartition("::")[2]
     name = test_id.rpartition("::")[2]
     return name if file_of(test_id) else name.partition("/")[0]
-
-
-def _is_of_tests(edit: Edit) -> bool:
-    return edit.runs_tests or belongs_to_tests(edit.path)
 
 
 def _functions(file: SourceFile | None) -> list[Function]:

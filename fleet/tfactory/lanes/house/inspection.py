@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from fleet.domain.excerpt import both_ends
+from fleet.domain.noise import without_colour
 from fleet.git.checkout import Checkout
 from fleet.project.linting import lend
 from fleet.project.project import Project
@@ -14,7 +15,6 @@ from fleet.project.tool_usage import ToolRun
 MAX_OBJECTIONS = 200_000
 
 _BASES = "--explicit-package-bases"
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class _Reader:
         self.objections: list[Objection] = []
 
     def read(self, line: str) -> bool:
-        line = _COLOUR.sub("", line[:2000]).replace(self._root, "").rstrip()
+        line = without_colour(line[:2000]).replace(self._root, "").rstrip()
         match = re.fullmatch(self._tool.report, line)
         if match is None:
             if self._tool.heading and re.fullmatch(self._tool.heading, line):
