@@ -11,7 +11,7 @@ from fleet.agents.launch import probe_seconds
 from fleet.agents.outbox import QUESTION, read_outbox
 from fleet.agents.provider import Assignment, Reply
 from fleet.agents.roster import RETRY_PAUSES_S, Roster
-from fleet.domain.attempt import Outcome, Role, Usage
+from fleet.domain.attempt import BUILDER_ROLES, Outcome, Role, Usage
 from fleet.domain.conversation import Conversation
 from fleet.domain.failure import BudgetExhausted, IntentUnclear, Interrupted
 from fleet.project.indexes import index_hosts
@@ -105,7 +105,7 @@ class Crew:
         detail = self.bench.scrub(reply.detail).replace("\0", "")
         self.accounts.finish(attempt, reply.outcome, detail[-MAX_DETAIL:])
         kept = None
-        if reply.transcript and assignment.role in ("coder", "fixer"):
+        if reply.transcript and assignment.role in BUILDER_ROLES:
             kept = Conversation.of(provider.name, provider.kind, reply.transcript)
         return Turn(attempt, provider.name, rung, replace(reply, detail=detail), kept)
 

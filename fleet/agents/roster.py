@@ -7,7 +7,7 @@ from fleet.agents import health
 from fleet.agents.accounting import Accounts
 from fleet.agents.provider import Reply
 from fleet.domain.attempt import Outcome, ProviderHealth, Role
-from fleet.domain.failure import EnvironmentBlocked, MustWait
+from fleet.domain.failure import RATE_LIMITED, EnvironmentBlocked, MustWait
 from fleet.sandbox.bench import Bench
 from fleet.settings import ProviderSettings
 
@@ -65,7 +65,7 @@ class Roster:
         said = "\n".join([*self._declines, *(t.detail for t in self._troubles.values())])
         if cooling := self._with_status("cooling"):
             seconds = min(trouble.until for trouble in cooling) - self._accounts.now()
-            return MustWait("rate_limited", said, max(seconds, 1))
+            return MustWait(RATE_LIMITED, said, max(seconds, 1))
         if self._with_status("unavailable"):
             return EnvironmentBlocked("provider_unavailable", said)
         if self._troubles:

@@ -78,7 +78,7 @@ def _is_built(job: Job) -> bool:
 
 def _was_left_to_a_person(job: Job) -> bool:
     """Whether repairs had been given up. What a person then pushed may be all that was needed."""
-    turns = job.lease.read(lambda db: attempts.of_items(db, [job.item.id]))[job.item.id]
+    turns = job.lease.read(lambda db: attempts.of_item(db, job.item.id))
     verdicts = [turn.verdict for turn in turns if turn.verdict]
     is_retried_repair = job.item.stage is Stage.REPAIR and job.item.retries > 0
     return is_retried_repair and not {"passed", "normal_progress"}.issuperset(verdicts[-1:])

@@ -7,6 +7,7 @@ from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding
 from fleet.domain.failure import MustWait
 from fleet.domain.lifecycle import State
+from fleet.engine.deadlines import next_pause_s
 from fleet.engine.handback import reject
 from fleet.engine.job import Job, StageResult
 from fleet.forge.client import OWN_CONTEXT, Forge
@@ -27,7 +28,7 @@ def pause(job: Job, reason: str, detail: str) -> None:
     """Give the worker back for a while, unless `forge_checks_s` is used up."""
     waited_s = job.item.waited_s
     if (left_s := job.settings.limits.forge_checks_s - waited_s) > 0:
-        seconds = min(max(waited_s / 4, _SHORTEST_PAUSE_S), _LONGEST_PAUSE_S, left_s)
+        seconds = min(next_pause_s(waited_s, _SHORTEST_PAUSE_S, _LONGEST_PAUSE_S), left_s)
         raise MustWait(reason, detail, seconds)
 
 

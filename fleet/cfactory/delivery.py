@@ -13,7 +13,7 @@ from fleet.cfactory.proposal import (
     propose,
     respect_closure,
 )
-from fleet.domain.failure import EnvironmentBlocked, MustWait
+from fleet.domain.failure import RATE_LIMITED, EnvironmentBlocked, MustWait
 from fleet.domain.lifecycle import State
 from fleet.engine.handback import reject
 from fleet.engine.job import Job, StageResult
@@ -35,7 +35,7 @@ def deliver(job: Job, repository: Repository) -> StageResult:
         with connect(repository, job.lease.moved) as forge:
             return _deliver(job, forge)
     except RateLimited as limit:
-        raise MustWait("rate_limited", str(limit), limit.seconds) from None
+        raise MustWait(RATE_LIMITED, str(limit), limit.seconds) from None
     except ForgeUnavailable as outage:
         checks.pause(job, "forge_unavailable", str(outage))
         detail = f"{outage} It did not come back within forge_checks_s."

@@ -27,11 +27,11 @@ def find_squashed(job: Job, checkout: Checkout, tip: str) -> StageResult | None:
     if base == tip or not own or not checkout.is_ancestor(base, tip):
         return None
     paths = {file.path for file in own}
-    for commit, parent in _line(checkout, tip, base, own[0].path):
+    for commit, parent in history.first_parents(tip, base, [own[0].path], _SEARCHED_COMMITS):
         theirs = history.changes(parent, commit)
         if (
             {file.path for file in theirs} == paths
-            and _gist(history, theirs) == _gist(history, own)
+            and _changed_lines(history, theirs) == _changed_lines(history, own)
             and not _still_applies(checkout, base, commit)
         ):
             return confirm(job, checkout, commit)
@@ -42,7 +42,7 @@ def confirm_absorbed(job: Job, checkout: Checkout, tip: str) -> StageResult:
     """For a change that makes no difference to `tip`: it landed with the last edit of its files."""
     base = job.work.own_base(checkout, tip)
     paths = [file.path for file in checkout.changes(base)][:_SEARCHED_COMMITS]
-    edits = _line(checkout, tip, base, *paths)
+    edits = checkout.history.first_parents(tip, base, paths, _SEARCHED_COMMITS)
     return confirm(job, checkout, edits[0][0] if edits else tip)
 
 
@@ -81,19 +81,12 @@ def _still_applies(checkout: Checkout, base: str, commit: str) -> bool:
 def _start_of(checkout: Checkout, landed: str, old_start: str) -> str:
     """The base as it was before the work: one commit back, or several after a rebase."""
     own = {file.path for file in checkout.changes(old_start)}
-    for _, parent in _line(checkout, landed, old_start):
+    for _, parent in checkout.history.first_parents(landed, old_start, (), _SEARCHED_COMMITS):
         if own <= {file.path for file in checkout.history.changes(parent, landed)}:
             return parent
     return old_start
 
 
-def _line(checkout: Checkout, tip: str, base: str, *paths: str) -> list[tuple[str, str]]:
-    """The first-parent commits since `base` that touch `paths`, newest first, with parents."""
-    options = ("--first-parent", f"--max-count={_SEARCHED_COMMITS}", "--format=%H %P")
-    listed = checkout.repository.git("log", *options, tip, f"^{base}", "--", *paths)
-    return [(row[0], row[1]) for row in map(str.split, listed.splitlines()) if row[1:]]
-
-
-def _gist(history: History, files: list[FileChange]) -> dict[str, object]:
+def _changed_lines(history: History, files: list[FileChange]) -> dict[str, object]:
     edits = file_edits(history, files).items()
     return {name: (edit.mode, sorted(edit.added), sorted(edit.removed)) for name, edit in edits}

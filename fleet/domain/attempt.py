@@ -1,14 +1,15 @@
 """One run of an agent on an item: its provider, its cost and how it ended."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import computed_field
 
 from fleet.domain.document import Document, Stored
 
 Role = Literal["planner", "coder", "fixer", "tester", "reviewer"]
-ROLES: tuple[Role, ...] = ("planner", "coder", "fixer", "tester", "reviewer")
+ROLES: tuple[Role, ...] = get_args(Role)
+BUILDER_ROLES: tuple[Role, ...] = ("coder", "fixer")
 
 
 class Outcome(StrEnum):

@@ -3,6 +3,7 @@
 from fleet.domain.lifecycle import State
 
 DISK_FULL = "disk_full"
+RATE_LIMITED = "rate_limited"
 
 
 class BadInput(Exception):

@@ -55,5 +55,10 @@ class Item(NamedTuple):
         return not self.origin
 
     @property
+    def must_cancel(self) -> bool:
+        """A cancel waits while a landing is under way, until the remote has said how that ended."""
+        return self.cancel_requested and not self.landing_commit
+
+    @property
     def artifact_prefix(self) -> str:
         return f"{self.key}/{self.id}"

@@ -51,7 +51,7 @@ class LedgerAccounts:
 
     def suspects(self) -> Collection[str]:
         item = self._lease.item
-        turns = self._lease.read(lambda db: attempts.of_items(db, [item.id]))[item.id]
+        turns = self._lease.read(lambda db: attempts.of_item(db, item.id))
         last = {turn.provider: turn.outcome for turn in turns}
         return [provider for provider, outcome in last.items() if outcome is Outcome.HUNG]
 

@@ -1,4 +1,4 @@
-"""A stage's deadline: the sum of the limits of the steps that it may take."""
+"""How long a stage may take, and how long an item pauses before it tries again."""
 
 from fleet.agents.crew import longest_turn_s
 from fleet.domain.attempt import ROLES
@@ -11,6 +11,7 @@ _ROUNDS = 3
 
 
 def deadline_s(stage: Stage, settings: Settings) -> float:
+    """The sum of the limits of the steps that the stage may take."""
     limits, command = settings.limits, settings.limits.command_s
     git = 4 * command.default
     agent = max(longest_turn_s(settings, role) for role in ROLES)
@@ -33,3 +34,8 @@ def deadline_s(stage: Stage, settings: Settings) -> float:
 def landing_s(settings: Settings) -> float:
     """How long an item may hold its repository's landing slot: for one conflict, and its checks."""
     return sum(deadline_s(stage, settings) for stage in (Stage.REPAIR, Stage.VERIFY, Stage.MERGE))
+
+
+def next_pause_s(waited_s: float, shortest_s: float, longest_s: float) -> float:
+    """A quarter of the wait so far, so that the pauses grow."""
+    return min(max(waited_s / 4, shortest_s), longest_s)

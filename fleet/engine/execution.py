@@ -7,7 +7,7 @@ import structlog
 from celery.exceptions import SoftTimeLimitExceeded
 
 from fleet.domain.attempt import Outcome
-from fleet.domain.failure import DISK_FULL, Halt, Interrupted, MustWait
+from fleet.domain.failure import DISK_FULL, RATE_LIMITED, Halt, Interrupted, MustWait
 from fleet.domain.lifecycle import ACTIVE, STOPPED, Stage, State
 from fleet.engine import alerts, remote_outages, stopped_work
 from fleet.engine import lease as leases
@@ -23,8 +23,6 @@ from fleet.ledger.database import LedgerUnavailable
 from fleet.sandbox.scrubber import Scrubber
 
 Work = Callable[[Job], StageResult]
-
-_RATE_LIMITED = "rate_limited"
 
 
 def execute(
@@ -91,8 +89,7 @@ def _run(job: Job, work: Work, machine: MachineWatch) -> StageResult:
 def _leaves_work_behind(job: Job, ending: StageResult) -> bool:
     """Whether the item is about to stop, with work that the remote lacks and could take."""
     item = job.item
-    cancelled = item.cancel_requested and not item.landing_commit
-    stops = ending.state in STOPPED or (cancelled and ending.state is not State.MERGED)
+    stops = ending.state in STOPPED or (item.must_cancel and ending.state is not State.MERGED)
     can_push = ending.reason not in (DISK_FULL, *remote_outages.REASONS)
     return stops and can_push and is_only_saved(item) and item.commit != item.base_commit
 
@@ -107,7 +104,7 @@ def _interrupted(cause: str) -> StageResult:
 
 def _waiting(job: Job, wait: MustWait) -> StageResult:
     waited_s = job.item.waited_s + wait.seconds
-    if wait.reason == _RATE_LIMITED and waited_s > job.settings.limits.rate_limit_wait_s:
+    if wait.reason == RATE_LIMITED and waited_s > job.settings.limits.rate_limit_wait_s:
         detail = f"{wait.detail} That is beyond rate_limit_wait_s."
         return StageResult(State.BLOCKED_ENVIRONMENT, wait.reason, detail)
     changes = {"due_in": wait.seconds, "waited_s": waited_s}
@@ -126,19 +123,18 @@ def _finish(runtime: Runtime, job: Job, ending: StageResult) -> bool:
         if ending.reason == DISK_FULL and ending.state is State.WAITING:
             once = f"wave {item.wave_id} {item.retries} {DISK_FULL}"
             alerts.notify(db, runtime.settings, item, DISK_FULL, str(ending.detail), once)
-        cancelled = item.cancel_requested and not item.landing_commit
         if ending.state is State.RECOVERING:
             hung = ending.reason == leases.OVERDUE
             attempts.abandon(db, item, Outcome.HUNG if hung else Outcome.INTERRUPTED, "")
             counted = ending.reason != leases.SHUTDOWN
             moves.recover(item, str(ending.reason), str(ending.detail), counted=counted)
-        elif cancelled and ending.state is not State.MERGED:
+        elif item.must_cancel and ending.state is not State.MERGED:
             moves.cancel(item)
         else:
             _move(moves, job, ending)
         moves.write_reports()
     log.info("stage_ended", status=ending.status or ending.state, reason=ending.reason)
-    chained = ending.status == "completed" and ending.state in ACTIVE and not cancelled
+    chained = ending.status == "completed" and ending.state in ACTIVE and not item.must_cancel
     runtime.send([ready for ready in moves.ready if not (chained and ready.id == item.id)])
     return chained
 

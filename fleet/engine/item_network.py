@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable
 
 from fleet.agents.network import install_network
+from fleet.domain.attempt import BUILDER_ROLES
 from fleet.domain.network_notes import MOST_NOTES, NetworkNotes
 from fleet.engine.holder import Holder
 from fleet.git.checkout import Checkout
@@ -29,8 +30,8 @@ class ItemNetwork:
         if all(provider.network == "open" for provider in self._settings.providers):
             return OPEN
         item_id = self._holder.item.id
-        turns = self._holder.read(lambda db: attempts.of_items(db, [item_id]))[item_id]
-        builders = {turn.provider for turn in turns if turn.role in ("coder", "fixer")}
+        turns = self._holder.read(lambda db: attempts.of_item(db, item_id))
+        builders = {turn.provider for turn in turns if turn.role in BUILDER_ROLES}
         return install_network(self._settings, builders, self.indexes)
 
     def note(self, text: str) -> None:

@@ -4,6 +4,7 @@ import time
 
 from fleet.domain.failure import DISK_FULL, DiskFull
 from fleet.domain.lifecycle import State
+from fleet.engine.deadlines import next_pause_s
 from fleet.engine.job import Job, StageResult
 from fleet.ledger import attempts
 from fleet.machine import clock, disk
@@ -51,7 +52,7 @@ class MachineWatch:
             return _blocked(f"{detail} It has waited for longer than disk_wait_s.")
         if cut_short >= _MOST_AGENT_RUNS_CUT_SHORT:
             return _blocked(f"{detail} It filled up in each of several runs of this item's agent.")
-        wait_s = min(max(item.waited_s / 4, _SHORTEST_WAIT_S), _LONGEST_WAIT_S)
+        wait_s = next_pause_s(item.waited_s, _SHORTEST_WAIT_S, _LONGEST_WAIT_S)
         changes = {"due_in": wait_s, "waited_s": item.waited_s + wait_s}
         detail = f"{detail} The work is kept, and goes on by itself."
         return StageResult(State.WAITING, DISK_FULL, detail, changes=changes)

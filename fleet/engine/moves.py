@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from fleet.domain.attempt import Usage
 from fleet.domain.document import Json
 from fleet.domain.evidence import Handback
+from fleet.domain.failure import RATE_LIMITED
 from fleet.domain.item import Item
 from fleet.domain.journal import Recovery
 from fleet.domain.lifecycle import ACTIVE, CLAIMABLE, DELIVERED, STOPPED, Stage, State
@@ -75,7 +76,7 @@ class Moves:
 
     def recover(self, item: Item, reason: str, detail: str, *, counted: bool) -> None:
         """Run the item's stage again, unless it has used up its recoveries."""
-        if item.cancel_requested and not item.landing_commit:
+        if item.must_cancel:
             self.cancel(item)
             return
         journal.add(self.db, item.id, Recovery(stage=item.stage, reason=reason, detail=detail))
@@ -164,7 +165,7 @@ class Moves:
         if item.stage is not Stage.REPAIR:
             return True
         handback = documents.find(self.db, item.id, Handback)
-        return item.reason != "rate_limited" and bool(handback and handback.merge_commit)
+        return item.reason != RATE_LIMITED and bool(handback and handback.merge_commit)
 
     def _follow(self, item: Item) -> Item | None:
         unstarted = item.state is State.SKIPPED or item.reason == AWAITS_DEPENDENCY

@@ -1,6 +1,7 @@
 """How long an item waits for a git remote that is down, or that refuses its push."""
 
 from fleet.domain.failure import Halt, MustWait, PushRefused, RemoteDown
+from fleet.engine.deadlines import next_pause_s
 from fleet.engine.job import Job
 from fleet.git.mirror import mirror_path
 
@@ -20,7 +21,7 @@ def pause_for(job: Job, halt: Halt) -> MustWait | None:
     left_s = min(_patience_s(job, halt), job.settings.limits.remote_wait_s) - waited_s
     if left_s <= 0:
         return None
-    seconds = min(max(waited_s / 4, _SHORTEST_PAUSE_S), _LONGEST_PAUSE_S, left_s)
+    seconds = min(next_pause_s(waited_s, _SHORTEST_PAUSE_S, _LONGEST_PAUSE_S), left_s)
     return MustWait(WAIT_REASON, f"{halt.detail} The item tries again by itself.", seconds)
 
 

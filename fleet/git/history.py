@@ -78,6 +78,14 @@ class History:
         with self._output("log", *options, head, "--not", *known, "--") as raw:
             return list(_file_changes(raw.read()))
 
+    def first_parents(
+        self, tip: str, base: str, paths: Sequence[str], most: int
+    ) -> list[tuple[str, str]]:
+        """The first-parent commits since `base` that touch `paths`, newest first, with parents."""
+        options = ("--first-parent", f"--max-count={most}", "--format=%H %P")
+        listed = self._git("log", *options, tip, f"^{base}", "--", *paths)
+        return [(row[0], row[1]) for row in map(str.split, listed.splitlines()) if row[1:]]
+
     def messages(self, head: str, known: Sequence[str]) -> str:
         """The authors and messages of the commits that `head` has and `known` lack."""
         return self._git("log", "--format=%an %ae%n%B", head, "--not", *known, "--")

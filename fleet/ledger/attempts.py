@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, ScalarSelect, func, insert, select, update
 
-from fleet.domain.attempt import Attempt, Outcome, Role, Usage
+from fleet.domain.attempt import BUILDER_ROLES, Attempt, Outcome, Role, Usage
 from fleet.domain.item import Item
 from fleet.ledger.clock import NOW
 from fleet.ledger.tables import attempts, wave_items
 
-_BUILDS = attempts.c.role.in_(["coder", "fixer"])
+_BUILDS = attempts.c.role.in_(BUILDER_ROLES)
 _BUILT = _BUILDS & (attempts.c.outcome == Outcome.DONE)
 
 
@@ -75,6 +75,10 @@ def has_unjudged_build(db: Connection, item: Item) -> bool:
     query = select(attempts.c.verdict).filter_by(item_id=item.id).where(_BUILT)
     newest = db.execute(query.order_by(attempts.c.id.desc()).limit(1)).first()
     return newest is not None and newest.verdict is None
+
+
+def of_item(db: Connection, item_id: int) -> list[Attempt]:
+    return of_items(db, [item_id])[item_id]
 
 
 def of_items(db: Connection, item_ids: Collection[int]) -> dict[int, list[Attempt]]:

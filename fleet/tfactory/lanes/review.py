@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 
 from fleet.change.model import Change
+from fleet.domain.attempt import BUILDER_ROLES
 from fleet.domain.contract import Contract, Lane
 from fleet.domain.evidence import Concern, Finding, LaneResult
 from fleet.domain.review import Objection, Review
@@ -61,6 +62,6 @@ def _place(objection: Objection, change: Change) -> str:
 
 
 def _main_builder(job: Job) -> str | None:
-    turns = job.lease.read(lambda db: attempts.of_items(db, [job.item.id]))[job.item.id]
-    built = Counter(turn.provider for turn in turns if turn.role in ("coder", "fixer"))
+    turns = job.lease.read(lambda db: attempts.of_item(db, job.item.id))
+    built = Counter(turn.provider for turn in turns if turn.role in BUILDER_ROLES)
     return max(built, key=built.__getitem__, default=None)
