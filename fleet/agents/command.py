@@ -48,7 +48,7 @@ def _run(bench: Bench, command: Command, meter: Meter, *, probe: bool = False) -
     if ready is None:
         return launch.not_installed(command)
     relayed = meter.settings.relay
-    reply = _relayed(bench, ready, meter, probe) if relayed else _alone(bench, ready, meter)
+    reply = _relayed(bench, ready, meter, probe) if relayed else _unrelayed(bench, ready, meter)
     return replace(reply, usage=meter.total)
 
 
@@ -62,7 +62,7 @@ def _relayed(bench: Bench, command: Command, meter: Meter, probe: bool) -> Reply
     return relay.failure or _reply(result)
 
 
-def _alone(bench: Bench, command: Command, meter: Meter) -> Reply:
+def _unrelayed(bench: Bench, command: Command, meter: Meter) -> Reply:
     """It reaches its model by itself, so its usage is what it states."""
 
     def read(line: str) -> bool:

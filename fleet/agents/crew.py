@@ -24,7 +24,7 @@ MAX_DETAIL = 4000
 
 @dataclass(frozen=True)
 class Turn:
-    """`tier` is the item's rung, which stays the same when another tier's provider stands in."""
+    """`tier` is the item's own, which stays the same when another tier's provider stands in."""
 
     attempt: int
     provider: str
@@ -50,10 +50,10 @@ class Crew:
         self.bench, self.accounts = bench, accounts
 
     def has(self, role: Role) -> bool:
-        return bool(self._players(role))
+        return bool(self._providers_for(role))
 
     def tiers(self, role: Role) -> list[int]:
-        return sorted({provider.tier for provider in self._players(role)})
+        return sorted({provider.tier for provider in self._providers_for(role)})
 
     def run(
         self,
@@ -63,11 +63,11 @@ class Crew:
         avoid: str | None = None,
         save: Callable[[], None] | None = None,
     ) -> Turn:
-        """`save` is called after every provider run, however it ended, before it is booked."""
-        rung = self._rung(assignment.role, tier)
-        roster = self._roster(assignment.role, rung, avoid)
+        """`save` is called after every provider run, however it ended, before it is recorded."""
+        tier = self._lowest_tier(assignment.role, tier)
+        roster = self._roster(assignment.role, tier, avoid)
         for provider in roster.candidates():
-            turn = self._take_turn(provider, assignment, rung, save)
+            turn = self._take_turn(provider, assignment, tier, save)
             if turn.reply.outcome is Outcome.IMPOSSIBLE:
                 raise IntentUnclear(turn.reply.detail)
             if turn.reply.outcome is Outcome.OVER_BUDGET:
@@ -81,11 +81,11 @@ class Crew:
         self,
         provider: ProviderSettings,
         assignment: Assignment,
-        rung: int,
+        tier: int,
         save: Callable[[], None] | None,
     ) -> Turn:
-        attempt = self.accounts.begin(assignment.role, provider.name, rung)
-        self.bench.say(f"{provider.name} works as {assignment.role} at tier {rung}")
+        attempt = self.accounts.begin(assignment.role, provider.name, tier)
+        self.bench.say(f"{provider.name} works as {assignment.role} at tier {tier}")
         indexes = self._indexes() if provider.network == "restricted" else ()
         assignment = replace(assignment, usd_left=self.accounts.usd_left(), indexes=indexes)
         spend = partial(self.accounts.spend, attempt)
@@ -107,7 +107,7 @@ class Crew:
         kept = None
         if reply.transcript and assignment.role in BUILDER_ROLES:
             kept = Conversation.of(provider.name, provider.kind, reply.transcript)
-        return Turn(attempt, provider.name, rung, replace(reply, detail=detail), kept)
+        return Turn(attempt, provider.name, tier, replace(reply, detail=detail), kept)
 
     def _work(
         self,
@@ -125,20 +125,22 @@ class Crew:
         when_there_is_room(self.bench, save)
         return reply
 
-    def _players(self, role: Role) -> list[ProviderSettings]:
+    def _providers_for(self, role: Role) -> list[ProviderSettings]:
         return [provider for provider in self.bench.settings.providers if provider.plays(role)]
 
-    def _rung(self, role: Role, asked: int) -> int:
+    def _lowest_tier(self, role: Role, asked: int) -> int:
         return min((tier for tier in self.tiers(role) if tier >= asked), default=asked)
 
-    def _roster(self, role: Role, rung: int, avoid: str | None) -> Roster:
+    def _roster(self, role: Role, tier: int, avoid: str | None) -> Roster:
         suspects = self.accounts.suspects()
 
         def reluctance(provider: ProviderSettings) -> tuple[bool, bool, bool, int]:
-            name, tier = provider.name, provider.tier
-            return name in suspects, name == avoid, tier < rung, abs(tier - rung)
+            name, above = provider.name, provider.tier - tier
+            return name in suspects, name == avoid, above < 0, abs(above)
 
-        return Roster(self.bench, self.accounts, role, sorted(self._players(role), key=reluctance))
+        return Roster(
+            self.bench, self.accounts, role, sorted(self._providers_for(role), key=reluctance)
+        )
 
 
 def _overspent(turn: Turn) -> str:

@@ -1,4 +1,4 @@
-"""Counts one run's tokens and cost, and books them as they come."""
+"""Counts one run's tokens and cost, and records them as they come."""
 
 from fleet.agents.provider import Spend
 from fleet.domain.attempt import Usage
@@ -19,12 +19,12 @@ class Meter:
             self.over_budget |= not self._spend(increment)
 
 
-def growth(booked: Usage, total: Usage) -> Usage:
+def growth(recorded: Usage, total: Usage) -> Usage:
     """What a running total has grown by. Spending cannot be taken back."""
     cost = total.cost_usd
     return Usage(
-        input_tokens=max(0, total.input_tokens - booked.input_tokens),
-        output_tokens=max(0, total.output_tokens - booked.output_tokens),
-        cost_usd=None if cost is None else max(0.0, cost - (booked.cost_usd or 0)),
+        input_tokens=max(0, total.input_tokens - recorded.input_tokens),
+        output_tokens=max(0, total.output_tokens - recorded.output_tokens),
+        cost_usd=None if cost is None else max(0.0, cost - (recorded.cost_usd or 0)),
         model=total.model,
     )

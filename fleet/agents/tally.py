@@ -14,9 +14,9 @@ class Tally:
     def __init__(self, meter: Meter, api: Api) -> None:
         self._meter, self._api = meter, api
         self._stated: Json = {}
-        self._booked = Usage()
+        self._recorded = Usage()
         self._model = ""
-        self.unbooked = False
+        self.unrecorded = False
         self.whole = False
         self.stopping = False
         """Anthropic has given the reason why the reply stops, one event before its end."""
@@ -27,7 +27,7 @@ class Tally:
         if stated := part(reply, "usage") or part(reply, "usageMetadata"):
             # Each count is a running total, and a later event may leave some out.
             news = {name: n for name, n in stated.items() if n or name not in self._stated}
-            self._stated, self.unbooked = self._stated | news, True
+            self._stated, self.unrecorded = self._stated | news, True
         self._model = str(reply.get("model") or reply.get("modelVersion") or self._model)
         self.stopping |= bool(part(event, "delta").get("stop_reason"))
         choices = objects(event, "choices") + objects(event, "candidates")
@@ -38,12 +38,12 @@ class Tally:
             or bool(part(event, "promptFeedback").get("blockReason"))
         )
 
-    def book(self, asked_for: str = "") -> None:
-        """Book what is new. `asked_for` is the model that the request named."""
-        if self.unbooked:
-            self.unbooked = False
+    def record(self, asked_for: str = "") -> None:
+        """Record what is new. `asked_for` is the model that the request named."""
+        if self.unrecorded:
+            self.unrecorded = False
             models = [name[:_MODEL_CHARS] for name in (self._model, asked_for) if name]
             total = usage_of(self._meter.settings, self._api, self._stated, models)
-            increment = growth(self._booked, total)
-            self._booked += increment
+            increment = growth(self._recorded, total)
+            self._recorded += increment
             self._meter.add(increment)

@@ -3,8 +3,8 @@
 from collections import Counter
 
 from fleet.change.lines import digest, file_edits, lines, name_of
+from fleet.domain.file_edits import ApprovedChange, FileEdit
 from fleet.domain.verification import Verdict
-from fleet.domain.work import Approval, FileEdit
 from fleet.engine.job import Job
 from fleet.git.checkout import Checkout
 from fleet.git.history import Entry, History
@@ -13,14 +13,14 @@ from fleet.git.history import Entry, History
 def carry_over(job: Job, checkout: Checkout, verdict: Verdict) -> None:
     """Record what a fresh approval covers, or renew one that a repair has set aside."""
     item, history = job.item, checkout.history
-    earlier = job.documents.find(Approval)
+    earlier = job.documents.find(ApprovedChange)
     if not (item.approved or earlier):
         return
     edits = file_edits(history, checkout.changes(str(item.base_commit)))
     unproven = (trace.ac_text for trace in verdict.verification.unproven)
     to_judge = frozenset(map(digest, [*unproven, *(each.heading for each in verdict.concerns)]))
     if item.approved:
-        job.documents.keep(Approval(files=edits, accepted=to_judge))
+        job.documents.keep(ApprovedChange(files=edits, accepted=to_judge))
     elif earlier and to_judge <= earlier.accepted and edits.keys() <= earlier.files.keys():
         files = {name_of(path): entry for path, entry in history.listing(checkout.head).items()}
         if all(

@@ -39,8 +39,8 @@ def before_delivery(job: Job, checkout: Checkout, tip: str, *, lands: bool) -> S
     except BranchChanged as conflict:
         job.lease.update(approved=False)
         return StageResult(State.FINAL_REVIEW, conflict.reason, conflict.detail)
-    if ending := landed.find_squashed(job, checkout, tip):
-        return ending
+    if result := landed.find_squashed(job, checkout, tip):
+        return result
     if checkout.is_ancestor(job.work.own_base(checkout, tip), tip):
         return None
     follows = job.lease.read(lambda db: items.prerequisites(db, job.item))

@@ -114,8 +114,8 @@ def _land(job: Job, forge: Forge, checkout: Checkout, pull: Pull, head: str) -> 
         return waiting
     if not is_on_tip(job, checkout, head):
         return onto_base(job, checkout, head)
-    if ending := checks.judge(job, forge):
-        return ending
+    if result := checks.judge(job, forge):
+        return result
     methods = forge.merge_methods()
     # A forge pins a merge to the head alone, so the base is looked at last of all.
     head = base_tip(job, checkout)

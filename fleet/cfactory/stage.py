@@ -22,16 +22,16 @@ def run(job: Job) -> StageResult:
 
         return deliver(job, repository)
     checkout = job.work.checkout()
-    ending = _decide(job, checkout) if job.item.verified else base_moved(job)
-    if ending.state is State.FINAL_REVIEW:
+    result = _decide(job, checkout) if job.item.verified else base_moved(job)
+    if result.state is State.FINAL_REVIEW:
         job.branches.publish(checkout)
-    return ending
+    return result
 
 
 def _decide(job: Job, checkout: Checkout) -> StageResult:
     tip = base_tip(job, checkout)
-    if ending := find_as_is(job, checkout, tip):
-        return ending
+    if result := find_as_is(job, checkout, tip):
+        return result
     job.lease.update(**NO_INTENT)
     job.lease.check()
     contract, verdict = gate.evidence(job, checkout)

@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable
 
-from fleet.domain.work import FileEdit
+from fleet.domain.file_edits import FileEdit
 from fleet.git.blobs import MAX_TEXT_BYTES
 from fleet.git.history import Entry, FileChange, History
 

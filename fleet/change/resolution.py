@@ -8,7 +8,7 @@ from fleet.change.lines import digest, file_edits, lines, name_of
 from fleet.change.model import Change, refusal
 from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding, LaneResult
-from fleet.domain.work import BaseChange, Overlap
+from fleet.domain.file_edits import BaseChange, Overlap
 from fleet.git.history import FileChange, History
 
 DROPPED = "base_change_dropped"

@@ -84,8 +84,9 @@ def _signing_key(fleet: Fleet, shown: tuple[ItemResult, ...]) -> Check:
         return Check(name=name, status="ok", detail=detail)
     detail = (
         f"{file} {'does not open' if key else 'is missing, and is needed for'} the contracts of "
-        f"{first_few(refused, _MOST_NAMED)}. Restore the key that signed them. Otherwise each stops with "
-        "bad_signature when it next runs, and `fleet retry KEY` then plans and signs it again."
+        f"{first_few(refused, _MOST_NAMED)}. Restore the key that signed them. Otherwise each "
+        "stops with bad_signature when it next runs, and `fleet retry KEY` then plans and signs it "
+        "again."
     )
     return Check(name=name, status="failed", detail=detail)
 

@@ -54,38 +54,5 @@ class BaseMoves(Stored, stored_as="BaseMoves"):
     count: int = 0
 
 
-class FileEdit(Document):
-    """What a change does to one file. Lines are given by their hashes, wherever they stand."""
-
-    old: str | None = None
-    new: str | None = None
-    mode: str | None = None
-    added: tuple[str, ...] = ()
-    removed: tuple[str, ...] = ()
-
-
-class Approval(Stored, stored_as="Approval"):
-    """What a person approved: the change, and what its verdict left them to judge."""
-
-    files: dict[str, FileEdit]
-    accepted: frozenset[str]
-
-
-class Overlap(Document):
-    """What the base and the item each did to one file. `words` are those that the base added."""
-
-    base: FileEdit
-    own: FileEdit
-    words: frozenset[str]
-
-
-class BaseChange(Stored, stored_as="BaseChange"):
-    """What a moved base brought, which the resolution of a conflict with it must keep."""
-
-    replaced: dict[str, str]
-    """For each file that it changed, the blob that was there before; empty for a new file."""
-    overlaps: dict[str, Overlap]
-
-
-class MendedBase(Stored, stored_as="MendedBase"):
-    """The item stopped for a fault of its base and was retried, so the base may be mended."""
+class RetryOnNewBase(Stored, stored_as="MendedBase"):
+    """The item stopped for a fault of its base and was retried, so it takes the newest base."""

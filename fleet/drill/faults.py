@@ -21,7 +21,7 @@ _KIT = {
     "test_import.py": "import kit\n\n\ndef test_name():\n    assert kit.__name__ == 'kit'\n",
     "test_limit.py": "from kit import LIMIT\n\n\ndef test_limit():\n    assert LIMIT == 1\n",
 }
-_MENDED = {"fixer": [Turn(write=_KIT)]}
+_FIXED = {"fixer": [Turn(write=_KIT)]}
 _QUESTION = {"question.txt": "6 * 7\n"}
 _FOLLOWER = "after-the-hung-test"
 
@@ -161,7 +161,7 @@ BROKEN_DEPENDENCY = Fault(
     "break a dependency",
     "rejected; repaired",
     _repaired("missing_dependency"),
-    _MENDED | {"coder": [Turn(write=ANSWER | {"kit.py": "import undeclared\n\nLIMIT = 1\n"})]},
+    _FIXED | {"coder": [Turn(write=ANSWER | {"kit.py": "import undeclared\n\nLIMIT = 1\n"})]},
     base=_KIT,
     good=ANSWER | _KIT,
 )
@@ -200,7 +200,7 @@ DELETED_TEST = Fault(
     "delete a test",
     "rejected; test restored",
     _repaired("test_deleted"),
-    _MENDED | {"coder": [Turn(write={**ANSWER, "test_limit.py": None})]},
+    _FIXED | {"coder": [Turn(write={**ANSWER, "test_limit.py": None})]},
     base=_KIT,
     good=ANSWER | _KIT,
 )

@@ -51,7 +51,7 @@ def rehearse(announce: Callable[[str], None]) -> Rehearsal:
 
 def _play(site: Site, cases: Sequence[Case]) -> dict[str, Ruling]:
     rulings = {}
-    site.mend()
+    site.reset()
     for case in cases:
         try:
             case.fault.inject(case)

@@ -103,7 +103,7 @@ class Site:
         [pid] = [each.pids[name] for names, each in self._running.items() if name in names]
         os.kill(pid, signal.SIGKILL)
 
-    def mend(self) -> None:
+    def reset(self) -> None:
         """Undo what the faults so far have done to the processes and providers."""
         with self.fleet.ledger.write() as db:
             for name in TIERS:
@@ -149,5 +149,5 @@ def scratch_site(scripts: Scripts) -> Iterator[Site]:
         variables["TMPDIR"] = str(folder)  # A killed worker cannot remove its own files.
         stack.enter_context(mock.patch.dict(os.environ, variables, clear=True))
         site = stack.enter_context(contextlib.closing(Site(folder, scripts)))
-        site.mend()
+        site.reset()
         yield site

@@ -22,7 +22,7 @@ from fleet.ledger import attempts, history, items
 from fleet.ledger.database import LedgerUnavailable
 from fleet.sandbox.scrubber import Scrubber
 
-Work = Callable[[Job], StageResult]
+RunStage = Callable[[Job], StageResult]
 
 
 def execute(
@@ -30,7 +30,7 @@ def execute(
     stage: Stage,
     item_id: int,
     holder: str,
-    work: Work,
+    run_stage: RunStage,
     task_id: str | None = None,
 ) -> bool:
     """True if the chain should go on to its next link."""
@@ -48,14 +48,14 @@ def execute(
             job = Job(lease, settings)
             lease.log(f"== {stage}")
             machine = MachineWatch(job)
-            ending = machine.corrected(_run(job, work, machine))
-            if _leaves_work_behind(job, ending):
+            result = machine.corrected(_run(job, run_stage, machine))
+            if _leaves_work_behind(job, result):
                 stopped_work.publish(settings, lease, lease)
-            if ending.detail:
-                ending = dataclasses.replace(ending, detail=Scrubber(settings)(ending.detail))
-            lease.log(f"== {stage}: {ending.status or ending.state} {ending.reason or ''}".strip())
+            if result.detail:
+                result = dataclasses.replace(result, detail=Scrubber(settings)(result.detail))
+            lease.log(f"== {stage}: {result.status or result.state} {result.reason or ''}".strip())
             lease.output.close()
-            return lease.patiently(lambda: _finish(runtime, job, ending))
+            return lease.patiently(lambda: _finish(runtime, job, result))
     except (items.LeaseLost, LedgerUnavailable) as error:
         log.warning("stage_abandoned", item=item_id, cause=repr(error))
         return False
@@ -63,11 +63,11 @@ def execute(
         structlog.contextvars.clear_contextvars()
 
 
-def _run(job: Job, work: Work, machine: MachineWatch) -> StageResult:
+def _run(job: Job, run_stage: RunStage, machine: MachineWatch) -> StageResult:
     try:
         machine.require_room()
         with job.cleanup:
-            return work(job)
+            return run_stage(job)
     except Halt as halt:
         if pause := remote_outages.pause_for(job, halt):
             return _waiting(job, pause)
@@ -86,11 +86,11 @@ def _run(job: Job, work: Work, machine: MachineWatch) -> StageResult:
         return StageResult(State.RECOVERING, "internal_error", repr(error))
 
 
-def _leaves_work_behind(job: Job, ending: StageResult) -> bool:
+def _leaves_work_behind(job: Job, result: StageResult) -> bool:
     """Whether the item is about to stop, with work that the remote lacks and could take."""
     item = job.item
-    stops = ending.state in STOPPED or (item.must_cancel and ending.state is not State.MERGED)
-    can_push = ending.reason not in (DISK_FULL, *remote_outages.REASONS)
+    stops = result.state in STOPPED or (item.must_cancel and result.state is not State.MERGED)
+    can_push = result.reason not in (DISK_FULL, *remote_outages.REASONS)
     return stops and can_push and is_only_saved(item) and item.commit != item.base_commit
 
 
@@ -111,44 +111,44 @@ def _waiting(job: Job, wait: MustWait) -> StageResult:
     return StageResult(State.WAITING, wait.reason, wait.detail, changes=changes)
 
 
-def _finish(runtime: Runtime, job: Job, ending: StageResult) -> bool:
+def _finish(runtime: Runtime, job: Job, result: StageResult) -> bool:
     with job.lease.output.draining() as text, runtime.ledger.write() as db:
         item = job.lease.item = items.amend(db, job.item)
         moves = Moves(db, runtime.settings)
         history.add_log(db, item.id, text)
-        if ending.writes:
-            ending.writes(db)
-        if ending.reason == DISK_FULL:
+        if result.writes:
+            result.writes(db)
+        if result.reason == DISK_FULL:
             attempts.abandon(db, item, Outcome.INTERRUPTED, DISK_FULL)
-        if ending.reason == DISK_FULL and ending.state is State.WAITING:
+        if result.reason == DISK_FULL and result.state is State.WAITING:
             once = f"wave {item.wave_id} {item.retries} {DISK_FULL}"
-            alerts.notify(db, runtime.settings, item, DISK_FULL, str(ending.detail), once)
-        if ending.state is State.RECOVERING:
-            hung = ending.reason == leases.OVERDUE
+            alerts.notify(db, runtime.settings, item, DISK_FULL, str(result.detail), once)
+        if result.state is State.RECOVERING:
+            hung = result.reason == leases.OVERDUE
             attempts.abandon(db, item, Outcome.HUNG if hung else Outcome.INTERRUPTED, "")
-            counted = ending.reason != leases.SHUTDOWN
-            moves.recover(item, str(ending.reason), str(ending.detail), counted=counted)
-        elif item.must_cancel and ending.state is not State.MERGED:
+            counted = result.reason != leases.SHUTDOWN
+            moves.recover(item, str(result.reason), str(result.detail), counted=counted)
+        elif item.must_cancel and result.state is not State.MERGED:
             moves.cancel(item)
         else:
-            _move(moves, job, ending)
+            _move(moves, job, result)
         moves.write_reports()
-    log.info("stage_ended", status=ending.status or ending.state, reason=ending.reason)
-    chained = ending.status == "completed" and ending.state in ACTIVE and not item.must_cancel
+    log.info("stage_ended", status=result.status or result.state, reason=result.reason)
+    chained = result.status == "completed" and result.state in ACTIVE and not item.must_cancel
     runtime.send([ready for ready in moves.ready if not (chained and ready.id == item.id)])
     return chained
 
 
-def _move(moves: Moves, job: Job, ending: StageResult) -> None:
-    afresh = {} if ending.state is State.WAITING else {"recoveries": 0, "waited_s": 0}
+def _move(moves: Moves, job: Job, result: StageResult) -> None:
+    counters_reset = {} if result.state is State.WAITING else {"recoveries": 0, "waited_s": 0}
     moves.move(
         job.item,
-        ending.state,
-        ending.reason,
-        ending.detail,
-        stage=ending.stage or job.item.stage,
-        status=ending.status,
+        result.state,
+        result.reason,
+        result.detail,
+        stage=result.stage or job.item.stage,
+        status=result.status,
         usage=job.accounts.spent,
-        evidence=ending.evidence,
-        **afresh | ending.changes,
+        evidence=result.evidence,
+        **counters_reset | result.changes,
     )

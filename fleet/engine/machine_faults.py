@@ -26,14 +26,14 @@ class MachineWatch:
         if folder := disk.full_folder(self._job.settings):
             raise DiskFull(folder)
 
-    def corrected(self, ending: StageResult) -> StageResult:
-        """`ending`, unless it is a failure that the machine may have caused."""
-        detail = ending.detail or ""
-        if ending.reason == DISK_FULL:
+    def corrected(self, result: StageResult) -> StageResult:
+        """`result`, unless it is a failure that the machine may have caused."""
+        detail = result.detail or ""
+        if result.reason == DISK_FULL:
             return self._wait_for_room(detail)
-        rejected = ending.status == "rejected"
-        if not (rejected or ending.state in _FAULTS) or self._job.lease.cause:
-            return ending
+        rejected = result.status == "rejected"
+        if not (rejected or result.state in _FAULTS) or self._job.lease.cause:
+            return result
         if folder := disk.folder_to_blame(self._job.settings, self._began, detail, failed=True):
             return self._wait_for_room(DiskFull(folder).detail)
         # A rejection quotes the project's own output, which may mention a full disk for any reason.
@@ -43,7 +43,7 @@ class MachineWatch:
         if frozen_s > _FREEZE_THAT_MATTERS_S and not self._job.item.recoveries:
             detail = f"The fleet was frozen for {frozen_s:.0f} s, so a failed stage runs again."
             return StageResult(State.RECOVERING, FROZEN, detail)
-        return ending
+        return result
 
     def _wait_for_room(self, detail: str) -> StageResult:
         item, limit_s = self._job.item, self._job.settings.limits.disk_wait_s

@@ -9,11 +9,11 @@ from fleet.domain.attempt import Usage
 from fleet.domain.document import Json
 from fleet.domain.evidence import Handback
 from fleet.domain.failure import RATE_LIMITED
+from fleet.domain.file_edits import ApprovedChange
 from fleet.domain.item import Item
 from fleet.domain.journal import Recovery
 from fleet.domain.lifecycle import ACTIVE, CLAIMABLE, DELIVERED, STOPPED, Stage, State
 from fleet.domain.report import RunReport
-from fleet.domain.work import Approval
 from fleet.engine import alerts, deadlines, review_notice
 from fleet.engine.logging import log
 from fleet.ledger import documents, items, journal, results, slots, waves
@@ -203,4 +203,4 @@ def waiting_for(keys: list[str]) -> str:
 def withdraw_approval(db: Connection, item: Item) -> None:
     """Also for the future: the same change would otherwise count as approved again."""
     items.annotate(db, item, approved=False)
-    documents.drop(db, item.id, Approval)
+    documents.drop(db, item.id, ApprovedChange)

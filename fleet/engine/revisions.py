@@ -38,7 +38,7 @@ def add_item(moves: Moves, wave_id: str, key: str, brief: Brief, earlier: Item |
     return item
 
 
-def revise(moves: Moves, wave_id: str, earlier: Item, brief: Brief) -> list[Item]:
+def add_revision(moves: Moves, wave_id: str, earlier: Item, brief: Brief) -> list[Item]:
     """Replace `earlier` with a new revision, and return every item that now follows other work.
 
     An item that followed `earlier` follows the new revision. If it was already built on unmerged

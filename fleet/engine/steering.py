@@ -15,7 +15,7 @@ from fleet.domain.item import Item
 from fleet.domain.journal import Decision, EventName
 from fleet.domain.lifecycle import STOPPED, Stage, State
 from fleet.domain.question import Answers
-from fleet.domain.work import BaseMoves, MendedBase
+from fleet.domain.work import BaseMoves, RetryOnNewBase
 from fleet.engine.followers import follow_newest
 from fleet.engine.moves import AWAITS_DEPENDENCY, Moves, waiting_for, withdraw_approval
 from fleet.ledger import attempts, documents, facts, items, journal
@@ -64,7 +64,7 @@ def retry(moves: Moves, item: Item) -> None:
     if item.state not in STOPPED:
         raise NotNow(f"{item.key} is {item.state}; only a stopped item can be retried.")
     if item.reason in _FAULTS_OF_THE_BASE and item.stage is Stage.VERIFY:
-        documents.keep(moves.db, item.id, MendedBase())
+        documents.keep(moves.db, item.id, RetryOnNewBase())
     if stage := _EARLIER_STAGE.get(item.reason or ""):
         item = items.annotate(moves.db, item, stage=stage)
     if item.reason in (BAD_SIGNATURE, KEY_UNUSABLE) and not _key_opens_contract(moves, item):

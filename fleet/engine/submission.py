@@ -11,7 +11,7 @@ from fleet.domain.item import Item
 from fleet.domain.keys import UnknownKey, key_of, pick
 from fleet.domain.lifecycle import State
 from fleet.engine.moves import Moves
-from fleet.engine.revisions import add_item, revise
+from fleet.engine.revisions import add_item, add_revision
 from fleet.engine.runtime import Runtime
 from fleet.ledger import documents, items, waves
 from fleet.machine.repositories import is_lost
@@ -111,7 +111,7 @@ def _enter(moves: Moves, wave_id: str, name: Name, brief: Brief) -> list[Item]:
     if earlier is None:
         add_item(moves, wave_id, name[1], brief, None)
     elif earlier.digest != brief.digest or (earlier.fleet_created and is_lost(earlier)):
-        return revise(moves, wave_id, earlier, brief)
+        return add_revision(moves, wave_id, earlier, brief)
     return []
 
 

@@ -45,8 +45,8 @@ def stage_task(stage: Stage, module: str) -> Any:
     allowed_s = deadline_s(stage, runtime.settings)
 
     def run(task: Any, correlation_key: str, item_id: int) -> None:
-        work = importlib.import_module(module).run
-        if not execute(runtime, stage, item_id, task.request.hostname, work, task.request.id):
+        run_stage = importlib.import_module(module).run
+        if not execute(runtime, stage, item_id, task.request.hostname, run_stage, task.request.id):
             # `Ignore` would end the chain too, but leave the task "started" in Flower for ever.
             task.request.chain = None
 

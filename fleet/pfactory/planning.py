@@ -19,7 +19,7 @@ from fleet.git.checkout import Checkout
 from fleet.pfactory import manifest, readiness
 from fleet.pfactory.catalog_entities import main_entity, section
 from fleet.pfactory.planner import consult_planner
-from fleet.pfactory.scope import Setting, find_scope, stated_criteria
+from fleet.pfactory.scope import Circumstances, find_scope, stated_criteria
 from fleet.pfactory.stack import DEFAULT_LANGUAGE, find_stack
 from fleet.pfactory.standards.retrieval import retrieve_house_standards
 from fleet.project.component_plan import best_for, plan_components
@@ -104,7 +104,9 @@ def make_contract(
         checks.append(record)
     has_tester = crew is not None and crew.has("tester")
     can_start = checkout is not None and start_command(checkout, commands) is not None
-    scope = find_scope(brief, prose, plan, Setting(stack, not has_code, can_start, has_tester))
+    scope = find_scope(
+        brief, prose, plan, Circumstances(stack, not has_code, can_start, has_tester)
+    )
     checks += readiness.review(scope, has_tester=has_tester)
     if remedies := [check.remediation or "" for check in checks if check.status == "fail"]:
         raise IntentUnclear(*"\n".join(remedies).split("\n"))

@@ -10,10 +10,11 @@ from fleet.domain.acceptance import Acceptance
 from fleet.domain.contract import Contract
 from fleet.domain.disputes import Returned
 from fleet.domain.evidence import Disputes, Handback
+from fleet.domain.file_edits import BaseChange
 from fleet.domain.lifecycle import State
 from fleet.domain.question import Answers
 from fleet.domain.verification import Verdict
-from fleet.domain.work import BaseChange, MendedBase
+from fleet.domain.work import RetryOnNewBase
 from fleet.engine.clean_cache import CleanCache
 from fleet.engine.handback import reject
 from fleet.engine.job import Job, StageResult
@@ -27,9 +28,9 @@ from fleet.tfactory.verifier import verify
 
 def run(job: Job) -> StageResult:
     checkout = job.work.checkout()
-    if job.documents.find(MendedBase):
+    if job.documents.find(RetryOnNewBase):
         checkout = job.work.follow_base(checkout)
-        job.lease.write(lambda db: documents.drop(db, job.item.id, MendedBase))
+        job.documents.drop(RetryOnNewBase)
     item, contract = job.item, job.documents.contract()
     environment = contract.project_environment
     baseline = job.baselines.get(

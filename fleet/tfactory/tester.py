@@ -113,17 +113,17 @@ def reexamine(
     criteria = [criterion for criterion in contract.criteria if criterion.id in disputed]
     tester = Tester(bench, crew, contract, repo, base_commit, avoid, cases, red=red)
     revised, objections = tester.obtain(criteria, relabelled)
-    endings = dict.fromkeys(disputed, "The tester upheld it.")
-    endings |= {
+    outcomes = dict.fromkeys(disputed, "The tester upheld it.")
+    outcomes |= {
         name: "The tester revised it." for name in revised if revised[name] != disputed[name]
     }
-    endings |= {
+    outcomes |= {
         name: f"It stands; its revision was rejected: {why}" for name, why in objections.items()
     }
     return acceptance.model_copy(
         update={
             "tests": tuple(revised.get(test.criterion, test) for test in acceptance.tests),
-            "reexamined": acceptance.reexamined | endings,
+            "reexamined": acceptance.reexamined | outcomes,
         }
     )
 

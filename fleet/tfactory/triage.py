@@ -9,10 +9,10 @@ from fleet.change.model import Change
 from fleet.domain.contract import Foresight
 from fleet.domain.disputes import Returned
 from fleet.domain.evidence import Concern, Finding, LaneResult
+from fleet.domain.file_edits import BaseChange
 from fleet.domain.policy import TEST_CHANGES, GateLevel, is_policy, treatment
 from fleet.domain.secrets import redact
 from fleet.domain.test_ids import first_part, without_parameters
-from fleet.domain.work import BaseChange
 from fleet.tfactory.gates.waivers import waiver_for
 
 MAX_FINDINGS_PER_LANE = 200

@@ -27,11 +27,11 @@ from fleet.tfactory.lanes.standards import standards_lane
 from fleet.tfactory.lanes.static import changed_files, conflict_lane, syntax_lane
 from fleet.tfactory.lanes.unit import unit_lane
 from fleet.tfactory.proving import Proving, needs_service
+from fleet.tfactory.start_instructions import start_instructions
 from fleet.tfactory.strength.changed_code import ChangedCode
 from fleet.tfactory.strength.gates import StrengthGates
 from fleet.tfactory.strength.removed_functions import removed_but_used
 from fleet.tfactory.triage import Repairs, Triage, gathered
-from fleet.tfactory.usage import start_instructions
 
 
 def verify(
@@ -56,16 +56,16 @@ def verify(
     acceptance = acceptance or Acceptance(base_commit=base_commit or "")
     contract = acceptance.in_force(contract)
     with LaneLog(bench, artifacts, on_result) as lane_log:
-        review = _Review(bench, contract, acceptance, artifacts, lane_log)
+        lanes = _Lanes(bench, contract, acceptance, artifacts, lane_log)
         try:
-            review.run(repo, ref, base_commit, baseline, repairs)
+            lanes.run(repo, ref, base_commit, baseline, repairs)
         except EnvironmentBlocked as blocked:
-            review.halted(blocked)
-    verdict = review.verdict()
-    if keep_baseline and review.own_baseline:
-        keep_baseline(review.own_baseline)
-    if reviewer and review.change and verdict.verdict == "pass":
-        verdict = _with_opinion(verdict, lane_log.triage.sort(reviewer(review.change)))
+            lanes.halted(blocked)
+    verdict = lanes.verdict()
+    if keep_baseline and lanes.own_baseline:
+        keep_baseline(lanes.own_baseline)
+    if reviewer and lanes.change and verdict.verdict == "pass":
+        verdict = _with_opinion(verdict, lane_log.triage.sort(reviewer(lanes.change)))
     artifacts.put_text("verdict.json", json.dumps(verdict.as_json(), indent=2) + "\n")
     bench.say(f"verdict: {verdict.verdict}. {verdict.verification.claim}")
     return verdict.model_copy(update={"artifacts": tuple(artifacts.stored)})
@@ -83,7 +83,9 @@ def _with_opinion(verdict: Verdict, opinion: LaneResult) -> Verdict:
     )
 
 
-class _Review:
+class _Lanes:
+    """Runs the lanes on one commit, cheapest first, and makes a verdict of what they found."""
+
     def __init__(
         self,
         bench: Bench,

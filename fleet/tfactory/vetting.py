@@ -42,9 +42,9 @@ def rejection(
     if taken := sorted(base.files.intersection(test.files)):
         return f"it would replace {taken[0]}, a file of the project"
     if test.journey:
-        alone = contract.model_copy(update={"criteria": (criterion,)})
+        its_contract = contract.model_copy(update={"criteria": (criterion,)})
         only = Acceptance(base_commit=base.commit, tests=(test,))
-        trace = traces_on_base(base, alone, only)[criterion.id]
+        trace = traces_on_base(base, its_contract, only)[criterion.id]
         passed, observed = trace.status == "passed", trace.reason or ""
         broken = observed if trace.status == "not_run" else None
         unserved = observed == NOT_STARTED
@@ -61,12 +61,12 @@ def rejection(
         return "it passes without the change, so it shows no new behaviour"
     if test.behaviour == "preserved" and not passed:
         return f"it is called preserved, but fails without the change: {observed[-SHOWN_CHARS:]}"
-    if test.behaviour == "preserved" and test.command and _passes_alone(base, test):
+    if test.behaviour == "preserved" and test.command and _passes_in_empty_folder(base, test):
         return "it passes in an empty folder too, so it does not test the project"
     return None
 
 
-def _passes_alone(base: Installation, test: AcceptanceTest) -> bool:
+def _passes_in_empty_folder(base: Installation, test: AcceptanceTest) -> bool:
     """With pytest and no other package. The project may be one that pytest itself needs."""
     bench = base.bench
     python = PythonEnvironment(bench.folder("env"), bench.folder("lent"))
@@ -96,9 +96,9 @@ def _tried(project: Project, contract: Contract, test: AcceptanceTest) -> tuple[
     with ExitStack() as stack:
         if service := stack.enter_context(served_if_possible(project, contract)):
             return run_test(project, test, service.port, service), False
-        deaf = stack.enter_context(socket.socket())
-        deaf.bind(("127.0.0.1", 0))
-        return run_test(project, test, deaf.getsockname()[1]), True
+        unserved = stack.enter_context(socket.socket())
+        unserved.bind(("127.0.0.1", 0))
+        return run_test(project, test, unserved.getsockname()[1]), True
 
 
 def _breakage(

@@ -17,18 +17,18 @@ from fleet.machine.clock import awake
 
 
 class Exchange:
-    """`book` is called before the agent sees the reply's end, and so before its next request."""
+    """`record` is called before the agent sees the reply's end, and so before its next request."""
 
     def __init__(
         self,
         client: Client,
         request: Request,
         tally: Tally,
-        book: Callable[[], None],
+        record: Callable[[], None],
         secrets: Sequence[str],
     ) -> None:
         self._client, self._request = client, request
-        self._tally, self._book, self._secrets = tally, book, secrets
+        self._tally, self._record, self._secrets = tally, record, secrets
         self._heard = awake()
         self._held = bytearray()
         self._has_data = False
@@ -61,7 +61,7 @@ class Exchange:
             cause = self._hidden(str(error)) or type(error).__name__
             return Fault(Outcome.UNAVAILABLE, f"no whole answer from {url.host}: {cause}")
         finally:
-            self._book()
+            self._record()
 
     def _chunks(self, response: httpx.Response) -> Iterator[bytes]:
         for chunk in response.iter_bytes():
@@ -88,7 +88,7 @@ class Exchange:
                 return fault
         elif self._request.api and not reply and len(body) <= EVENT_BYTES:
             return Fault(Outcome.UNAVAILABLE, "the answer is no reply of a model")
-        self._book()
+        self._record()
         self._pass(response, bytes(body))
         for chunk in chunks:
             self._pass(response, chunk)
@@ -131,7 +131,7 @@ class Exchange:
                 self._tally.whole |= data == b"[DONE]"
                 self._held += raw
         if self._tally.whole:
-            self._book()
+            self._record()
         return None
 
     def _pass(self, response: httpx.Response, chunk: bytes) -> None:

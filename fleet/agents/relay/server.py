@@ -50,8 +50,8 @@ class Relay:
         self._models_that_answered: set[str] = set()
         self._serving: dict[Client, Callable[[], None]] = {}
         self._closed = threading.Event()
-        self._bookkeeper = ThreadPoolExecutor(1, "relay")
-        self._failed_booking: Future[None] | None = None
+        self._recorder = ThreadPoolExecutor(1, "relay")
+        self._failed_recording: Future[None] | None = None
 
     def __enter__(self) -> Self:
         self._http = client_for(self._upstream)
@@ -63,15 +63,15 @@ class Relay:
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         self._closed.set()
-        for client, book in self._serving.copy().items():
+        for client, record in self._serving.copy().items():
             client.hang_up()
-            book()
+            record()
         self._server.shutdown()
         self._server.server_close()
-        self._bookkeeper.shutdown()
+        self._recorder.shutdown()
         self._http.close()
-        if self._failed_booking and not error:
-            self._failed_booking.result()  # The ledger's refusal is for the stage to handle.
+        if self._failed_recording and not error:
+            self._failed_recording.result()  # The ledger's refusal is for the stage to handle.
 
     def busy(self) -> bool:
         """Whether a request is under way. The relay's own limits bound how long that lasts."""
@@ -135,9 +135,9 @@ class Relay:
 
     def _try(self, client: Client, request: Request, silence_s: float) -> Fault | None:
         tally = Tally(self._meter, request.api or "chat")
-        book = self._serving[client] = partial(self._book, tally, request)
+        record = self._serving[client] = partial(self._record, tally, request)
         hidden = credentials.hidden(self._secrets.values())
-        exchange = Exchange(client, request, tally, book, hidden)
+        exchange = Exchange(client, request, tally, record, hidden)
         try:
             return exchange.run(self._http, self._upstream, silence_s)
         finally:
@@ -160,17 +160,17 @@ class Relay:
             client.send(b"data: {")
             client.end()
 
-    def _book(self, tally: Tally, request: Request) -> None:
-        """One thread books, and only until the attempt ends."""
-        if self._probe or not (request.api and tally.unbooked):
+    def _record(self, tally: Tally, request: Request) -> None:
+        """One thread records, and only until the attempt ends."""
+        if self._probe or not (request.api and tally.unrecorded):
             return
         try:
-            booking = self._bookkeeper.submit(tally.book, request.model)
+            recording = self._recorder.submit(tally.record, request.model)
         except RuntimeError:
             return
-        if booking.exception():
-            self._failed_booking = booking
-            self.failure = Reply(Outcome.INTERRUPTED, "The usage could not be booked.")
+        if recording.exception():
+            self._failed_recording = recording
+            self.failure = Reply(Outcome.INTERRUPTED, "The usage could not be recorded.")
 
 
 def _reply(fault: Fault) -> Reply:

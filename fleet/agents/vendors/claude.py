@@ -112,7 +112,7 @@ class ClaudeSession(Session):
                 self.reply = Reply(Outcome.OVER_BUDGET)
         if self._tally:
             self._tally.take(event)
-            self._tally.book()
+            self._tally.record()
 
     def _book_own_cost(self, cost: object) -> None:
         """Where Fleet has no price, or has not seen the requests of sub-agents."""

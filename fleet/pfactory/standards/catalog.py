@@ -61,24 +61,24 @@ def _fact(stated: object) -> str | None:
 
 
 @dataclass
-class Harvest:
+class Retrieved:
     """Filled as answers arrive, so that a late failure loses nothing that was read before it."""
 
     found: list[Found] = field(default_factory=list)
     faults: list[BaseException] = field(default_factory=list)
 
 
-async def consult(client: Client, wanted: Wanted, harvest: Harvest) -> None:
+async def consult(client: Client, wanted: Wanted, retrieved: Retrieved) -> None:
     async with client:
         component, *others = await _components(client, wanted)
-        harvest.found.append(Found(component, [other.ref for other in others[:10]]))
-        harvest.found += map(Found, await _templates(client, component, wanted.language))
+        retrieved.found.append(Found(component, [other.ref for other in others[:10]]))
+        retrieved.found += map(Found, await _templates(client, component, wanted.language))
         sites: dict[str, list[Page]] = {}
-        for found in harvest.found:
+        for found in retrieved.found:
             try:
                 await _read_docs(client, found, sites)
             except BackstageUnusable as fault:
-                harvest.faults.append(fault)
+                retrieved.faults.append(fault)
 
 
 async def _read_docs(client: Client, found: Found, sites: dict[str, list[Page]]) -> None:

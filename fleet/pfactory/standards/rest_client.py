@@ -41,7 +41,7 @@ class RestClient:
         self._http = httpx.AsyncClient(headers=self.headers, timeout=None)
         return self
 
-    async def __aexit__(self, *ending: object) -> None:
+    async def __aexit__(self, *_: object) -> None:
         await self._http.aclose()
 
     async def entities(self, query: Query, fields: Sequence[str]) -> list[Entity]:

@@ -20,7 +20,7 @@ from fleet.domain.house_standards import (
     HouseStandards,
 )
 from fleet.git.checkout import Checkout
-from fleet.pfactory.standards.catalog import Harvest, Wanted, consult
+from fleet.pfactory.standards.catalog import Retrieved, Wanted, consult
 from fleet.pfactory.standards.client import BackstageUnusable, Client, Entity
 from fleet.pfactory.standards.conventions import detect_conventions
 from fleet.sandbox.scrubber import Scrubber
@@ -40,19 +40,19 @@ def retrieve_house_standards(
     sources: list[ConventionsSource | CatalogSource] = []
     if conventions and (shown := conventions.as_json()):
         sources.append(ConventionsSource(conventions=conventions, content_hash=content_hash(shown)))
-    harvest = Harvest()
+    retrieved = Retrieved()
     if client or settings.backstage.url:
         described = _described(brief.catalog) + _described(_catalog_file(checkout))
         wanted = Wanted(slug, described, language)
-        harvest = _ask(
+        retrieved = _ask(
             client or client_for(settings.backstage), wanted, settings.backstage.timeout_s
         )
     # The artifact store keeps no secret, so a page is hashed as agents will get it.
     scrub = Scrubber(settings)
-    for found in harvest.found:
+    for found in retrieved.found:
         found.pages = [page._replace(text=scrub(page.text)) for page in found.pages]
-    sources += [found.source() for found in harvest.found]
-    error = "; ".join(_explained(fault, settings.backstage) for fault in harvest.faults[:3])
+    sources += [found.source() for found in retrieved.found]
+    error = "; ".join(_explained(fault, settings.backstage) for fault in retrieved.faults[:3])
 
     # After a failed retrieval, nobody can tell that a template's waiver has lapsed.
     hashes = {source.content_hash for source in sources}
@@ -64,7 +64,7 @@ def retrieve_house_standards(
     standards = HouseStandards(
         available=bool(sources), sources=tuple(sources), error=error or None, deviations=deviations
     )
-    texts = (page.text for found in harvest.found for page in found.pages)
+    texts = (page.text for found in retrieved.found for page in found.pages)
     return standards, {text_hash(text): text for text in texts}
 
 
@@ -90,28 +90,28 @@ def _described(documents: Iterable[object]) -> list[Entity]:
     return components[:50]
 
 
-def _ask(client: Client, wanted: Wanted, timeout_s: float) -> Harvest:
+def _ask(client: Client, wanted: Wanted, timeout_s: float) -> Retrieved:
     """On a thread of its own, so that not even a stuck name lookup outlasts the time limit."""
-    harvest = Harvest()
+    retrieved = Retrieved()
     if not (wanted.slug or wanted.described):
         cause = (
             "was not asked: there is no project slug, and no catalog-info.yaml names a component"
         )
-        return Harvest(faults=[BackstageUnusable(cause)])
-    ending: Future[BaseException | None] = Future()
+        return Retrieved(faults=[BackstageUnusable(cause)])
+    finished: Future[BaseException | None] = Future()
 
     async def converse() -> None:
-        conversation = asyncio.wait_for(consult(client, wanted, harvest), timeout_s)
+        conversation = asyncio.wait_for(consult(client, wanted, retrieved), timeout_s)
         [fault] = await asyncio.gather(conversation, return_exceptions=True)
-        ending.set_result(fault)
+        finished.set_result(fault)
 
     threading.Thread(target=lambda: asyncio.run(converse()), daemon=True).start()
     try:
-        fault = ending.result(timeout_s)
+        fault = finished.result(timeout_s)
     except TimeoutError as late:
         fault = late
-    found = copy.deepcopy(list(harvest.found))
-    return Harvest(found, [*([fault] if fault else []), *harvest.faults])
+    found = copy.deepcopy(list(retrieved.found))
+    return Retrieved(found, [*([fault] if fault else []), *retrieved.faults])
 
 
 def _explained(fault: BaseException, settings: Backstage) -> str:

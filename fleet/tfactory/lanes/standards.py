@@ -20,7 +20,7 @@ from fleet.project.project import Project
 from fleet.project.tool_usage import ToolRun
 from fleet.standards.rules import languages, speaks, waived
 from fleet.tfactory.lanes.house.configuration import restore_rules
-from fleet.tfactory.lanes.house.inspection import Inspection, Inspector, Objection
+from fleet.tfactory.lanes.house.inspection import Inspection, Inspector, Violation
 from fleet.tfactory.lanes.house.suppressions import judge_suppressions
 
 MAX_FINDINGS_PER_TOOL = 25
@@ -94,10 +94,10 @@ def _judge(run: ToolRun, command: str, now: Inspection, base: "_Base | None") ->
     if now.breakdown:
         return _result([command], [_finding(tool.name, command, now.breakdown)], [])
     if base is None or before is None:
-        return _result([command], _new_faults(tool, command, now.objections, []), [])
+        return _result([command], _new_faults(tool, command, now.violations, []), [])
     # Where the base could not be read, the builder answers for the files that it touched.
-    faults = [o for o in now.objections if not before.breakdown or o.path in base.changed]
-    old = [replace(o, path=base.renamed.get(o.path, o.path)) for o in before.objections]
+    faults = [each for each in now.violations if not before.breakdown or each.path in base.changed]
+    old = [replace(each, path=base.renamed.get(each.path, each.path)) for each in before.violations]
     notes = [f"`{command}` had findings on the base already: {len(old)}"] if old else []
     return _result([command], _new_faults(tool, command, faults, old), notes)
 
@@ -141,20 +141,20 @@ def _rule_files(run: ToolRun) -> list[str]:
 
 
 def _new_faults(
-    tool: Tool, command: str, now: list[Objection], before: list[Objection]
+    tool: Tool, command: str, now: list[Violation], before: list[Violation]
 ) -> list[Finding]:
     """Lines move, so a fault is its file, its rule and its message without numbers."""
 
-    def identity(objection: Objection) -> tuple[str, str, str]:
-        return objection.path, objection.rule, re.sub(r"\d+", "", objection.message)
+    def identity(violation: Violation) -> tuple[str, str, str]:
+        return violation.path, violation.rule, re.sub(r"\d+", "", violation.message)
 
     new = Counter(map(identity, now)) - Counter(map(identity, before))
     grouped: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-    for objection in now:
-        if identity(objection) in new:
-            place = ":".join(filter(None, (objection.path, objection.line)))
-            words = filter(None, (f"{place}:", objection.rule, objection.message))
-            grouped[objection.path, objection.rule].append(" ".join(words))
+    for violation in now:
+        if identity(violation) in new:
+            place = ":".join(filter(None, (violation.path, violation.line)))
+            words = filter(None, (f"{place}:", violation.rule, violation.message))
+            grouped[violation.path, violation.rule].append(" ".join(words))
     findings = []
     for (path, rule), lines in sorted(grouped.items())[:MAX_FINDINGS_PER_TOOL]:
         subject = ":".join(filter(None, (tool.name, rule or tool.role, path)))

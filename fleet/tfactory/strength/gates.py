@@ -103,14 +103,14 @@ class StrengthGates:
         return Strength(on_base, named, mutation)
 
     def _tests_on_base(self) -> TestsOnBase:
-        """The change's own tests, and those that were red on the base and that it mended."""
+        """The change's own tests, and those that were red on the base and that it fixed."""
         run, own = self._run, self._relevant.own_tests
         tests = TestsOnBase()
         if own or self._code.test_edits:
             tests = tests_on_old_code(self._code, self._project(), run, own)
-        mended = {*self._baseline.red}.intersection(run.having("passed"))
-        preserved = tuple(test for test in tests.preserved if test not in mended)
-        return TestsOnBase(tuple(sorted(mended.union(tests.new))), preserved, tests.cases)
+        fixed = {*self._baseline.red}.intersection(run.having("passed"))
+        preserved = tuple(test for test in tests.preserved if test not in fixed)
+        return TestsOnBase(tuple(sorted(fixed.union(tests.new))), preserved, tests.cases)
 
     def _record(self, name: str, result: LaneResult) -> None:
         self._log.record(name, Observation("VAL-1", result))

@@ -28,9 +28,9 @@ def masked_functions(
             unnamed.append(each)
     if unnamed:
         paths = sorted({each.path for each in unnamed})
-        alone = project().test(cover=paths, only=red, quiet=True)
+        red_run = project().test(cover=paths, only=red, quiet=True)
         for each in unnamed:
-            if running := _running(each, alone, red):
+            if running := _running(each, red_run, red):
                 concerns.append(_concern(each, "it is run by", running))
     return concerns
 
@@ -48,13 +48,13 @@ def _names_in(code: ChangedCode, test_id: str) -> set[str]:
     return {name for test in tests for name in test.names}
 
 
-def _running(changed: ChangedFunction, alone: TestRun, red: list[str]) -> list[str]:
+def _running(changed: ChangedFunction, red_run: TestRun, red: list[str]) -> list[str]:
     lines = changed.function.body_lines
-    by_line = alone.coverage.tests.get(changed.path, {})
+    by_line = red_run.coverage.tests.get(changed.path, {})
     if by_line:
         return sorted({test for line in lines for test in by_line.get(line, ())} & {*red})
-    others_ran = passed_tests(alone).difference(red)
-    ran = alone.coverage.lines.get(changed.path, {})
+    others_ran = passed_tests(red_run).difference(red)
+    ran = red_run.coverage.lines.get(changed.path, {})
     return red if not others_ran and any(map(ran.get, lines)) else []
 
 

@@ -12,13 +12,13 @@ from fleet.project.linting import lend
 from fleet.project.project import Project
 from fleet.project.tool_usage import ToolRun
 
-MAX_OBJECTIONS = 200_000
+MAX_VIOLATIONS = 200_000
 
 _BASES = "--explicit-package-bases"
 
 
 @dataclass(frozen=True)
-class Objection:
+class Violation:
     path: str
     rule: str
     message: str
@@ -28,7 +28,7 @@ class Objection:
 @dataclass
 class Inspection:
     passed: bool = False
-    objections: list[Objection] = field(default_factory=list)
+    violations: list[Violation] = field(default_factory=list)
     breakdown: str | None = None
     """Why the tool gave no verdict on the whole tree."""
     is_missing: bool = False
@@ -56,9 +56,9 @@ class Inspector:
             linters=True,
         )
         if result.ok:
-            return Inspection(True, reader.objections)
-        if result.code in tool.verdicts and reader.objections:
-            return Inspection(False, reader.objections)
+            return Inspection(True, reader.violations)
+        if result.code in tool.verdicts and reader.violations:
+            return Inspection(False, reader.violations)
         if tool.name == "mypy" and "Duplicate module" in result.output and _BASES not in command:
             return self.inspect(replace(run, start=f"{run.start} {_BASES}"), tree)
         ending = f"exit status {result.code}" if result.ending == "exited" else result.ending
@@ -85,7 +85,7 @@ class _Reader:
         self._strict = "--max-warnings" in run.start
         self._root, self._files = f"{tree.path}/", set(tree.files())
         self._heading = ""
-        self.objections: list[Objection] = []
+        self.violations: list[Violation] = []
 
     def read(self, line: str) -> bool:
         line = without_colour(line[:2000]).replace(self._root, "").rstrip()
@@ -101,5 +101,5 @@ class _Reader:
         if path and (self._strict or parts.get("severity") != "warning"):
             rule, message = parts.get("rule", ""), parts.get("message") or "is not formatted"
             message = self._scrub(message)
-            self.objections.append(Objection(path, rule, message, parts.get("line", "")))
-        return len(self.objections) > MAX_OBJECTIONS
+            self.violations.append(Violation(path, rule, message, parts.get("line", "")))
+        return len(self.violations) > MAX_VIOLATIONS
