@@ -116,7 +116,7 @@ class Crew:
         spend: Callable[[Usage], bool],
         save: Callable[[], None],
     ) -> Reply:
-        """Only a run that reached its end is worth holding a worker for, while the disk is full."""
+        """Run the provider and save its work. After a finished run, a full disk is waited out."""
         try:
             reply = take_over(self.bench, make_provider(provider), assignment, spend)
         except BaseException:

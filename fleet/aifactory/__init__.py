@@ -1,1 +1,1 @@
-"""AIFactory: drives coding agents to a pushed commit that installs and boots."""
+"""AIFactory: drives coding agents to a saved commit that installs and boots."""

@@ -40,7 +40,7 @@ class Committer:
         """Commit what an agent has done, in its own words if it gave any."""
         checkout, item = self._checkout, self._job.item
         agents = collect(checkout.bench, checkout.path, checkout.head)
-        # A commit that only mends earlier work says nothing about the whole change.
+        # A commit that only repairs earlier work says nothing about the whole change.
         is_first = item.commit in (None, item.base_commit)
         own = (read_outbox(outbox, MESSAGE_FILE) or "").strip()
         own = own or (combined(agents.messages) if is_first or agents.amended else "")
@@ -60,7 +60,7 @@ class Committer:
         before = checkout.head
         checkout.commit(message if floor == base else follow_up, floor)
         if floor != base:
-            self._fold_if_unfit(message)
+            self._squash_if_unpushable(message)
         if checkout.head != before:  # CFactory renews an approval if the change is still the same.
             self._job.lease.update(approved=False)
         files = set(checkout.files())
@@ -100,8 +100,8 @@ class Committer:
             f"({self.build.left_out[paths[0]]}). Write it again.",
         )
 
-    def _fold_if_unfit(self, message: str) -> None:
-        """A protected change that lies under a reviewer's commit goes only if all become one."""
+    def _squash_if_unpushable(self, message: str) -> None:
+        """Squash all commits if an earlier one changes a protected path, which bars the push."""
         checkout, base = self._checkout, str(self._job.item.base_commit)
         with uninterrupted(checkout.bench):
             if not self._job.branches.hides_protected_change(checkout):

@@ -31,7 +31,7 @@ _EMPTY_DIFF = Finding(
 _LEFT_TO_THE_VERIFIER = ("test_failed", "test_command_failed", "tests_incomplete")
 """Such work installs and boots. TFactory rejects it too, and can tell a bug from a rigged test."""
 _IN_HISTORY = ("secret_in_diff", "history")
-"""Only to fold every commit into one removes such a secret, a reviewer's commits too."""
+"""A secret in an earlier commit. To remove it, all commits are squashed, a reviewer's too."""
 
 
 def run(job: Job) -> StageResult:

@@ -27,9 +27,10 @@ def base_tip(job: Job, checkout: Checkout) -> str:
 
 
 def before_delivery(job: Job, checkout: Checkout, tip: str, *, lands: bool) -> StageResult | None:
-    """None if the work can be shown as it is. A base that has only moved on can wait.
+    """Take in people's commits and a rewritten base. None if the work can be shown as it is.
 
-    Work that `lands` next takes its turn first, so that a conflict is repaired only once.
+    A base that only gained commits is left until the landing. Work that `lands` next first waits
+    for the landing slot, so that a conflict is repaired only once.
     """
     try:
         if job.branches.take_in(checkout):
@@ -50,7 +51,7 @@ def before_delivery(job: Job, checkout: Checkout, tip: str, *, lands: bool) -> S
 
 
 def is_on_tip(job: Job, checkout: Checkout, tip: str) -> bool:
-    """Whether to land would add the item's own commits to the base's line, and nothing else."""
+    """Whether landing is a fast-forward that adds only the item's own commits."""
     starts_there = job.work.own_base(checkout, tip) == tip
     return starts_there and continues(checkout.repository, tip, checkout.head)
 
@@ -81,7 +82,7 @@ def reverify(reason: str, detail: str) -> StageResult:
 
 
 def _count_move(job: Job, tip: str) -> StageResult | None:
-    """The fleet's own landings do not count: they take turns, and so come to an end."""
+    """Hold the work if others keep moving the base. The fleet's own landings do not count."""
     item, columns = job.item, tables.items.c
     ours = (columns.state == State.MERGED, columns.repo == item.repo, columns.commit == tip)
     if job.lease.read(lambda db: items.where(db, *ours)):

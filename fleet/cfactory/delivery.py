@@ -45,7 +45,7 @@ def deliver(job: Job, repository: Repository) -> StageResult:
 def _deliver(job: Job, forge: Forge) -> StageResult:
     pull = known_pull(job, forge)
     if pull and _is_watched(job, pull):
-        # Most looks at running checks end here, before anything is cloned.
+        # While the checks are running, the stage pauses here, before anything is cloned.
         if waiting := queue_for_slot(job):
             return waiting
         checks.await_checks(job, forge)
@@ -117,7 +117,7 @@ def _land(job: Job, forge: Forge, checkout: Checkout, pull: Pull, head: str) -> 
     if result := checks.judge(job, forge):
         return result
     methods = forge.merge_methods()
-    # A forge pins a merge to the head alone, so the base is looked at last of all.
+    # A forge's merge call checks the head but not the base, so check that just before the call.
     head = base_tip(job, checkout)
     if not is_on_tip(job, checkout, head):
         return onto_base(job, checkout, head)

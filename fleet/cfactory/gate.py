@@ -35,7 +35,10 @@ def held(job: Job, contract: Contract, verdict: Verdict) -> StageResult | None:
 
 
 def require_verified(contract: Contract, verdict: Verdict | None, tree: str) -> Verdict:
-    """No approval overrides these. A house tool that did not run must at least be a concern."""
+    """Raises Halt unless this tree passed and the house tools ran, or are named in a concern.
+
+    No approval overrides this.
+    """
     if verdict is None or verdict.verdict != "pass" or verdict.tree != tree:
         raise Halt("not_verified", "The commit to be delivered has no passed verification.")
     if not contract.criteria:

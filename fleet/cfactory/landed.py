@@ -73,7 +73,7 @@ def merged(job: Job, checkout: Checkout) -> StageResult:
 
 
 def _still_applies(checkout: Checkout, base: str, commit: str) -> bool:
-    """If the change can be made on top of `commit`, that one has the same lines in other places."""
+    """True means that `commit` only looks like the change: it has those lines in other places."""
     rebase = Rebase(checkout.copy(), base, commit)
     return not rebase.conflicts and rebase.checkout.tree() != checkout.tree(commit)
 

@@ -7,6 +7,7 @@ from fleet.domain.commit_message import with_trailer
 from fleet.domain.document import Stored, content_hash
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import State
+from fleet.domain.plain_words import counted
 from fleet.domain.verification import Verdict
 from fleet.engine.job import Job, StageResult
 from fleet.engine.moves import withdraw_approval
@@ -27,9 +28,9 @@ class Proposal(Stored, stored_as="Proposal"):
     shown_at: float = 0
     """When the forge could begin its checks on `commit`."""
     watched: bool = False
-    """Nothing but those checks is awaited."""
+    """The item waits only for the forge's checks."""
     was_red: tuple[str, ...] = ()
-    """Checks that failed an earlier commit, and so must speak about this one."""
+    """Checks that failed an earlier commit. This one is not merged until they have run."""
     closure_reported: bool = False
 
 
@@ -42,12 +43,12 @@ def note(job: Job, **changes: object) -> None:
 
 
 def branch_of(item: Item) -> str:
-    """Work branches come and go with leases. This one stays, over revisions too."""
+    """The pull request's branch. Every revision of the brief uses the same one."""
     return f"fleet/{item.key}"
 
 
 def commit_message(job: Job) -> str:
-    """That of the item's own commit, which a reviewer's may have followed since."""
+    """The message of the item's own commit, even if a reviewer has added commits after it."""
     build, item = job.documents.find(Build), job.item
     if build and build.message:
         return build.message
@@ -120,11 +121,11 @@ def _status(item: Item, verdict: Verdict) -> tuple[str, str]:
     """Green only when all is proven and there is no concern, or a person has accepted the rest."""
     block = verdict.verification
     total, unproven = len(block.traceability), len(block.unproven)
-    counted = f"{total - unproven} of {total} criteria proven"
+    summary = f"{total - unproven} of {total} criteria proven"
     if concerns := len(verdict.concerns):
-        counted += f", {concerns} concern{'s' * (concerns > 1)}"
+        summary += f", {counted(concerns, 'concern')}"
     if not (unproven or concerns):
-        return "success", f"{counted}, at {block.achieved_level}"
+        return "success", f"{summary}, at {block.achieved_level}"
     if item.approved:
-        return "success", f"{counted}; a person approved the rest"
-    return "pending", f"{counted}; a person must judge the rest"
+        return "success", f"{summary}; a person approved the rest"
+    return "pending", f"{summary}; a person must judge the rest"

@@ -14,9 +14,8 @@ from fleet.ledger import documents
 def run(job: Job) -> StageResult:
     verdict = job.lease.read(lambda db: documents.last_verdict(db, job.item.id))
     if job.item.verification_id is None or verdict is None:
-        return base_moved(
-            job
-        )  # A new tree was saved just before a crash, or the verdict is damaged.
+        # A new tree was saved just before a crash, or the verdict is damaged.
+        return base_moved(job)
     if repository := locate(job.settings, job.item.repo):
         from fleet.cfactory.delivery import deliver
 

@@ -62,7 +62,7 @@ def build_verification(
     acceptance = acceptance or Acceptance(base_commit="")
     levels: list[Level] = []
     for name in LEVELS:
-        seen = [each for each in observations if each.level == name != "VAL-3"]
+        seen = [each for each in observations if each.level == name and name != "VAL-3"]
         failed_below = next((level.level for level in levels if level.status == "failed"), None)
         levels.append(_level(name, seen, failed_below))
     traces = tuple(

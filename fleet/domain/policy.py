@@ -114,7 +114,7 @@ _FIRM = frozenset(
 """Every code outside POLICY is firm. These are listed so that settings can tell one from a typo."""
 
 _ALWAYS_CONCERNS = frozenset(["criterion_superseded", "more_concerns"])
-"""No fixer could mend these, and as notes they would let work merge against its own brief."""
+"""No fixer could fix these, and as notes they would let work merge against its own brief."""
 
 
 def is_policy(code: str) -> bool:

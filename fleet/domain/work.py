@@ -13,9 +13,9 @@ class WorkRecord(Stored, stored_as="WorkRecord"):
     pushed: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """For each of the item's branches on the remote, the commits that the fleet expects it at."""
     upstream: str | None = None
-    """The commit of the base branch under the work that the item follows, if it follows any."""
+    """For an item that builds on other items' unmerged work: the base commit under that work."""
     floor: str | None = None
-    """The commits up to this one include a person's, so they are never folded into a repair."""
+    """The commits up to this one include a person's, so a repair never squashes them."""
     mirror: str | None = None
     """The repository that has the saved branch, on the machine that saved last."""
     leaks: tuple[str, ...] = ()

@@ -53,7 +53,7 @@ class Baselines:
         return verified
 
     def keep_verified(self, environment: Environment, checkout: Checkout, own: Baseline) -> None:
-        """It is filed under its tree, since a forge may land that as another commit."""
+        """Keep a verified change's results under its tree: a forge may land it as a new commit."""
         self._keep(checkout.tree(own.commit), environment, own)
 
     def _stored(self, git_id: str, environment: Environment) -> Baseline | None:

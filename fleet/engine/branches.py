@@ -39,7 +39,7 @@ class BranchChanged(PersonNeeded):
 
 
 class Branches:
-    """Each method takes the remote to be as the checkout's repository last fetched it."""
+    """No method fetches. Each sees the remote as the checkout's repository last fetched it."""
 
     def __init__(self, holder: Holder, work: Work) -> None:
         self._holder, self._work = holder, work
@@ -187,7 +187,7 @@ def _push(repository: Clone, branch: str, expected: str | None, commit: str) -> 
 
 
 def _replaceable(db: Connection, item: Item, branch: str) -> set[str | None]:
-    """What earlier revisions left on the branch that has merged, or is the fleet's alone."""
+    """Earlier revisions' commits that may be overwritten: merged, or with no person's work."""
     columns = tables.items.c
     earlier = items.where(db, columns.key == item.key, columns.repo == item.repo)
     records = documents.of_items(db, [other.id for other in earlier], WorkRecord)

@@ -30,7 +30,7 @@ _LISTS_PACKAGES = re.compile(r"[.-]lock(b|\.\w+)?$|requirements.*\.(txt|in)$|go\
 
 
 class CleanCache:
-    """There is one for each state of a repository's manifests and lock files."""
+    """A repository has one cache for each version of its manifests and lock files."""
 
     def __init__(self, repo: str, checkout: Checkout, base: str, environment: Environment) -> None:
         self._bench, self._checkout, self._base = checkout.bench, checkout, base
@@ -82,7 +82,7 @@ class CleanCache:
                     self._retire_old_ones(Path(draft))
 
     def _retire_old_ones(self, to: Path) -> None:
-        """Each goes at once, so that nobody copies half of one."""
+        """Move old caches away in one step, so that no other stage copies a half-deleted one."""
         family = self._folder.parent.glob(f"{self._family}-*")
         for old in sorted(family, key=lambda each: each.stat().st_mtime)[:-KEPT_FOR_A_REPOSITORY]:
             shutil.move(old, to)

@@ -17,11 +17,13 @@ class Housekeeping:
     def __init__(self, runtime: Runtime, name: str, queues: list[str], concurrency: int) -> None:
         self.runtime, self.name, self.queues, self.concurrency = runtime, name, queues, concurrency
         limits = runtime.settings.limits
+        self._reporting = Routine(self.report, limits.lease_s / 4)
+        self._pushing = Routine(self.push_stopped_work, limits.sweep_s)
         self.routines = [
-            Routine(self.report, limits.lease_s / 4),
+            self._reporting,
             Routine(self.stand_in_for_beat, limits.sweep_s / 4),
             Routine(self.tidy, limits.lease_s),
-            Routine(self.push_stopped_work, limits.sweep_s),
+            self._pushing,
         ]
 
     def start(self) -> None:
@@ -29,10 +31,10 @@ class Housekeeping:
             routine.start()
 
     def stop(self) -> None:
-        self.routines[-1].finish(10)  # The watchdog may just have stopped a wave's last item.
+        self._pushing.finish(10)  # The watchdog may just have stopped a wave's last item.
         for routine in self.routines:
             routine.stopped.set()
-        self.routines[0].finish(5)
+        self._reporting.finish(5)
         with contextlib.suppress(LedgerUnavailable), self.runtime.ledger.write() as db:
             presence.leave(db, self.name)
 

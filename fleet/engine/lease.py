@@ -39,7 +39,7 @@ def shutting_down() -> bool:
 
 @functools.cache
 def _held(pid: int) -> "set[Lease]":
-    """This process's leases. One thread renews them, as starting one costs as much as a claim."""
+    """This process's leases. One thread renews them all, since a thread is slow to start."""
     leases: set[Lease] = set()
 
     def renew_leases() -> None:

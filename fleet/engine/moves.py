@@ -201,6 +201,6 @@ def waiting_for(keys: list[str]) -> str:
 
 
 def withdraw_approval(db: Connection, item: Item) -> None:
-    """Also for the future: the same change would otherwise count as approved again."""
+    """Also forget what was approved, or the same change would count as approved again."""
     items.annotate(db, item, approved=False)
     documents.drop(db, item.id, ApprovedChange)

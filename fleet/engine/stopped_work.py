@@ -76,7 +76,7 @@ def _is_due(db: Connection, item: Item, record: WorkRecord) -> bool:
 
 
 def _take_turn(db: Connection, item: Item) -> bool:
-    """Every worker looks for such items. Only the one that puts off the next try makes this one."""
+    """Claim this try by setting the time of the next, so that only one worker pushes."""
     record = documents.find(db, item.id, WorkRecord)
     if record is None or not _is_due(db, item, record):
         return False

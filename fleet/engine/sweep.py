@@ -100,9 +100,10 @@ class _Sweep:
         return bool(exposed and disk.full_folder(self.moves.settings))
 
     def _watch_running(self, item: Item) -> None:
-        if self._fault(item) and (
-            fault := self._fault(item := items.get(self.db, item.id, lock=True))
-        ):
+        if not self._fault(item):
+            return
+        item = items.get(self.db, item.id, lock=True)  # Its worker may just have renewed the lease.
+        if fault := self._fault(item):
             reason, detail = fault
             lost = reason == "worker_lost"
             attempts.abandon(self.db, item, Outcome.INTERRUPTED if lost else Outcome.HUNG, detail)

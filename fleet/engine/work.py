@@ -67,7 +67,7 @@ class Work:
         return checkout.copy(commit) if commit and commit != checkout.head else checkout
 
     def own_base(self, checkout: Checkout, tip: str) -> str:
-        """Where the change begins, given that the checkout may share more with the base's `tip`."""
+        """The item's base commit; or a later one, if somebody has merged the base into the work."""
         base = str(self._holder.item.base_commit)
         shared = checkout.merge_base(tip, "HEAD")
         if shared and shared != base:
@@ -76,7 +76,7 @@ class Work:
         return base
 
     def floor(self, checkout: Checkout) -> str:
-        """The commit after which the history is the fleet's alone, to fold as it likes."""
+        """The commit after which all commits are the fleet's own, and may be squashed."""
         floor = self.record.floor
         is_kept = floor and checkout.is_ancestor(floor, "HEAD")
         return str(floor if is_kept else self._holder.item.base_commit)
@@ -129,11 +129,8 @@ class Work:
         return [SinceRead(read=read, commit=checkout.head, files=files)]
 
     def _store(self, checkout: Checkout, record: WorkRecord, columns: dict[str, Any]) -> None:
-        item, repository, head = (
-            self._holder.item._replace(**columns),
-            checkout.repository,
-            checkout.head,
-        )
+        item = self._holder.item._replace(**columns)
+        repository, head = checkout.repository, checkout.head
         base, branch = str(item.base_commit), work_storage.saved_branch(item)
         leaks = secrets(Change(checkout, base, head, Policy(self._bench.settings.gates)))
         record = WorkRecord(

@@ -99,7 +99,7 @@ class Mirror:
             old_history.discard(self.path)
 
     def _rebuild(self) -> None:
-        """A folder that lacks old files, as a partial clone does, can be copied but not sent."""
+        """Clone anew. A local partial clone cannot be fetched from, so its files are copied."""
         git, clone = Git(self._bench, self._bench.root), ("clone", "--bare", "--progress")
         with self._replacement() as draft:
             places = ("--template=", "--", self._source, str(draft))

@@ -11,8 +11,8 @@ from pathlib import Path
 from fleet.git.runner import Git
 from fleet.sandbox.folders import remove_tree
 
-WHAT_THERE_IS = ("--revs", "--missing=allow-any")
-"""How a history is packed. That of a partial clone lacks old files."""
+PACK_OPTIONS = ("--revs", "--missing=allow-any")
+"""Missing objects are allowed, because a partial clone lacks old files."""
 
 _FOLDER = "old-history"
 _RECENT_COMMITS = 100
@@ -59,7 +59,7 @@ def _make(git: Git, mirror: Path, commit: str) -> Path | None:
     git(
         "pack-objects",
         "--progress",
-        *WHAT_THERE_IS,
+        *PACK_OPTIONS,
         "--delta-base-offset",
         str(pack / "pack"),
         stdin=last,

@@ -61,7 +61,7 @@ class Submodules:
         return source
 
     def _url(self, path: str, commit: str) -> str:
-        """As the remote's own commits give it: the worker's access is not an agent's to direct."""
+        """From a published commit, so that an agent cannot point the worker at another URL."""
         clone = self._clone
         blob = f"--blob={clone.published_ancestor(commit)}:.gitmodules"
         rows = fields(clone.git.attempt("config", "--no-includes", "-z", blob, "--list").out)

@@ -79,8 +79,9 @@ def show_history(git: Git, control: Path, tree: Path, commits: Sequence[str], ta
         "refs/heads/work": f"{commits[0]}\n",
         "packed-refs": tags,
         "config": shown_settings(commits[0]),
-        **{"MERGE_HEAD": f"{commit}\n" for commit in commits[1:]},  # noqa: B035
     }
+    if commits[1:]:
+        texts["MERGE_HEAD"] = f"{commits[1]}\n"
     for name, text in texts.items():
         (shown / name).write_bytes(os.fsencode(text))
     (shown / "info/exclude").write_bytes(exclusions([*CACHES, *ENVIRONMENTS, *LEFTOVERS]))
@@ -91,5 +92,5 @@ def show_history(git: Git, control: Path, tree: Path, commits: Sequence[str], ta
     if packed := old_history.copy(git, control.parent, commits[0], shown / "objects/pack"):
         wanted.append(f"^{packed}")
     pack = str(shown / "objects/pack/pack")
-    options = ("-q", *old_history.WHAT_THERE_IS, "--indexed-objects")
+    options = ("-q", *old_history.PACK_OPTIONS, "--indexed-objects")
     git("pack-objects", *options, pack, stdin="\n".join(wanted) + "\n")

@@ -43,7 +43,7 @@ def starts() -> Criterion:
 
 
 def for_service(service: Service, api: Api | None) -> Iterator[Criterion]:
-    """What every service owes, and what the fleet can prove with no tester."""
+    """The implicit criteria of every service. The fleet proves them with no tester."""
     yield starts()
     text = "Every dependency, those of the tests too, is declared: a fresh install runs the tests"
     yield _implicit(text, Lane.UNIT, Probe.DEPENDENCIES)

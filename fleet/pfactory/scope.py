@@ -42,12 +42,13 @@ def find_scope(brief: Brief, prose: str, plan: Plan | None, circumstances: Circu
     prose_verified = not (prose and stated and plan is None)
     said = "\n".join([prose, brief.title, *(each.text for each in brief.criteria)])
     declared = declared_service(brief)
-    # In a repository with code, nobody but the author makes a change owe a Dockerfile.
-    owes_all = bool(declared)
+    # In a repository with code, only the brief can require all that a service needs, such as a
+    # Dockerfile. A planner's word only gets the service started.
+    is_full_service = bool(declared)
     if declared is None and plan:
         declared = plan.service
     if circumstances.is_new:
-        owes_all = wording.asks_for_service(said) if declared is None else declared
+        is_full_service = wording.asks_for_service(said) if declared is None else declared
 
     about_ui = _about_ui(asked, plan)
     could_serve = circumstances.can_start or (
@@ -56,7 +57,7 @@ def find_scope(brief: Brief, prose: str, plan: Plan | None, circumstances: Circu
     if declared is not None or (plan and plan.declares_browser):
         could_serve = declared is not False
     needs_page = any(each.id in about_ui and not each.check for each in asked)
-    serves = owes_all or must_start(brief) or (needs_page and could_serve)
+    serves = is_full_service or must_start(brief) or (needs_page and could_serve)
     if serves:
         asked = tuple(_in_browser(each) if each.id in about_ui else each for each in asked)
 
@@ -73,7 +74,9 @@ def find_scope(brief: Brief, prose: str, plan: Plan | None, circumstances: Circu
         brief, said, circumstances.stack, is_new=circumstances.is_new, stores_data=stores
     )
     implicit = (
-        _owed(brief, said, service, asked, circumstances) if owes_all else [criteria.starts()]
+        _implicit_criteria(brief, said, service, asked, circumstances)
+        if is_full_service
+        else [criteria.starts()]
     )
     return Scope(criteria.numbered([*asked, *implicit]), service, prose_verified, tuple(assumed))
 
@@ -100,7 +103,7 @@ def _in_browser(criterion: Criterion) -> Criterion:
     return criterion.model_copy(update={"lane": Lane.BROWSER})
 
 
-def _owed(
+def _implicit_criteria(
     brief: Brief,
     said: str,
     service: Service,

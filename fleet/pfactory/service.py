@@ -1,4 +1,4 @@
-"""Whether a brief is about a service, and so what it owes without saying."""
+"""Whether a brief is about a service, and what that service is like."""
 
 from fleet.domain.base_url import uses_base_url
 from fleet.domain.brief import Brief, slug

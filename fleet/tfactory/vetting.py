@@ -67,7 +67,7 @@ def rejection(
 
 
 def _passes_in_empty_folder(base: Installation, test: AcceptanceTest) -> bool:
-    """With pytest and no other package. The project may be one that pytest itself needs."""
+    """Run with only pytest installed, less any dependency of pytest that is this project."""
     bench = base.bench
     python = PythonEnvironment(bench.folder("env"), bench.folder("lent"))
     python.create()

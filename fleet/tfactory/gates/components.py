@@ -38,7 +38,7 @@ def judge_components(
 
 
 def _still_red(project: Project, run: TestRun, baseline: Baseline) -> Iterator[Concern]:
-    """One new test that passes does not mend a suite."""
+    """A concern for each component that passed no test on the base, and is still not healthy."""
     before = {each.name: each for each in baseline.components}
     for now in component_results(project, run):
         was = before.get(now.name)

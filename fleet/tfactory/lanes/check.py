@@ -40,7 +40,7 @@ def check_lane(
 
 
 def check_on_base(project: Project, criterion: Criterion, port: int | None) -> LaneResult:
-    """There a hang or a missing program is simply a failure, which the change may have mended."""
+    """On the base, a hang or a missing program is only a failure, which the change may fix."""
     assert criterion.check
     return _result(project, criterion, port, run_check(project, criterion.check, port))
 

@@ -1,6 +1,7 @@
 """The project's own tests, and the gates that need them run."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from fleet.change.model import Change
@@ -100,9 +101,7 @@ def _proof(project: Project, run: TestRun, criterion_id: str, findings: list[Fin
     """A fresh install of what is declared was enough for the tests to load and run."""
     test = " && ".join(filter(None, (project.toolchain.install, run.command))) or "fresh install"
     missing = [finding.subject for finding in findings if finding.code == "missing_dependency"]
-    return Proof(
-        criterion_id=criterion_id,
-        test=test,
-        status="failed" if missing else "not_run" if run.hung else "passed",
-        detail=f"Not declared: {', '.join(missing)}." if missing else "The tests hung." * run.hung,
-    )
+    proof = partial(Proof, criterion_id=criterion_id, test=test)
+    if missing:
+        return proof(status="failed", detail=f"Not declared: {', '.join(missing)}.")
+    return proof(status="not_run", detail="The tests hung.") if run.hung else proof(status="passed")

@@ -26,7 +26,7 @@ from fleet.tfactory.strength.red_tests import masked_functions
 from fleet.tfactory.strength.relevant_tests import RelevantTests
 
 MAX_TESTS_NAMED = 200
-# Every service owes these, so they say nothing about what a brief asked for.
+# Every service must meet these, so they say nothing about what a brief asked for.
 _UPKEEP = (Probe.DEPENDENCIES, Probe.DEPLOYABLE)
 
 
@@ -48,12 +48,8 @@ class StrengthGates:
         self._project = partial(head.pristine, "some of the project's tests")
 
     def run(self, contract: Contract, acceptance: Acceptance) -> Strength:
-        code, baseline, run, policy = (
-            self._code,
-            self._baseline,
-            self._run,
-            self._code.change.policy,
-        )
+        code, baseline, run = self._code, self._baseline, self._run
+        policy = code.change.policy
         on_base = criteria_on_base(code, self._base, contract, acceptance, baseline)
         block = build_verification(contract, self._log.observations, acceptance, on_base)
         asked = {each.id for each in contract.criteria if each.probe not in _UPKEEP}
@@ -72,12 +68,11 @@ class StrengthGates:
             is_shown = bool(tests.new)
 
         findings, notes = assertion_free(code, tests.cases)
+        unshown = (
+            [_nothing_new([t.ac_id for t in proofs], tests)] if must_show and not is_shown else []
+        )
         concerns = [
-            *(
-                []
-                if is_shown or not must_show
-                else [_nothing_new([t.ac_id for t in proofs], tests)]
-            ),
+            *unshown,
             *masked_functions(code, baseline, run, self._project),
             *flaky_by_chance(code, self._relevant, baseline, run, self._project),
         ]
