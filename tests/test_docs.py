@@ -1,6 +1,7 @@
 """The files and headings that the documentation points to exist."""
 
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -39,3 +40,13 @@ def test_a_missing_file_page_or_heading_is_noticed(tmp_path):
     page = tmp_path / "page.md"
     page.write_text("# Top\n`fleet/gone.py` `fleet/app.py` [a](gone.md) [b](#top) [c](#bottom)\n")
     assert broken_references(page) == ["fleet/gone.py", "gone.md", "#bottom"]
+
+
+def test_the_table_of_packages_is_the_order_that_import_linter_enforces():
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    layers = settings["tool"]["importlinter"]["contracts"][0]["layers"]
+    section = (ROOT / "docs/architecture.md").read_text().partition("## The code")[2]
+    rows = re.findall(r"^\| (`.*?`) \|", section, re.MULTILINE)
+    assert [row.replace("`", "").replace(",", " |") for row in rows] == layers
+    packages = {path.parent.name for path in ROOT.glob("fleet/*/__init__.py")}
+    assert packages - set(" ".join(layers).split()) == {"testing"}
