@@ -12,8 +12,8 @@ from fleet.git.checkout import Checkout
 
 _ASIDE = re.compile(
     r"(^|/)([._][^/]*|([^/]*[-_])?(examples?|samples?|demos?|fixtures?|templates?)|docs?|docs_src"
-    r"|documentation|bench(es|marks?)?|fuzz|e2e|playgrounds?|vendor(ed)?|third[-_]?party|external"
-    r"|node_modules|site-packages|[^/]*\{\{[^/]*)/",
+    r"|documentation|bench(es|marks?)?|fuzz(ers?|ing)?|profil(er|ing)|e2e|playgrounds?|vendor(ed)?"
+    r"|third[-_]?party|external|node_modules|site-packages|[^/]*\{\{[^/]*)/",
     re.IGNORECASE,
 )
 

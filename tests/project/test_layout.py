@@ -30,8 +30,13 @@ CASES = {
         TESTS
         | {"pyproject.toml": PACKAGE, "examples/a/test_a.py": "", "docs/package.json": JEST}
         | {"tests/data/package.json": JEST, "tools/go.mod": "", "kit/setup.py": ""}
-        | {"kit/__init__.py": "", "profiler/requirements.txt": ""},
+        | {"kit/__init__.py": "", "release/requirements.txt": ""},
         [(".", "pip install -e .", f"{PYTEST} --ignore=examples")],
+    ),
+    "nor is a harness for profiling": (
+        TESTS
+        | {"pyproject.toml": PACKAGE, "profiler/requirements.txt": "", "profiler/test_a.py": ""},
+        [(".", "pip install -e .", f"{PYTEST} --ignore=profiler")],
     ),
     "a project inside a project": (
         TESTS | {"pyproject.toml": PACKAGE, "cli/pyproject.toml": PACKAGE, "cli/test_b.py": ""},
