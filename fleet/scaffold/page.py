@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from fleet.domain.document import Json
+from fleet.scaffold.bodies import listed
 from fleet.scaffold.names import label, plain
 from fleet.scaffold.resources import Resource, Route
 from fleet.scaffold.shapes import ABSENT, Field, Shape
@@ -64,15 +65,26 @@ def view(resource: Resource) -> Json:
         "key": record.key.name if record.key else None,
         "heading": heading,
         "details": [[f.name, label(f.name)] for f in record.shape.fields if f.name not in hidden],
-        "moments": [f.name for f in record.shape.fields if _holds_moments(f.shape)],
+        "moments": _moments(resource),
         "list": _list(resource) if "list" in routes else None,
         "get": _call(routes["get"]) if "get" in routes else None,
         "delete": _call(routes["delete"]) if "delete" in routes else None,
     } | {mode: _form(resource, route) for mode, route in _forms(resource).items()}
 
 
-def _holds_moments(shape: Shape) -> bool:
-    return (shape.item or shape).rules.get("format") == "date-time"
+def _moments(resource: Resource) -> list[str]:
+    """The fields that hold a date and time. The stored shape has no formats, so it cannot say."""
+    record = resource.record
+    shown = (
+        listed(shape)[0] if action == "list" else shape
+        for action, shape in record.outputs.items()
+        if shape and action != "delete"
+    )
+    fields = (member for shape in (*shown, *record.inputs.values()) for member in shape.fields)
+    formats = ((f.name, (f.shape.item or f.shape).rules.get("format")) for f in fields)
+    stated = {name for name, form in formats if form == "date-time"}
+    stamped = {name for name, code in (record.created | record.updated).items() if code == "now()"}
+    return sorted(stated | stamped)
 
 
 def _forms(resource: Resource) -> dict[str, Route]:

@@ -1,5 +1,7 @@
 """The generated page, in Chromium."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -61,6 +63,7 @@ def test_a_slip_of_the_hand_or_of_the_network_loses_and_doubles_nothing(start, p
         api.post("/tasks", json={"title": title})
     page.goto(str(api.base_url))
     titles(page).to_have_text(["One", "Two", stamp])
+    expect(page.locator("li dd").last).to_have_text(re.compile(r"\w+ \d+, \d{4}, \d+:\d\d\s[AP]M"))
 
     asked, agrees = [], False
 
