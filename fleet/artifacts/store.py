@@ -49,10 +49,11 @@ class Artifacts:
     def get(self, name: str, file: Path) -> bool:
         """Copy what is stored under `name` to `file`. False if there is no such thing."""
         store, path = _store(self._location(name))
-        if not store.exists(path):
-            return False
-        file.parent.mkdir(parents=True, exist_ok=True)
-        store.get_file(path, str(file))
+        with _as_os_errors():
+            if not store.exists(path):
+                return False
+            file.parent.mkdir(parents=True, exist_ok=True)
+            store.get_file(path, str(file))
         return True
 
     def remove(self, name: str) -> None:
@@ -67,7 +68,7 @@ class Artifacts:
         try:
             store, path = _store(location)
             if "://" in location:
-                with store.open(path, "wb") as target:
+                with _as_os_errors(), store.open(path, "wb") as target:
                     yield target
             else:
                 # Renamed into place, so that a reader or a crash never finds half a file.
@@ -90,13 +91,25 @@ def open_artifact(settings: Settings, location: str) -> BinaryIO:
     if location != f"{root}/{_relative(name)}":
         raise FileNotFoundError(f"{location} is not in the artifact store")
     store, path = _store(location)
-    return cast("BinaryIO", store.open(path, "rb"))
+    with _as_os_errors():
+        return cast("BinaryIO", store.open(path, "rb"))
 
 
 def remove_artifacts(settings: Settings, prefix: str) -> None:
     store, path = _store(f"{_root(settings)}/{_relative(prefix)}")
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError), _as_os_errors():
         store.rm(path, recursive=True)
+
+
+@contextmanager
+def _as_os_errors() -> Iterator[None]:
+    """s3fs lets botocore's own errors through, as for a server that is down or a missing key."""
+    try:
+        yield
+    except Exception as error:
+        if type(error).__module__.startswith(("botocore.", "aiobotocore.")):
+            raise OSError(str(error)) from error
+        raise
 
 
 def _root(settings: Settings) -> str:

@@ -115,7 +115,8 @@ class Board:
         if not (said or any(row.item.state in _BROKEN for row in self.everything)):
             said.append(("good", "Nothing is stuck."))
         if not self.waiting:
-            return [*said, ("plain", "Nothing needs you.")] if not self.failing else said
+            is_well = not (self.failing or self.health.problems)
+            return [*said, ("plain", "Nothing needs you.")] if is_well else said
         verb = "needs" if self.waiting == 1 else "need"
         return [*said, ("ask", f"{self.waiting}{'+' * self.has_more} {verb} you.")]
 

@@ -9,6 +9,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response, StreamingResponse
 
 from fleet.artifacts.store import open_artifact
+from fleet.domain.failure import EnvironmentBlocked
+from fleet.sandbox.scrubber import Scrubber
 from fleet.settings import Settings
 from fleet.web.evidence import Exhibit
 
@@ -24,8 +26,11 @@ _INERT = {
 def download(settings: Settings, exhibit: Exhibit, wanted_range: str) -> Response:
     try:
         file = open_artifact(settings, exhibit.location)
-    except OSError:
+    except FileNotFoundError:
         raise HTTPException(404, "The artifact is no longer in the store.") from None
+    except OSError as error:
+        detail = f"The artifact store cannot be read. Check artifacts_url. ({error})"
+        raise EnvironmentBlocked("artifacts_unavailable", Scrubber(settings)(detail)) from error
     size = file.seek(0, os.SEEK_END)
     span, status, headers = range(size), 200, dict(_INERT)
     if found := _RANGE.fullmatch(wanted_range):

@@ -42,6 +42,8 @@ class AttemptRecord(NamedTuple):
             return "rejected"
         if self.attempt.outcome == "done" and self.builds:
             return self.attempt.verdict or "not_verified_yet"
+        if self.attempt.outcome == "impossible":
+            return "asked"
         return self.attempt.outcome or "running"
 
 

@@ -10,7 +10,7 @@ from fleet.domain.item import Item
 from fleet.domain.journal import Decision, EventName
 from fleet.domain.lifecycle import STOPPED, Stage, State
 from fleet.domain.question import Answers
-from fleet.domain.report import ItemResult
+from fleet.domain.report import ItemResult, next_action
 from fleet.domain.verification import Verdict
 from fleet.ledger import clock, documents, items, journal, results, search
 from fleet.web.alerts import alert_of
@@ -61,6 +61,17 @@ class ItemPage:
     @property
     def question(self) -> str:
         return question_id(self.row)
+
+    @property
+    def pull_request(self) -> str | None:
+        """Its address, if that is safe as a link."""
+        url = self.item.pull_request
+        return url if url and url.startswith(("https://", "http://")) else None
+
+    @property
+    def advice(self) -> str | None:
+        """The way on for a stopped item, since an answer or a retry alone may not be it."""
+        return next_action(self.item) if self.row.state in STOPPED else None
 
     @property
     def criteria(self) -> list[CriterionResult]:

@@ -85,6 +85,7 @@ def _form(
 ) -> Response:
     with fleet.ledger.read() as db:
         known = search.recent_origins(db)
+    providers = fleet.settings.providers
     return page(
         request,
         "new_brief.html",
@@ -93,6 +94,8 @@ def _form(
         repo=repo,
         preview=preview,
         complaint=complaint,
+        has_agent=any(each.plays("coder") and each.kind != "scaffold" for each in providers),
+        has_tester=any(each.plays("tester") for each in providers),
         allowed=[without_password(entry) for entry in fleet.settings.allowed_repos],
         repositories=suggestions(fleet.settings, known),
     )

@@ -60,4 +60,5 @@ def _tile(
             f"{age(abs(now - last.started_at))} ago: {last.attempt.detail}",
             "Read the item's log, fix or replace the provider, and retry. A good run clears this.",
         )
-    return ProviderTile(provider, "good", "Authenticated", checked)
+    status = "Ready" if provider.kind == "scaffold" else "Authenticated"  # It has no key.
+    return ProviderTile(provider, "good", status, checked)

@@ -14,6 +14,7 @@ from fleet.client.formatting import age, printable
 from fleet.domain.account import builder_words
 from fleet.domain.assurance import MEANING
 from fleet.domain.lifecycle import QUEUES, State
+from fleet.domain.markdown import spans
 from fleet.domain.plain_words import (
     code_words,
     cost_words,
@@ -31,7 +32,7 @@ STATIC = Path(__file__).with_name("static")
 _TONES = {
     "good": "merged passed pass completed done healthy",
     "busy": "running",
-    "ask": "final_review human_required impossible",
+    "ask": "final_review human_required asked",
     "warn": "recovering quiet cooling not_run reverify rate_limited interrupted over_budget",
     "bad": "blocked_environment blocked failed fail rejected unauthenticated unavailable hung "
     "crashed",
@@ -82,6 +83,7 @@ def _environment() -> Environment:
         "style_source": style_source,
         "how_to_start": how_to_start,
         "builder_words": builder_words,
+        "spans": spans,
         "example_brief": example_brief,
         "states": list(State),
         "level_meanings": MEANING,

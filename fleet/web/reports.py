@@ -12,7 +12,6 @@ from fleet.artifacts.store import open_artifact
 from fleet.domain import account
 from fleet.domain.brief import slug
 from fleet.domain.failure import EnvironmentBlocked
-from fleet.domain.markdown import spans
 from fleet.domain.plain_words import code_words
 from fleet.domain.report import Results
 from fleet.ledger import waves
@@ -70,7 +69,6 @@ def _values(results: Results) -> dict[str, Any]:
         "items": results.items,
         "delivered": sum(item.delivered for item in results.items),
         "account": account,
-        "spans": spans,
         "code_words": code_words,
         "now": time.time(),
     }

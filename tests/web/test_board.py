@@ -16,7 +16,7 @@ AGENTS = [{"name": name, "kind": "command", "command": ["true"]} for name in ("o
 
 
 def keys(page, section):
-    return expect(page.locator(f"#{section} .what code"))
+    return expect(page.locator(f"#{section} .what a code"))
 
 
 def test_items_are_found_by_repository_words_state_page_and_wave(web, page):
@@ -129,7 +129,8 @@ def test_a_brief_is_previewed_kept_and_submitted_for_an_allowed_repository(web, 
     log_in(page, web.url)
     expect(page.locator("#empty")).to_contain_text("## Acceptance criteria")
     click(page, "Start from this example", "link")
-    expect(page.locator("#preview li")).to_have_count(3)
+    expect(page.locator("#preview li")).to_contain_text(["no provider is a tester"] * 3)
+    expect(page.locator("#preview .warn")).to_contain_text("No provider can build this")
     brief, repo = page.get_by_label("Brief, in Markdown"), str(tmp_path / "repos/shop.git")
     brief.fill(f"{brief.input_value()}\n- It is <b>quick</b>")
     expect(page.locator("#preview li").last).to_contain_text("It is <b>quick</b>")

@@ -55,7 +55,7 @@ def test_an_items_evidence_is_shown_and_none_of_it_runs(web, page, tmp_path):
     expect(page.locator("#criteria li").last).to_contain_text("grep '<b>' page")
     expect(page.locator("#unverified")).to_contain_text("It is quick")
     expect(page.locator("#unverified")).to_contain_text("No real target.")
-    for part in ("h1", "#change", "#log"):
+    for part in ("h1", "#change", "#notes", "#log"):
         expect(page.locator(part)).to_contain_text("<script>window.ran")
     page.locator("#evidence img").scroll_into_view_if_needed()
     expect(page.locator("#evidence img")).to_have_js_property("naturalWidth", 64)
@@ -113,7 +113,8 @@ def test_the_board_alerts_to_what_is_quiet_recovering_or_blocked(web):
     web.submit("calm", "quiet", "lost", "blocked")
     web.staff()
     web.claim("calm")
-    assert "Nothing is stuck" not in web.api.get("/").text, "no sweep has run"
+    before_any_sweep = web.api.get("/").text
+    assert "Nothing is stuck" not in before_any_sweep and "Nothing needs" not in before_any_sweep
     web.sweep()
     assert "Nothing is stuck" in web.api.get("/").text
     web.claim("quiet")
@@ -125,6 +126,12 @@ def test_the_board_alerts_to_what_is_quiet_recovering_or_blocked(web):
     assert "2 may be stuck" in text and "1 needs you" in text and "Cooling down, 10 min" in text
     for alert in ("Quiet: no activity for 2 min", "Recovering: Its worker", "Blocked: Install npm"):
         assert alert in text
+
+
+def test_a_stop_that_no_answer_ends_says_what_does(web):
+    web.submit("a")
+    web.stop("a", State.HUMAN_REQUIRED, "budget_exhausted")
+    assert "Raise the budget under [limits]" in web.api.get(web.address("a")).text
 
 
 def test_an_item_that_is_only_planned_lists_its_criteria_as_unproven(web):

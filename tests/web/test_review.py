@@ -125,6 +125,7 @@ def test_a_commit_that_was_not_read_is_not_approved_and_two_clicks_are_one(line,
 def test_an_answer_is_bound_to_its_question(line, page):
     opened(line, page, "asks-twice")
     assert page.inner_text("#question") == "Two would fit.\n\nWhich colour?"
+    expect(page.locator(".attempt .pill")).to_have_text("asked")
     page.get_by_label("Your answer").fill("Yes, go ahead")
     line.fleet.answer("asks-twice", "Red")
     expect(page.locator("#unsent")).to_contain_text("Yes, go ahead")

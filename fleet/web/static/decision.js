@@ -36,7 +36,7 @@ function show() {
   }
   if (question()) byId("other-question").hidden = (draft("answer")?.question ?? question()) === question();
   const read = byId("read-commit")?.value;
-  byId("moved").hidden = !read || read === form.dataset.commit;
+  byId("moved").hidden = !read || read === form.dataset.commit || !byId("do-revise");
   byId("moved").querySelector("a").href = `?read=${read}#since`;
 }
 
