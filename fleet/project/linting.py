@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from packaging.version import Version
@@ -39,11 +39,10 @@ def static_checks(base: Checkout, contract: Contract) -> list[ToolRun]:
         *(run for tool in declared for run in usage.runs(tool)),
         *stated,
         *_detected_commands(base, usage, contract),
-        *(
-            replace(run, is_guess=True, must_run=False)
-            for tool in guessed
-            for run in usage.runs(tool)
-        ),
+    ]
+    runs += list(_components_tools(base, usage, contract, runs))
+    runs += [
+        replace(run, is_guess=True, must_run=False) for tool in guessed for run in usage.runs(tool)
     ]
     return [run for run in runs if run.tool.name not in excused]
 
@@ -86,6 +85,22 @@ def _detected_commands(base: Checkout, usage: ToolUsage, contract: Contract) -> 
             yield ToolRun(
                 lint_tool(lint), lint, folder=plan.path, is_guess=is_guess, must_run=False
             )
+
+
+def _components_tools(
+    base: Checkout, root: ToolUsage, contract: Contract, planned: Sequence[ToolRun]
+) -> Iterator[ToolRun]:
+    """What a component below the root configures or calls, and no planned run checks it with."""
+    plans = plan_components(base, contract.project_environment)
+    below = (plan for plan in plans if plan.path != "." and plan.spec.install != "")
+    for path in dict.fromkeys(plan.path for plan in below if plan.spec.lint is None):
+        usage = ToolUsage(base, root.calls, path)
+        scripted = programs(str(table(usage.package, "scripts").get("lint", "")))
+        for tool in usage.tools() if contract.commands.lint is None else ():
+            places = {path} if tool.needs_config else {path, "."}
+            is_planned = any(run.tool == tool and run.folder in places for run in planned)
+            if not (is_planned or tool.name in scripted):
+                yield from (replace(run, must_run=False) for run in usage.runs(tool))
 
 
 def _adds_a_check(usage: ToolUsage, contract: Contract) -> bool:

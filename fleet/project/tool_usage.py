@@ -4,7 +4,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -59,13 +59,21 @@ class ToolRun:
 
 
 class ToolUsage:
-    """`stated` are the calls in the lint commands that a brief or a project file gives."""
+    """`stated` are the calls in the lint commands that a brief or a project file gives.
 
-    def __init__(self, checkout: Checkout, stated: Iterable[Call] = ()) -> None:
-        self._root = Folder(checkout)
+    With a `path`, only the settings of that folder count, and the calls that are made in it.
+    """
+
+    def __init__(self, checkout: Checkout, stated: Iterable[Call] = (), path: str = ".") -> None:
+        self._root = Folder(checkout, path)
         self.files = self._root.files
         self.package = parse_package(self._root.read("package.json"))
-        self.calls = [*stated, *tool_calls(self._root)]
+        own = (
+            replace(call, folder=self._root.from_root(call.folder))
+            for call in tool_calls(self._root)
+            if path == "." or not call.hook
+        )
+        self.calls = [call for call in (*stated, *own) if path in (".", call.folder)]
 
     def tools(self) -> list[Tool]:
         """Those that the team declares, by configuring or calling them."""
@@ -89,8 +97,9 @@ class ToolUsage:
         """The different ways in which the commit calls the tool; else the usual one."""
         different: dict[str | None, ToolRun] = {}
         for run in (self._run(tool, call) for call in self._calls(tool)):
-            different.setdefault(run.command(self.files), run)
-        return list(different.values())[:MAX_CALLS_OF_A_TOOL] or [self._run(tool, Call(tool.name))]
+            different.setdefault(run.command(self._root.at(".").files), run)
+        usual = Call(tool.name, folder=self._root.path)
+        return list(different.values())[:MAX_CALLS_OF_A_TOOL] or [self._run(tool, usual)]
 
     def _run(self, tool: Tool, call: Call) -> ToolRun:
         folder = self._root.at(call.folder)

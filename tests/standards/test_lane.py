@@ -242,6 +242,27 @@ def test_every_node_tool_refuses_only_what_is_new(judge):
 
 
 @pytest.mark.peer
+def test_a_front_end_is_type_checked_though_tsc_writes_among_its_packages(judge):
+    options = {"noEmit": True, "tsBuildInfoFile": "node_modules/.tmp/app.tsbuildinfo"}
+    base = {
+        "web/package.json": '{"devDependencies": {"typescript": "5"}}',
+        "web/tsconfig.json": '{"files": [], "references": [{"path": "tsconfig.app.json"}]}',
+        "web/tsconfig.app.json": json.dumps({"compilerOptions": options | {"lib": ["es5"]}}),
+        "web/a.ts": "export const a: number = 1;\n",
+    }
+    result = judge(base, {"web/b.ts": 'export const b: number = "b";\n'})
+    assert [finding.subject for finding in result.findings] == ["tsc:TS2322:web/b.ts"]
+    result = judge(base, {"web/b.ts": "export const b: number = 2;\n"})
+    assert (result.status, result.concerns) == ("passed", ())
+
+
+def test_a_components_own_tool_that_cannot_run_is_a_concern(judge):
+    base = {"api/requirements.txt": "", "api/ruff.toml": "lint.select = 3\n"}
+    result = judge(base, {"api/b.py": "import os\n"})
+    assert [concern.code for concern in result.concerns] == ["lint_unusable"]
+
+
+@pytest.mark.peer
 def test_a_tool_comes_in_its_hooks_release_and_with_toxs_plugins(judge):
     hook = "repos: [{rev: v0.4.1, hooks: [{id: ruff}]}]"
     pinned = {"ruff.toml": 'required-version = "==0.4.1"', ".pre-commit-config.yaml": hook}

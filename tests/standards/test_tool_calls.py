@@ -71,3 +71,17 @@ def test_a_stated_lint_command_tells_what_a_configured_tool_checks(tmp_path):
 def test_mypy_leaves_tests_alone_where_nothing_says_what_it_checks(tmp_path):
     [command] = commands(tmp_path, {"mypy.ini": "[mypy]"})
     assert command.startswith("mypy --exclude '(^|/)(tests?|") and command.endswith(" .")
+
+
+def test_a_component_is_checked_with_the_tools_that_it_sets_up_for_itself(tmp_path):
+    files = {
+        "api/pyproject.toml": "[tool.ruff]\n[tool.mypy]\n",
+        "api/scripts/lint.sh": "mypy app\n",
+        "api/test_c.py": "",
+        "web/package.json": '{"scripts": {"lint": "eslint src"}}',
+        "web/eslint.config.js": "",
+        "web/tsconfig.json": "{}",
+    }
+    expected = ["cd ./api && ruff .", "cd ./api && mypy app", "cd ./web && tsc"]
+    assert commands(tmp_path, files) == expected
+    assert commands(tmp_path, files | {"ruff.toml": ""}) == ["ruff .", *expected[1:]]

@@ -69,6 +69,11 @@ def _checked(
         if run.must_run:
             raise
         why = " ".join(blocked.detail.split())[:300]
+        if run.tool.package and not run.is_guess:
+            detail = f"A component declares `{command}`, which could not be used: {why}"
+            return _result(
+                [], [], [], [Concern(code="lint_unusable", subject=command, detail=detail)]
+            )
         return _result([], [], [f"`{command}`, which Fleet guessed at, could not be used: {why}"])
     if not (run.is_guess and result.findings):
         return result

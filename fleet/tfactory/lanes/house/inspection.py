@@ -15,6 +15,7 @@ from fleet.project.tool_usage import ToolRun
 MAX_VIOLATIONS = 200_000
 
 _BASES = "--explicit-package-bases"
+_CACHES = (".cache", ".tmp")
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class Inspector:
         return Inspection(breakdown=f"{ending}: {output}", is_missing=result.code == 127)
 
     def _link_packages(self, tree: Checkout) -> None:
+        """One by one, since the installation is read-only and tools keep caches beside them."""
         for path in tree.files():
             folder, name = posixpath.split(path)
             if name != "package.json":
@@ -76,7 +78,10 @@ class Inspector:
             # A tool that ran earlier may have left links in the tree.
             is_inside = link.parent.resolve() == tree.path.resolve() / folder
             if installed.is_dir() and is_free and is_inside:
-                link.symlink_to(installed)
+                link.mkdir()
+                for entry in installed.iterdir():
+                    if entry.name not in _CACHES:
+                        (link / entry.name).symlink_to(entry)
 
 
 class _Reader:
