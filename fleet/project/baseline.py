@@ -14,6 +14,7 @@ from fleet.project.folder import Folder
 from fleet.project.installers import program_not_found
 from fleet.project.project import Project
 from fleet.project.testrun import TestRun, hung_tests, joined
+from fleet.project.unrun_tests import why_none_ran
 from fleet.sandbox.bench import Bench
 from fleet.shell.commands import scripts, steps
 
@@ -74,6 +75,10 @@ def _baseline(project: Project, run: TestRun, flaky: Collection[str]) -> Baselin
         for name, part in run.parts.items()
         if part.failing.isdisjoint(flaky) and _has_tests(project.components[name].folder, part)
     }
+    for name, plan in project.plans.items():
+        is_yet_to_come = name in project.test_commands and name not in run.parts
+        if not is_yet_to_come and (why := why_none_ran(project, plan, run.parts.get(name))):
+            problems[name] = f"none was run: {why}."
     return Baseline(
         commit=project.checkout.head,
         toolchain=project.toolchain.name,
@@ -95,9 +100,12 @@ def still_holds(bench: Bench, base: Checkout, environment: Environment, known: B
     bench.say("Checking that the base's red tests are still red.")
     with project.services():
         red = project.test(commands=known.commands, only=known.red) if known.red else TestRun(None)
-        unseen = {n: known.commands[n] for n in known.passing_none if n not in red.parts}
-        skipping = project.test(commands=unseen)
-    return red.failing.issuperset(known.red) and all(map(why_none_passed, skipping.parts.values()))
+        unseen = known.passing_none.keys() - red.parts.keys()
+        idle = project.test(commands={n: c for n, c in known.commands.items() if n in unseen})
+    return red.failing.issuperset(known.red) and all(
+        why_none_passed(part) or why_none_ran(project, project.plans[name], part)
+        for name, part in idle.parts.items()
+    )
 
 
 def finished(run: TestRun) -> TestRun:

@@ -7,13 +7,14 @@ from pydantic import Field
 from fleet.domain.baseline import ComponentResult, is_whole_command
 from fleet.domain.environment import ComponentSpec, Environment
 from fleet.domain.failure import EnvironmentBlocked
-from fleet.domain.paths import is_test_file
 from fleet.git.checkout import Checkout
-from fleet.project.component_plan import ComponentPlan, owner_of
+from fleet.project.baseline import listed
+from fleet.project.component_plan import ComponentPlan
 from fleet.project.component_results import component_results, why_none_passed
 from fleet.project.folder import is_aside
 from fleet.project.project import Project
 from fleet.project.testrun import TestRun, joined
+from fleet.project.unrun_tests import Packages, why_none_ran
 from fleet.sandbox.bench import Bench
 
 _SHOWN_CHARS = 1500
@@ -57,14 +58,19 @@ def first_run(bench: Bench, checkout: Checkout, environment: Environment) -> Fir
             dict.fromkeys(runnable.keys() - parts.keys() or project.plans, blocked.detail)
             | problems
         )
-    reports, files = [], {name: _test_file(project, plan) for name, plan in project.plans.items()}
+    reports = []
+    unrun = {n: why_none_ran(project, plan, parts.get(n)) for n, plan in project.plans.items()}
     for result in component_results(project, joined(parts)):
         name = result.name
-        problem = problems.get(name) or _problem(parts.get(name), result, files[name])
+        problem = problems.get(name) or _problem(parts.get(name), unrun[name])
         if name in parts and result.passed and not parts[name].per_test:
             notes.append(f"Of the tests of {name}, only the exit status is known.")
         stated = dict(result) | {"command": commands.get(name)}
         reports.append(ComponentReport(**stated, problem=problem and bench.scrub(problem)))
+    if not problems:
+        others = Packages(project).unrun(joined(parts)).values()
+        examples = (each.example for each in others if not is_aside(each.example))
+        notes += listed("No result came from the tests in and beside", [*examples])
     return FirstRun(
         tuple(reports),
         tuple(_as_it_ran(project, plan) for plan in project.plans.values()),
@@ -73,7 +79,7 @@ def first_run(bench: Bench, checkout: Checkout, environment: Environment) -> Fir
             for name, part in parts.items()
             if not all(map(is_whole_command, part.having("passed")))
         ),
-        frozenset(each.path for each in reports if each.command or files[each.name]),
+        frozenset(each.path for each in reports if each.command or unrun[each.name]),
         tuple(dict.fromkeys([*notes, *project.notes.values()])),
     )
 
@@ -86,26 +92,10 @@ def _install(project: Project, name: str) -> str | None:
     return f"`{fault.sent}` failed.\n{fault.observed[-_SHOWN_CHARS:]}" if fault else None
 
 
-def _problem(run: TestRun | None, result: ComponentResult, test_file: str | None) -> str | None:
+def _problem(run: TestRun | None, none_ran: str | None) -> str | None:
     if run and run.hung:
         return f"`{run.command}` hung.\n{run.output[-_SHOWN_CHARS:]}"
-    if run and (result.passed or result.failed or result.skipped):
-        return why_none_passed(run)
-    lack = f"`{run.command}` ran none" if run else "Fleet knows no command that runs them"
-    return test_file and f"it has tests, such as {test_file}, and {lack}. State its `test`."
-
-
-def _test_file(project: Project, plan: ComponentPlan) -> str | None:
-    """One that the component answers for, unless somebody chose not to run its tests."""
-    plans, left_out = list(project.plans.values()), project.environment.left_out
-    apart = tuple(f"{path}/" for path in left_out)
-    files = (
-        path
-        for path in project.checkout.files()
-        if is_test_file(path) and not (is_aside(path) or path.startswith(apart))
-        if path.endswith(plan.detected.measures or "") and owner_of(path, plans) is plan
-    )
-    return None if plan.spec.test == "" else min(files, default=None)
+    return f"{none_ran}. State its `test`." if none_ran else run and why_none_passed(run)
 
 
 def _as_it_ran(project: Project, plan: ComponentPlan) -> ComponentSpec:

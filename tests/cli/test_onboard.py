@@ -48,9 +48,10 @@ def test_a_component_that_cannot_run_its_tests_exits_1_and_the_others_still_run(
 
 
 def test_tests_that_nothing_runs_are_no_success(site):
-    files = {"Gemfile": "", "spec/a_spec.rb": "", "api/requirements.txt": "", "api/test_a.py": ""}
-    make_repo(site.folder / "shop.git", files)
-    make_repo(site.folder / "gem.git", {"Gemfile": "", "spec/a_spec.rb": ""})
+    gem = {"Gemfile": "", "spec/a_spec.rb": "it 'adds' do\nend\n"}
+    api = {"api/requirements.txt": "", "api/test_a.py": "class Sums:\n    def test_a(self): ...\n"}
+    make_repo(site.folder / "shop.git", gem | api)
+    make_repo(site.folder / "gem.git", gem)
     (api,) = site.json("onboard", "shop.git", status=1)["components"]
     assert "such as api/test_a.py, and `python -m pytest` ran none" in api["problem"]
     (gem,) = site.json("onboard", "gem.git", status=1)["components"]

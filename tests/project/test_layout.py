@@ -116,6 +116,11 @@ CASES = {
         {"Cargo.toml": CRATE + '[workspace]\nmembers = ["a"]\n', "a/Cargo.toml": CRATE},
         [(".", "cargo fetch", "cargo test --no-fail-fast --workspace")],
     ),
+    "a Maven project that is no module": (
+        {"pom.xml": "<module>a</module>", "a/pom.xml": "<module>../b</module>", "b/pom.xml": ""}
+        | {"c/pom.xml": "", "c/src/test/ATest.java": "", "b/src/test/BTest.java": ""},
+        [(path, "mvn -B dependency:go-offline", "mvn -B test") for path in (".", "c")],
+    ),
     "Maven modules": (
         {"pom.xml": "<module>a</module>", "a/pom.xml": ""},
         [(".", "mvn -B dependency:go-offline", "mvn -B test")],

@@ -98,3 +98,16 @@ def test_a_wrong_project_file_blocks_before_any_agent_is_called(build):
     assert (item.state, item.reason) == ("blocked_environment", "bad_project_file")
     assert "did you mean `services`?" in item.detail
     assert build.agent.calls() == []
+
+
+def test_tests_that_no_command_runs_block_and_then_hold_the_change(build):
+    gem = {"lib/price.rb": "NET = 1\n", "spec/price_spec.rb": "it 'is net' do\nend\n"}
+    criterion = {"text": "gross", "check": "grep GROSS lib/price.rb"}
+    work = {"lib/price.rb": "NET = 2\nGROSS = 2\n", "spec/gross_spec.rb": "it 'is 2' do\nend\n"}
+    item = build(gem, work, criterion=criterion)
+    assert (item.state, item.reason) == ("blocked_environment", "base_tests_fail")
+    assert "spec/price_spec.rb" in item.detail and build.agent.calls() == []
+    build.line.fleet.retry("gross")
+    item = build.line.drive("gross")
+    assert item.state == "final_review"
+    assert "component_not_tested" in [each.code for each in item.concerns]

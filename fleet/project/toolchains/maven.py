@@ -48,7 +48,14 @@ class Maven(Toolchain):
         return cls("maven", "java", f"{maven} -B dependency:go-offline", None, f"{maven} -B test")
 
     def is_member(self, folder: Folder, below: Folder) -> bool:
-        return "<module>" in (folder.read("pom.xml") or "")
+        """Its modules, and theirs. A project further down in one belongs to that module."""
+        named = re.findall(r"<module>\s*([^<]+?)\s*</module>", folder.read("pom.xml") or "")
+        places = (folder.from_root(re.sub(r"/[^/]*\.xml$", "", name)) for name in named)
+        modules = [folder.at(place) for place in places]
+        if any(module.holds(below.prefix) for module in modules if module is not folder):
+            return True
+        inner = (each for each in modules if each is not folder and folder.holds(each.prefix))
+        return any(self.is_member(module, below) for module in inner)
 
     @classmethod
     def variables(cls, cache: Path) -> PackageVariables:

@@ -6,12 +6,13 @@ from fleet.change.model import Edit
 from fleet.domain.baseline import Baseline
 from fleet.domain.environment import PROJECT_FILE
 from fleet.domain.evidence import Concern
-from fleet.domain.paths import is_code
+from fleet.domain.paths import is_code, is_source
 from fleet.domain.test_ids import first_part
 from fleet.project.component_plan import ComponentPlan, owner_of, stated_and_detected
 from fleet.project.component_results import component_results
 from fleet.project.project import Project
 from fleet.project.testrun import TestRun
+from fleet.project.unrun_tests import Packages, why_none_ran
 
 
 def judge_components(
@@ -28,13 +29,30 @@ def judge_components(
     plans |= project.plans
     changed = [edit.path for edit in edits if is_code(edit.path) and edit.changes_code]
     concerns = list(_still_red(project, run, baseline)) if baseline else []
-    for plan, why in _untested(project, run, list(plans.values())):
+    for plan, why, has_tests in _untested(project, run, list(plans.values())):
         notes.append(f"Component {plan.name} was not tested: {why}.")
         own = [path for path in changed if owner_of(path, list(plans.values())) is plan]
-        if own and plan.detected.test:
-            detail = f"The change edits {', '.join(own[:5])}, and {why}."
-            concerns.append(Concern(code="component_not_tested", subject=plan.name, detail=detail))
+        if own and has_tests:
+            concerns.append(_not_tested(plan.name, own, why))
+            changed = [path for path in changed if path not in own]
+        elif has_tests and baseline and plan.name in baseline.passing_none:
+            detail = f"None of its tests ran on the base, and still {why}."
+            concerns.append(Concern(code="suite_still_red", subject=plan.name, detail=detail))
+    packages = Packages(project)
+    for package, unrun in packages.unrun(run).items() if changed and not run.hung else ():
+        if own := [path for path in changed if packages.of(path) == package]:
+            why = f"no result came from its tests, such as {unrun.example}"
+            concern = _not_tested(package.path, own, why)
+            if unrun.is_certain and any(map(is_source, own)):
+                concerns.append(concern)
+            else:
+                notes.append(concern.detail)
     return concerns, notes
+
+
+def _not_tested(name: str, paths: Sequence[str], why: str) -> Concern:
+    detail = f"The change edits {', '.join(paths[:5])}, and {why}."
+    return Concern(code="component_not_tested", subject=name, detail=detail)
 
 
 def _still_red(project: Project, run: TestRun, baseline: Baseline) -> Iterator[Concern]:
@@ -56,17 +74,25 @@ def _still_red(project: Project, run: TestRun, baseline: Baseline) -> Iterator[C
 
 def _untested(
     project: Project, run: TestRun, plans: list[ComponentPlan]
-) -> Iterator[tuple[ComponentPlan, str]]:
+) -> Iterator[tuple[ComponentPlan, str, bool]]:
+    """Each with the reason, and whether it has tests."""
     files = {first_part(test) for test in run.cases}
     for plan in plans:
+        has_command = bool(plan.detected.test)
         if plan.name not in project.plans:
-            yield plan, f"{PROJECT_FILE} does not list it"
+            yield plan, f"{PROJECT_FILE} does not list it", has_command
         elif plan.tested_with:
             if not any(is_code(file) and owner_of(file, plans) is plan for file in files):
-                yield plan, "the brief's test command reported none of its tests"
-        elif plan.name in run.parts or run.hung:
+                yield plan, "the brief's test command reported none of its tests", True
+        elif run.hung:
             continue
-        elif plan.detected.test:
-            yield plan, "its `test` is empty, so its tests were not run"
+        elif why := why_none_ran(project, plan, run.parts.get(plan.name)):
+            yield plan, why, True
+        elif plan.name in run.parts:
+            continue
+        elif f"{plan.path}:test" in project.environment.detected and not plan.test:
+            yield plan, "its tests need a deployed application", True
+        elif has_command:
+            yield plan, "its `test` is empty, so its tests were not run", True
         elif len(plans) > 1:
-            yield plan, "it has no tests"
+            yield plan, "it has no tests", False

@@ -13,6 +13,7 @@ from fleet.project.baseline import listed, measure_baseline, next_baseline
 from fleet.project.project import Project
 from fleet.project.reruns import settle_tests
 from fleet.project.testrun import TestRun, undeclared_tools
+from fleet.project.unrun_tests import why_none_ran
 from fleet.tfactory.gates.components import judge_components
 from fleet.tfactory.gates.coverage import judge_coverage, to_measure
 from fleet.tfactory.gates.regression import Regression
@@ -66,7 +67,7 @@ def unit_lane(
     ]
     concerns, noted = judge_components(project, run, edits, baseline)
 
-    reason = "" if is_broken else _why_nothing_ran(run)
+    reason = "" if is_broken else _why_nothing_ran(project, run)
     result = LaneResult(
         lane=Lane.UNIT,
         ran=(run.description,) if run.command and not reason else (),
@@ -79,8 +80,10 @@ def unit_lane(
     return UnitLane(result, run, baseline, baseline and next_baseline(project, run, baseline))
 
 
-def _why_nothing_ran(run: TestRun) -> str:
+def _why_nothing_ran(project: Project, run: TestRun) -> str:
     if run.command is None:
+        if any(why_none_ran(project, plan, None) for plan in project.plans.values()):
+            return "No command is known that runs the project's tests."
         return "The project has no tests, and the brief states no test command."
     if any(map(_something_passed, run.parts.values())):
         return ""
