@@ -124,11 +124,11 @@ def _openapi(source: Source, folder: Path | None) -> Json:
 
 
 def _markdown_fields(text: str, name: str, folder: Path | None, title: str = "") -> Json:
-    from fleet.intake.hidden_text import without_comments
+    from fleet.intake.hidden_text import without_comments, without_comments_in_fields
     from fleet.intake.markdown import read_body
 
     front_matter, markdown = split_front_matter(text, name)
-    stated = stated_brief(front_matter)
+    stated = without_comments_in_fields(stated_brief(front_matter), name)
     body = read_body(without_comments(markdown, name), title or stated.title.strip())
     known = {criterion.text for criterion in stated.criteria}
     listed = [found for found in dict.fromkeys(body.criteria) if found not in known]

@@ -10,8 +10,9 @@ _STRUCK = re.compile(
     r"(?P<code>`[^`\n]*`)|(~~(?=\S).{1,2000}?~~|<(?P<tag>del|s|strike)>[^<]{0,2000}</(?P=tag)>) ?",
     re.DOTALL | re.IGNORECASE,
 )
-_STEP = re.compile(r"[*_]*(given|when|then|and|but)\b", re.IGNORECASE)
-_SCENARIO = re.compile(r"(?P<given>g[ga]{0,50})(?P<first>(w[wa]{0,50})?t[ta]*)|wa{0,50}t[ta]*")
+_STEP = re.compile(r"[*_]*(scenario(?=[ \d]*:)|given|when|then|and|but)\b", re.IGNORECASE)
+_SCENARIO = re.compile(r"(?P<given>s?g[ga]{0,50}|s)((w[wa]{0,50})?t[ta]*|xa*)|wa{0,50}t[ta]*|xa*")
+_LONE_GIVEN = re.compile(r"[*_]*given\b(?!.*(,|\n|\bthen\b))", re.IGNORECASE)
 
 
 def bullet_text(lines: Sequence[str]) -> str:
@@ -37,11 +38,18 @@ def is_withdrawn(lines: Sequence[str]) -> bool:
 
 
 def without_struck(text: str) -> str:
-    """Less the words that are struck out, and any nested item of which nothing else is left."""
+    """Less the words that are struck out, and each nested item of which nothing else is left."""
     if "```" in text or "~~~" in text:
         return text
-    kept = _STRUCK.sub(lambda found: found["code"] or "", text)
-    return "\n".join(line for line in kept.split("\n") if MARKER.sub("", line).strip() or not line)
+    kept, struck_depth = [], None
+    for line in _STRUCK.sub(lambda found: found["code"] or "", text).split("\n"):
+        depth = len(line) - len(line.lstrip())
+        if struck_depth is not None and depth > struck_depth:
+            continue
+        struck_depth = depth if MARKER.fullmatch(line) else None
+        if MARKER.sub("", line).strip() or not line:
+            kept.append(line)
+    return "\n".join(kept)
 
 
 def joined_scenarios(bullets: Sequence[str]) -> Iterator[str]:
@@ -59,9 +67,17 @@ def joined_scenarios(bullets: Sequence[str]) -> Iterator[str]:
     yield from bullets[done:]
 
 
+def doubt_about(criterion: str) -> str | None:
+    if _LONE_GIVEN.match(criterion):
+        return "no Then follows it"
+    if criterion.rstrip(".*_").lower().endswith(("(optional)", "(not required)")):
+        return "it may be meant as optional. If so, put that mark first"
+    return None
+
+
 def _step(bullet: str) -> str:
-    """The keyword's first letter, or `-` for a bullet that is a whole sentence."""
+    """The keyword's first letter; `x` for a When with its Then; `-` for any other sentence."""
     keyword = _STEP.match(bullet)
     letter = keyword[1][0].lower().replace("b", "a") if keyword else "-"
     is_whole = letter in "gw" and re.search(r"\bthen\b", bullet, re.IGNORECASE)
-    return "-" if is_whole else letter
+    return {"g": "-", "w": "x"}[letter] if is_whole else letter

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from markdown_it import MarkdownIt
 
+from fleet.domain.brief import Brief
 from fleet.domain.failure import BadInput
 
 _CODE_OR_COMMENT = re.compile(
@@ -25,6 +26,26 @@ def without_comments(markdown: str, name: str) -> str:
     runs = groupby(enumerate(markdown.split("\n")), key=lambda entry: entry[0] in fenced)
     parts = ((is_code, "\n".join(line for _, line in run)) for is_code, run in runs)
     return "\n".join(text if is_code else _visible(text, name) for is_code, text in parts)
+
+
+def without_comments_in_fields(stated: Brief, name: str) -> Brief:
+    """A forge shows an issue's front matter as Markdown too. Commands are left as they are."""
+    shown = [without_comments(each.text, name).strip() for each in stated.criteria]
+    pairs = list(zip(stated.criteria, shown, strict=True))
+    if not all(shown):
+        raise BadInput("a criterion in the front matter is only an HTML comment", name)
+    remarks = [
+        f'An HTML comment is dropped from "{text[:60]}". To keep one, put it in backticks.'
+        for each, text in pairs
+        if text != each.text
+    ]
+    return stated.model_copy(
+        update={
+            "title": without_comments(stated.title, name),
+            "criteria": tuple(each.model_copy(update={"text": text}) for each, text in pairs),
+            "remarks": (*stated.remarks, *remarks),
+        }
+    )
 
 
 def _visible(text: str, name: str) -> str:

@@ -3,27 +3,38 @@
 import re
 from enum import Enum, auto
 
-_CRITERIA = re.compile(r"(the )?acceptance criteri(a|on|as)( (list|checklist|acs?|for .*))?")
+_CRITERIA = re.compile(
+    r"((here are )?the |functional |technical |additional |more )?acceptance criteri(a|on|as)"
+    r"( (list|checklist|acs?|for .*|(and )?definition of done))?"
+)
+_LIKE_CRITERIA = re.compile(
+    r"\bacceptance\b|^(\w+ )?criteria$|^acs?$|definition of done|^done when"
+)
 _EXCLUDES = re.compile(
     r"\b((out of|not in|outside( of)?( the)?) scope|non (goal|requirement)s?|nice to haves?"
     r"|stretch goals?|not (in|part of|for) this (pr|pull request|issue|ticket|story|release|change)"
     r"|if time (permits|allows)|(it )?would be nice|never ?mind|decided against)\b"
 )
 _NOT_REQUIRED = re.compile(
-    r"optional|bonus|stretch|(maybe |for )?later|deferred|postponed|follow ups?|excluded"
+    r"optional(ly| extras?)?|bonus( points)?|stretch|maybe|(maybe |for )?later|deferred|postponed"
+    r"|follow ups?( work)?|excluded|exclusions|backlog|ideas|(do not|don t) implement"
     r"|future( (work|ideas|improvements|enhancements|considerations))?"
-    r"|(could|won t|will not) (haves?|do|fix)|not (required|needed|included|now|doing)"
+    r"|(could|won t|will not) (haves?|do|fix)"
+    r"|(explicitly )?not (required|needed|included|now|doing)( any ?more| but nice| for (now|mvp))?"
+    r"|we (do not|don t) need|ignore (this|these|the following)( .*)?"
     r"|withdrawn|dropped|descoped|cancell?ed|obsolete|no longer (needed|required)|wish ?list"
 )
-_LAST_WORDS = re.compile(r"\s[-\u2013\u2014]+\s([^-\u2013\u2014]+)$")
+_LAST_WORDS = re.compile(r"(?:\s[-\u2013\u2014]+|,)\s([^-\u2013\u2014,]+)$")
 _COMMENTARY = re.compile(
     r"(\w+ )?(notes?|hints?)|(open )?questions|references|links|related( \w+)?|see also"
     r"|summary|overview|description|background|(additional )?context|motivation|rationale"
     r"|problem( statement)?|goals?|what|why|(user )?story|(feature|bug) (request|report)"
     r"|describe the bug|steps to reproduce|(actual|current) behaviou?r|screenshots?"
     r"|(proposed|suggested) (solution|approach|fix)|implementation( \w+)?|alternatives( \w+)?"
+    r"|assumptions|risks|known (limitations|issues)"
 )
 _CASES = re.compile(r"(edge|corner|error|failure) (cases?|handling)|errors|must haves?|required")
+_EDIT = re.compile(r"^(edit|update|note) ")
 _PARENTHESES = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 
 
@@ -50,6 +61,10 @@ def meaning(label: str) -> Meaning:
     return Meaning.COMMENTARY if _COMMENTARY.fullmatch(words) else Meaning.OTHER
 
 
+def may_mean_criteria(label: str) -> bool:
+    return bool(_LIKE_CRITERIA.search(_words(label)))
+
+
 def is_marked_optional(text: str) -> bool:
     """As in "(optional) …", "… [withdrawn]" or "Nice to have: …"; not "a name (optional) and …"."""
     text = text.strip("*_ .:")
@@ -65,13 +80,13 @@ def is_marked_optional(text: str) -> bool:
 
 def is_exclusion(label: str) -> bool:
     """Whether it says "not required" and nothing else."""
-    words = _words(label)
+    words = _EDIT.sub("", _words(label))
     return bool(_NOT_REQUIRED.fullmatch(words) or _EXCLUDES.fullmatch(words))
 
 
 def is_withdrawal(remark: str) -> bool:
     """Whether the words after a struck-out sentence say that it is dropped."""
-    words = re.sub(r"^(edit|update|note) ", "", _words(remark))
+    words = _EDIT.sub("", _words(remark))
     return bool(_NOT_REQUIRED.match(words) or _EXCLUDES.search(words))
 
 

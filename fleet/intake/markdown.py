@@ -4,20 +4,23 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from fleet.intake import bullets
-from fleet.intake.labels import Meaning, is_exclusion, is_marked_optional, meaning
+from fleet.intake.labels import (
+    Meaning,
+    is_exclusion,
+    is_marked_optional,
+    may_mean_criteria,
+    meaning,
+)
+from fleet.intake.outline import BOLD, SENTENCE, Label, Outline, labels_in, rank_of, span_of
 
-_BOLD_LINE = re.compile(r"\*\*[^*]+\*\*:?|__[^_]+__:?|#+[^\s\d].*")
-_SUMMARY = re.compile(r"<summary>(?:<\w+>)*([^<]*)")
 _TYPED_BULLET = re.compile(r"^([ \t]*)[•●◦▪‣\u2013\u2014][ \t]+")
-# Headings have the ranks 1 to 6. A label with a lower rank governs those with a higher one.
-_BOLD, _LEAD_IN, _SENTENCE = 7, 8, 9
 _LONGEST_CONTEXT = 300
 
 
@@ -27,19 +30,6 @@ class Body(NamedTuple):
     criteria: list[str]
     remarks: list[str]
     """How the unclear parts were read, for the author to check."""
-
-
-class _Label(NamedTuple):
-    """A heading, or the line above a list."""
-
-    text: str
-    rank: int
-    meaning: Meaning
-    lines: range
-
-    @property
-    def is_aside(self) -> bool:
-        return self.meaning in (Meaning.NOT_REQUIRED, Meaning.COMMENTARY)
 
 
 def read_body(markdown: str, title: str) -> Body:
@@ -64,16 +54,10 @@ def _with_labels_apart(lines: list[str]) -> Iterator[str | None]:
             in_list or bool(bullets.MARKER.match(_as_markdown(above)))
         )
         is_unindented = line[:1].strip() and not bullets.MARKER.match(_as_markdown(line))
-        if in_list and is_unindented and _rank(line.strip()) < _SENTENCE:
+        if in_list and is_unindented and rank_of(line.strip()) < SENTENCE:
             in_list = False
             yield None
         yield line
-
-
-def _rank(line: str) -> int:
-    if _BOLD_LINE.fullmatch(line):
-        return _BOLD
-    return _LEAD_IN if line.endswith(":") or meaning(line) is not Meaning.OTHER else _SENTENCE
 
 
 @dataclass
@@ -85,29 +69,30 @@ class _Reader:
     remarks: list[str] = field(default_factory=list)
     taken: set[int] = field(default_factory=set)
     """The lines that became the title or criteria, and so are no part of the prose."""
-    _labels: list[_Label] = field(default_factory=list)
-    _found: dict[_Label, list[str]] = field(default_factory=dict)
+    _outline: Outline = field(default_factory=Outline)
+    _found: dict[Label, list[str]] = field(default_factory=dict)
     """For each "Acceptance criteria" label, its criteria."""
-    _topics: dict[_Label, str] = field(default_factory=dict)
-    _follows_list: bool = False
+    _topics: dict[Label, str] = field(default_factory=dict)
+    _loose: list[Label] = field(default_factory=list)
+    """The paragraphs among the criteria."""
 
     def read(self) -> None:
         # With no indented code blocks, an indented list is still a list.
         parser = MarkdownIt("commonmark").disable(["inline", "code"])
-        for index, block in enumerate(SyntaxTreeNode(parser.parse("\n".join(self.lines))).children):
-            is_list = block.type.endswith("_list")
+        blocks = SyntaxTreeNode(parser.parse("\n".join(self.lines))).children
+        # A change of marker starts a new list in Markdown, but not for its author.
+        for is_list, run in groupby(blocks, lambda block: block.type.endswith("_list")):
             if is_list:
-                self._take_list(block.children)
-            elif _holds_rows(block):
-                if any(each.meaning is Meaning.CRITERIA for each in self._labels):
-                    first = _short(self.lines[_span(block).start])
-                    self.remarks.append(f'"{first}" begins no plain list, so it stays prose.')
-            elif label := self._label(block):
-                self._open(label)
-                self._take_title(label, opens=index == 0)
-            self._follows_list = is_list
+                self._take_list([item for block in run for item in block.children])
+                self._outline.pass_block(is_list=True)
+            else:
+                for block in run:
+                    self._take_block(block, opens=block is blocks[0])
         if self._found and not self.criteria():
             self.remarks.append("No bullet stands under the acceptance criteria: they stay prose.")
+        elif loose := [each for each in self._loose if each.lines.start not in self.taken]:
+            more = f", with {len(loose) - 1} more like it" if loose[1:] else ""
+            self.remarks.append(f'"{_short(loose[0].text)}" is no bullet, so it stays prose{more}.')
 
     def criteria(self) -> list[str]:
         """Where several parts of a brief have criteria, each criterion names its part."""
@@ -118,61 +103,50 @@ class _Reader:
             for text in texts
         ]
 
-    def _label(self, block: SyntaxTreeNode) -> _Label | None:
-        span = _span(block)
-        if block.type == "heading":
-            text, rank = block.children[0].content, int(block.tag[1])
-        elif block.type == "paragraph":
-            *above, text = block.children[0].content.split("\n")
-            rank = _rank(text.strip())
-            if rank == _BOLD or meaning(text) is not Meaning.OTHER:
-                span = span[-1:]
-            elif above:
-                text, rank = " ".join([*above, text]), min(rank, _rank(above[0].strip()))
-                return self._labelled(text, rank, span, meaning(above[0]))
-        elif block.type == "html_block" and (summary := _SUMMARY.search(block.content)):
-            text, rank = summary[1], _BOLD
-        else:
-            return None
-        return self._labelled(text, rank, span, meaning(text))
+    @property
+    def _section(self) -> Label | None:
+        """The "Acceptance criteria" label that governs the present place."""
+        labels = reversed(self._outline.labels)
+        return next((each for each in labels if each.meaning is Meaning.CRITERIA), None)
 
-    def _labelled(self, text: str, rank: int, span: range, means: Meaning) -> _Label:
-        text = " ".join(text.split())
-        if text and not bullets.without_struck(text).strip("*_: "):
-            means = Meaning.NOT_REQUIRED
-        if rank >= _BOLD:
-            text = re.sub(r"^#+|\*\*|^__|__:?$", "", bullets.without_struck(text))
-        return _Label(text.strip("*_ "), rank, means, span)
+    def _take_block(self, block: SyntaxTreeNode, *, opens: bool) -> None:
+        holds_rows = _holds_rows(block)
+        if holds_rows and self._section:
+            first = _short(self.lines[span_of(block).start])
+            self.remarks.append(f'"{first}" begins no plain list, so it stays prose.')
+        if block.type == "html_block" and block.content.startswith("</details>"):
+            self._outline.end_fold()
+        labels = [] if holds_rows else labels_in(block)
+        if not labels:
+            self._outline.pass_block(is_list=False)
+        for label in labels:
+            self._outline.open(label)
+            if label.meaning is Meaning.CRITERIA:
+                self._open_section(label)
+            elif label.rank > BOLD and self._section and not self._aside(self._section):
+                self._loose.append(label)
+            self._take_title(label, opens=opens)
 
-    def _open(self, label: _Label) -> None:
-        """Close the labels that this one takes the place of."""
-        while self._labels and self._closes(label, self._labels[-1]):
-            self._labels.pop()
-        if label.meaning is Meaning.CRITERIA:
-            above = [each.text for each in self._labels if each.text != self.title]
-            names_its_part = " for " in label.text.lower() or not above
-            self._topics[label] = label.text.partition(" for ")[2] if names_its_part else above[-1]
-            self._found[label] = []
-        self._labels.append(label)
+    def _open_section(self, label: Label) -> None:
+        above = [each.text for each in self._outline.labels[:-1] if each.text != self.title]
+        names_its_part = " for " in label.text.lower() or not above
+        self._topics[label] = label.text.partition(" for ")[2] if names_its_part else above[-1]
+        self._found[label] = []
 
-    def _closes(self, new: _Label, old: _Label) -> bool:
-        if (new.meaning, old.meaning) == (Meaning.MORE_CRITERIA, Meaning.COMMENTARY):
-            return True
-        if new.rank < _BOLD or old.rank < _BOLD:
-            return new.rank <= old.rank
-        if new.meaning is Meaning.CRITERIA:
-            return True
-        if old.meaning is Meaning.CRITERIA:
-            return False
-        if old.is_aside and new.meaning is Meaning.MORE_CRITERIA:
-            return self._follows_list
-        if new.rank == _SENTENCE and old.rank == _LEAD_IN:
-            return self._follows_list and not old.is_aside
-        return new.rank <= old.rank
+    def _aside(self, section: Label) -> Label | None:
+        """The label, within the section or around it, that sets the present place aside."""
+        labels = self._outline.labels
+        start = labels.index(section)
+        around = [
+            label
+            for label in labels[:start]
+            if label.meaning is Meaning.NOT_REQUIRED and label.rank > 1 and label.text != self.title
+        ]
+        return next(iter(around + [label for label in labels[start:] if label.is_aside]), None)
 
-    def _take_title(self, label: _Label, *, opens: bool) -> None:
+    def _take_title(self, label: Label, *, opens: bool) -> None:
         """A heading such as "Summary" names a section, and not the brief."""
-        is_heading = label.rank == 1 or (opens and label.rank < _BOLD)
+        is_heading = label.rank == 1 or (opens and label.rank < BOLD)
         only_mentions = label.meaning is Meaning.NOT_REQUIRED and not is_exclusion(label.text)
         is_name = label.meaning is Meaning.OTHER or (only_mentions and opens)
         if is_heading and is_name and self.title in ("", label.text):
@@ -180,40 +154,46 @@ class _Reader:
             self.taken.update(label.lines if opens else ())
 
     def _take_list(self, items: Sequence[SyntaxTreeNode]) -> None:
-        sections = [each for each in self._labels if each.meaning is Meaning.CRITERIA]
-        if not sections:
-            for label in self._labels[-1:] if self._found else ():
-                if label.meaning is Meaning.MORE_CRITERIA:
-                    self._leave_out(label.text, ", since it is outside the acceptance criteria")
+        if not (section := self._section):
+            self._remark_on_other_list()
             return
-        start = self._labels.index(sections[-1])
-        context = self._labels[start + 1 :]
-        asides = [
-            label
-            for label in self._labels[:start]
-            if label.meaning is Meaning.NOT_REQUIRED and label.rank > 1 and label.text != self.title
-        ]
-        if aside := next(iter(asides + [label for label in context if label.is_aside]), None):
+        if aside := self._aside(section):
             self._leave_out(aside.text)
             return
+        labels = self._outline.labels
+        below = labels[labels.index(section) + 1 :]
         texts = list(self._required(items))
-        if context and context[0].rank == sections[-1].rank == _BOLD:
+        if below and below[0].rank == section.rank == BOLD:
             self.remarks.append(
-                f'The bullets under "{_short(context[0].text)}" are read as criteria. '
+                f'The bullets under "{_short(below[0].text)}" are read as criteria. '
                 "If they are not, make that line a heading."
             )
-        named = [label.text for label in context]
+        context = self._outline.with_leads(below)
+        self.remarks += [
+            f'"{_short(lead.text)}" is read as leading each group of bullets below it.'
+            for lead in context
+            if lead not in below and lead.lines.start in self.taken
+        ]
         for text in bullets.joined_scenarios(list(self._with_lead_ins(texts))):
-            self._found[sections[-1]].append(_in_context(named, text))
-        for label in (sections[-1], *context):
+            self._found[section].append(_in_context([label.text for label in context], text))
+            if doubt := bullets.doubt_about(text):
+                self.remarks.append(f'"{_short(text)}" is read as a criterion, though {doubt}.')
+        for label in (section, *context):
             self.taken.update(label.lines if len(label.text) <= _LONGEST_CONTEXT else ())
+
+    def _remark_on_other_list(self) -> None:
+        labels = [each for each in self._outline.labels if each.text != self.title]
+        if similar := [each for each in labels if may_mean_criteria(each.text)]:
+            self._leave_out(similar[-1].text, '. To make them so, write just "Acceptance criteria"')
+        elif self._found and labels and labels[-1].meaning is Meaning.MORE_CRITERIA:
+            self._leave_out(labels[-1].text, ", since it is outside the acceptance criteria")
 
     def _leave_out(self, label: str, why: str = "") -> None:
         self.remarks.append(f'The bullets under "{_short(label)}" are not criteria{why}.')
 
     def _required(self, items: Sequence[SyntaxTreeNode]) -> Iterator[str]:
         """A bullet that is only a label, such as "Out of scope:", ends them."""
-        for span in map(_span, items):
+        for span in map(span_of, items):
             text = bullets.bullet_text(self.lines[span.start : span.stop])
             if text.endswith((":", "**")) and is_exclusion(text):
                 self._leave_out(text.strip("*"))
@@ -235,17 +215,25 @@ class _Reader:
         if bullets.is_withdrawn(lines):
             self.remarks.append(f'"{_short(text)}" is not a criterion: it is withdrawn.')
             return ""
+        self.remarks += [
+            f'"{_short(line)}" is read as part of the bullet above it.'
+            for line in lines[1:]
+            if line[:1].isupper() or (line.startswith(("-", "*")) and line[1:2].isupper())
+        ]
         left = bullets.without_struck(text).strip()
         if text.startswith("~~") and left != text:
             self.remarks.append(f'"{_short(text)}" is read as the criterion "{_short(left)}".')
         return left
 
     def _with_lead_ins(self, texts: Sequence[str]) -> Iterator[str]:
-        """A bullet that ends in a colon leads the next one, and further ones in lower case."""
+        """A bullet that is only a label leads the next one, and further ones in lower case."""
         lead_in, is_next = "", False
         for index, text in enumerate(texts, 1):
-            if text.endswith(":") and index < len(texts):
-                lead_in, is_next = text, True
+            is_label = text.rstrip("*_").endswith(":") or (
+                rank_of(text) == BOLD and "".join(texts[index : index + 1])[:1].islower()
+            )
+            if is_label and index < len(texts):
+                lead_in, is_next = text.replace("**", ""), True
                 self.remarks.append(
                     f'"{_short(text)}" is read as leading the next bullet, and those after it '
                     "that start in lower case. Indent the ones that it is meant for."
@@ -260,10 +248,6 @@ def _holds_rows(block: SyntaxTreeNode) -> bool:
     if block.type == "blockquote":
         return any(child.type.endswith("_list") for child in block.children)
     return block.type == "paragraph" and block.children[0].content.startswith("|")
-
-
-def _span(block: SyntaxTreeNode) -> range:
-    return range(*block.map or (0,))
 
 
 def _in_context(labels: Sequence[str], text: str) -> str:

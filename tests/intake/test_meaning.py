@@ -19,6 +19,35 @@ READINGS = {
         "- It must never:\n- crash\n- hang\n- It is quick",
         ["It must never: crash", "It must never: hang", "It is quick"],
     ),
+    "lead-in-above-groups": (
+        "Never:\n\nFor admins:\n- b\n\nFor users:\n- c\n\nAlways:\n\nAt night:\n- d",
+        ["Never: For admins: b", "Never: For users: c", "Always: At night: d"],
+    ),
+    "lead-in-above-bold-groups": (
+        "Never:\n**A**\n- b\n\n**B**\n- c",
+        ["Never: A: b", "Never: B: c"],
+    ),
+    "lead-in-above-headings": ("Never:\n### A\n- b\n### B\n- c", ["Never: A: b", "Never: B: c"]),
+    "lead-in-above-a-remark": (
+        "None may happen.\n\nAll did.\n\n- b",
+        ["None may happen. All did. b"],
+    ),
+    "lead-in-with-its-own-marker": ("1. Never:\n- b\n2. It is CSV", ["Never: b", "It is CSV"]),
+    "lead-in-as-a-bold-bullet": ("- **Never**\n- b", ["Never: b"]),
+    "afterword": ("- a\n\nThat is all.\n\n### B\nNo list.\n### C\n- c", ["a", "C: c"]),
+    "image": ("- a\n\n![x](y.png)\n\n- b", ["a", "b"]),
+    "out-of-scope-in-html": ("- a\n\n<h3>Out of scope</h3>\n\n- b", ["a"]),
+    "out-of-scope-quoted": ("- a\n\n> **Out of scope**\n\n- b", ["a"]),
+    "out-of-scope-with-a-lead-in": ("- a\n\nOut of scope:\n\nWe leave these:\n- b", ["a"]),
+    "after-a-fold": ("<details><summary>Later</summary>\n\n- b\n\n</details>\n\n- c", ["c"]),
+    "withdrawn-later": ("- a\n- b (EDIT: no longer needed)\n- c (not needed anymore)", ["a"]),
+    "withdrawn-with-its-parts": ("- a\n  - ~~b~~\n    - bb\n  - c", ["a\n  - c"]),
+    "scenario-in-paragraphs": ("Given a\n\nWhen b\n\nThen:\n- c", ["Given a: When b: Then: c"]),
+    "scenario-named": ("- Scenario: pay\n- Given a\n* Then b", ["Scenario: pay, Given a, Then b"]),
+    "scenario-with-whole-cases": (
+        "- Given a\n- When b, then c\n- When d, then e",
+        ["Given a, When b, then c", "Given a, When d, then e"],
+    ),
     "nested": ("- It must never:\n  - crash", ["It must never:\n  - crash"]),
     "out-of-scope": ("- a\n**Out of scope**\n- b", ["a"]),
     "out-of-scope-explained": ("- a\n\n**Out of scope**\nWe leave these:\n- b", ["a"]),
@@ -95,6 +124,11 @@ def test_a_further_label_does_not_end_criteria_that_have_no_heading(label):
     assert criteria(text) == ["a", "Edge cases: b"]
 
 
+@pytest.mark.parametrize("label", ["Acceptance criteria", "Hi.\n**Acceptance criteria**"])
+def test_a_lead_in_may_stand_directly_below_the_label(label):
+    assert criteria(f"{label}\nIt must never:\n- crash") == ["It must never: crash"]
+
+
 def test_a_bold_line_may_or_may_not_end_the_criteria_so_its_reading_is_told():
     brief = read("**Acceptance criteria**\n- a\n\n**Design**\n- b")
     assert brief.criteria[1].text == "Design: b" and "are read as criteria" in brief.remarks[0]
@@ -125,6 +159,9 @@ def test_criteria_that_are_not_a_list_are_remarked_on():
     [
         ("| in | out |\n|---|---|", "begins no plain list"),
         ("> - b", "begins no plain list"),
+        ("It also works on Windows.", "is no bullet, so it stays prose"),
+        ("## Old acceptance criteria\n- b", 'write just "Acceptance criteria"'),
+        ("## Definition of done\n- b", 'write just "Acceptance criteria"'),
         ("## Edge cases\n- b", "outside the acceptance criteria"),
         ("## Sharing (withdrawn)\n### Acceptance criteria\n- b", '"Sharing (withdrawn)" are not'),
     ],
@@ -133,6 +170,26 @@ def test_what_may_have_been_meant_as_a_criterion_is_remarked_on(typed, remark):
     brief = read(f"# Refuse out of scope tokens\n## Acceptance criteria\n- a\n\n{typed}")
     assert (brief.title, len(brief.criteria)) == ("Refuse out of scope tokens", 1)
     assert remark in brief.remarks[0]
+
+
+@pytest.mark.parametrize(
+    ("typed", "remark"),
+    [
+        ("- a\nIt must never\n- b", '"It must never" is read as part of the bullet above'),
+        ("- Given a cart\n- it is free", "no Then follows it"),
+        ("- Dark mode (optional)", "may be meant as optional"),
+        ("Never:\n### A\n- b\n### B\n- c", '"Never:" is read as leading each group'),
+    ],
+)
+def test_a_reading_that_had_to_be_chosen_is_told(typed, remark):
+    [said] = read(f"## Acceptance criteria\n{typed}").remarks
+    assert remark in said
+
+
+def test_front_matter_hides_no_words_and_keeps_its_commands():
+    brief = read("---\ncriteria:\n- text: a <!-- HIDDEN -->\n  check: grep '<!-- b -->' c\n---\n")
+    assert [(each.text, each.check) for each in brief.criteria] == [("a", "grep '<!-- b -->' c")]
+    assert "HTML comment is dropped" in brief.remarks[0]
 
 
 def test_a_hash_in_front_matter_is_text_unless_it_reads_as_a_comment():
