@@ -81,7 +81,7 @@ def propose(
     item, commit, before = job.item, checkout.head, proposal_of(job)
     branch, base = branch_of(item), str(item.base)
     title = wording.pull_title(commit_message(job).partition("\n")[0])
-    body = _body(job, verdict)
+    body = _body(job, forge, verdict)
     status = _status(item, verdict)
     digest = content_hash([commit, title, body, *status])
     if pull and (pull.base, tip, before.digest) == (base, commit, digest):
@@ -104,12 +104,12 @@ def propose(
     return pull
 
 
-def _body(job: Job, verdict: Verdict) -> str:
+def _body(job: Job, forge: Forge, verdict: Verdict) -> str:
     brief, held = job.documents.find(Brief), gate.held(job, job.documents.contract(), verdict)
     stall_s = job.settings.limits.stall_s
     [shown] = job.lease.read(lambda db: results.item_results(db, [job.item], stall_s))
     return pull_body(
-        shown,
+        shown.model_copy(update={"reference": forge.repository.reference(shown.key)}),
         verdict,
         issue=brief.issue if brief else None,
         held_for=held.reason if held else None,

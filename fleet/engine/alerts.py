@@ -49,7 +49,7 @@ def ask_on_issue(db: Connection, settings: Settings, item: Item) -> None:
     brief = documents.find(db, item.id, Brief) if repository else None
     if not (repository and brief and brief.issue):
         return
-    once, name = question_mark(db, item, brief.issue), as_argument(items.reference(db, item))
+    once, name = question_mark(db, item, brief.issue), as_argument(repository.reference(item.key))
     asked = _question(item, brief.issue) | {"mark": once, "name": name}
     outgoing.post(db, item.id, channel_of(repository.forge), str(item.reason), once, asked)
 

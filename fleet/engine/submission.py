@@ -13,6 +13,7 @@ from fleet.domain.lifecycle import State
 from fleet.engine.moves import Moves
 from fleet.engine.revisions import add_item, add_revision
 from fleet.engine.runtime import Runtime
+from fleet.forge.address import locate
 from fleet.ledger import documents, items, waves
 from fleet.machine.repositories import is_lost
 
@@ -93,12 +94,21 @@ def _resolve(moves: Moves, wave: dict[Name, Brief], name: Name, reference: str) 
     if (name[0], reference) in known:
         return name[0], reference
     origins = [origin for origin, other in wave if other == key] or [origin for origin, _ in known]
+    if key == reference and _is_issue(moves, wave[name]):
+        origins = [
+            origin for origin in origins if moves.settings.is_same_repository(origin, name[0])
+        ]
     try:
         return pick(reference, {origin: (origin, key) for origin in origins})
     except UnknownKey:
         raise BadInput(
             f"{name[1]} is to come after {reference}, which no brief has as its key."
         ) from None
+
+
+def _is_issue(moves: Moves, brief: Brief) -> bool:
+    """In an issue, a number never means another repository's."""
+    return bool(brief.issue and not brief.source and locate(moves.settings, brief.repo or ""))
 
 
 def _existing(moves: Moves, name: Name) -> list[Item]:

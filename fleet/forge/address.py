@@ -21,6 +21,10 @@ class Repository(NamedTuple):
     def url(self) -> str:
         return f"{self.forge.url.rstrip('/')}/{self.slug}.git"
 
+    def reference(self, key: str) -> str:
+        """An item's name in text that stays on the forge, whoever shares its key later."""
+        return f"{self.slug}#{key}"
+
 
 def locate(settings: Settings, url: str) -> Repository | None:
     """None for a repository that is reached through git alone."""

@@ -54,6 +54,8 @@ class Gitea(Forge):
         return list(map(Comment.read, self.api.get(f"/issues/{number}/comments")))
 
     def reviews(self, number: int) -> list[Review]:
+        found = list(self.listed(f"/pulls/{number}/reviews"))
+        dismissed = self._dismissed(number, found)
         return [
             Review(
                 id=review["id"],
@@ -63,15 +65,24 @@ class Gitea(Forge):
                 approves=review["state"] == "APPROVED",
                 comments=self._on_lines(number, review),
             )
-            for review in self.listed(f"/pulls/{number}/reviews")
-            if review["state"] not in ("PENDING", "REQUEST_REVIEW") and not review["dismissed"]
+            for review in found
+            if review["state"] not in ("PENDING", "REQUEST_REVIEW")
+            if review["id"] not in dismissed
         ]
+
+    def _dismissed(self, number: int, reviews: list[Json]) -> set[int]:
+        """Gitea also marks a review as dismissed when its author merely writes another."""
+        if not any(review["dismissed"] for review in reviews):
+            return set()
+        timeline = self.listed(f"/issues/{number}/timeline")
+        by_hand = {event["review_id"] for event in timeline if event["type"] == "dismiss_review"}
+        return {review["id"] for review in reviews if review["dismissed"]} & by_hand
 
     def _on_lines(self, number: int, review: Json) -> tuple[LineComment, ...]:
         """A `position` is a line's number: in the new file, or with `original_` in the old."""
         path = f"/pulls/{number}/reviews/{review['id']}/comments"
         return tuple(
-            LineComment(said["path"], said["position"] or said["original_position"], said["body"])
+            LineComment.read(said, said["position"] or said["original_position"])
             for said in (self.api.get(path) if review["comments_count"] else ())
         )
 

@@ -60,8 +60,7 @@ class GitHub(Forge):
         on_lines: dict[int, list[LineComment]] = defaultdict(list)
         for comment in self.listed(f"/pulls/{number}/comments") if standing else ():
             line = comment.get("line") or comment.get("original_line")
-            said = LineComment(comment["path"], line, comment["body"])
-            on_lines[comment["pull_request_review_id"]].append(said)
+            on_lines[comment["pull_request_review_id"]].append(LineComment.read(comment, line))
         return [
             Review(
                 id=review["id"],

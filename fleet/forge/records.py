@@ -53,9 +53,16 @@ class Comment(NamedTuple):
 
 
 class LineComment(NamedTuple):
+    id: int
+    author: str
+    """Not always the review's: Gitea files anybody's reply under the review that it answers."""
     path: str
     line: int | None
     body: str
+
+    @classmethod
+    def read(cls, found: Json, line: int | None) -> Self:
+        return cls(found["id"], login(found["user"]), found["path"], line, found["body"])
 
 
 class Review(NamedTuple):

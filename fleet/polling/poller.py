@@ -156,6 +156,11 @@ class Poller:
         except RateLimited:
             raise
         except (ForgeUnavailable, EnvironmentBlocked) as error:
-            if self._troubles.get(subject) != str(error):
-                log.warning("not_polled", subject=subject, cause=str(error))
-            self._troubles[subject] = str(error)
+            self._note_trouble(subject, str(error))
+        except (LookupError, TypeError, ValueError) as error:
+            self._note_trouble(subject, f"A reply is not in the form expected: {error!r}.")
+
+    def _note_trouble(self, subject: str, cause: str) -> None:
+        if self._troubles.get(subject) != cause:
+            log.warning("not_polled", subject=subject, cause=cause)
+        self._troubles[subject] = cause

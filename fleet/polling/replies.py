@@ -17,12 +17,13 @@ from fleet.engine.runtime import Runtime
 from fleet.forge import wording
 from fleet.forge.client import Forge, mark_of
 from fleet.forge.ignored_checks import red_checks
-from fleet.forge.records import Comment, Pull, Review, pull_number
+from fleet.forge.records import Comment, LineComment, Pull, Review, pull_number
 from fleet.intake.hidden_text import without_comments
 from fleet.ledger import documents, items
 from fleet.polling.handled import comment_event, handled, record
 
 _COMMAND = re.compile(r"\s*/fleet(?![\w/-])[:,]?", re.IGNORECASE)
+_OTHER_COMMAND = re.compile(r"(approve|merge|retry|cancel|stop|status|help|revise)\W*", re.I)
 
 
 class _Words(NamedTuple):
@@ -101,8 +102,7 @@ class Replies:
         approved = {review.author: review.id for review in reviews if review.approves}
         for review in reviews:
             stands = review.requests_changes and review.id > approved.get(review.author, 0)
-            if text := _asked_in(review, all_of_it=stands):
-                yield _Words(f"review {review.id}", review.author, text)
+            yield from _asked_in(review, all_of_it=stands)
         for number in filter(None, (pull.number, self._issue)):
             comments = self._forge.comments(number)
             yield from (_said(comment) for comment in comments if _COMMAND.match(comment.body))
@@ -112,18 +112,26 @@ class Replies:
     ) -> bool:
         """All that is new goes to the item as one answer or request. False if nothing is new."""
         new = [w for w in said if w.event not in self._handled and self._may_write(w.author)]
-        events = [words.event for words in new]
+        texts = {}
+        for words in new:
+            with self._refusing(number, [words.event]):
+                texts[words.event] = _shown(words.text, is_request=event is steering.revise)
+        if texts:
+            with self._refusing(number, [*texts]):
+                text = "\n\n".join(texts.values())
+                self._act(lambda moves, item: event(moves, item, text), [*texts])
+                return True
+        return False
+
+    @contextlib.contextmanager
+    def _refusing(self, number: int, events: list[str]) -> Iterator[None]:
+        """Words that cannot be used get one comment that says why."""
         try:
-            texts = [without_comments(words.text.replace("\r\n", "\n"), "") for words in new]
-            if text := "\n\n".join(filter(None, map(str.strip, texts))):
-                self._act(lambda moves, item: event(moves, item, text), events)
+            yield
         except BadInput as refusal:
-            self._forge.comment_once(
-                number, wording.not_taken(refusal.cause), f"fleet {events[-1]}"
-            )
+            why = wording.not_taken(refusal.cause)
+            self._forge.comment_once(number, why, f"fleet {events[-1]}")
             self._act(lambda moves, item: None, events)
-            return False
-        return bool(text)
 
     def _act(self, event: Callable[[Moves, Item], None], events: list[str]) -> None:
         """An item that has moved since it was read is left to the next round."""
@@ -139,14 +147,31 @@ def _said(comment: Comment) -> _Words:
     return _Words(comment_event(comment), comment.author, _less_command(comment.body))
 
 
-def _asked_in(review: Review, *, all_of_it: bool) -> str:
-    """A review that requests no changes asks only for what starts with /fleet."""
-    is_request = all_of_it or _COMMAND.match(review.body)
-    parts = [_less_command(review.body)] if is_request else []
-    for path, line, body in review.comments:
-        if is_request or _COMMAND.match(body):
-            parts.append(f"{path}{f':{line}' if line else ''}: {_less_command(body)}")
-    return "\n".join(filter(None, parts))
+def _asked_in(review: Review, *, all_of_it: bool) -> Iterator[_Words]:
+    """What starts with /fleet on a line is a request of its own, which may be a later reply."""
+    commands = [each for each in review.comments if _COMMAND.match(each.body)]
+    own = [c for c in review.comments if c.author == review.author and c not in commands]
+    text = "\n".join(filter(None, [_less_command(review.body), *map(_on_line, own)]))
+    if text and (all_of_it or _COMMAND.match(review.body)):
+        yield _Words(f"review {review.id}", review.author, text)
+    for each in commands:
+        yield _Words(f"line comment {each.id}", each.author, _on_line(each))
+
+
+def _on_line(comment: LineComment) -> str:
+    place = f"{comment.path}:{comment.line}" if comment.line else comment.path
+    return f"{place}: {_less_command(comment.body)}"
+
+
+def _shown(text: str, *, is_request: bool) -> str:
+    """Refuses what a fixer would be paid to read, and could do nothing with."""
+    shown = without_comments(text.replace("\r\n", "\n"), "").strip()
+    if not shown or (is_request and _OTHER_COMMAND.fullmatch(shown)):
+        raise BadInput(
+            "/fleet takes no commands, only words for the builder, as in: /fleet Rename it to "
+            "total. To accept the work, merge its pull request."
+        )
+    return shown
 
 
 def _less_command(text: str) -> str:

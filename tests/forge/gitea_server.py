@@ -36,6 +36,7 @@ ENABLED = false
 [log]
 LEVEL = Error
 """
+PASSWORD = "made-up-password"
 WORKFLOW = (
     "on: pull_request\nname: CI\njobs:\n  test:\n    runs-on: any\n    steps:\n    - run: x\n"
 )
@@ -62,7 +63,7 @@ class GiteaServer(Server):
         return run.stdout
 
     def _account(self, name):
-        who = ["--username", name, "--email", f"{name}@example.invalid", "--random-password"]
+        who = ["--username", name, "--email", f"{name}@example.invalid", "--password", PASSWORD]
         token = ["--access-token", "--access-token-scopes", "all", "--must-change-password=false"]
         said = self._command("admin", "user", "create", *who, *token)
         return next(line for line in said.splitlines() if "Access token" in line).split()[-1]
@@ -134,6 +135,16 @@ class Project:
 
     def comment(self, number, body, by="ada"):
         self.call("POST", f"/issues/{number}/comments", by=by, body=body)
+
+    def reply(self, pull, review, path, content, by="ada"):
+        """To a review's comment on line 1. The API cannot reply, so this uses the page's form."""
+        form = {"origin": "timeline", "side": "proposed", "line": 1, "single_review": "true"}
+        form |= {"reply": review, "path": path, "content": content}
+        with httpx.Client(base_url=self.server.url, follow_redirects=True, timeout=120) as page:
+            page.post("/user/login", data={"user_name": by, "password": PASSWORD})
+            form["_csrf"] = page.cookies["_csrf"]
+            url = f"/{self.slug}/pulls/{pull}/files/reviews/comments"
+            page.post(url, data=form).raise_for_status()
 
     def said(self, number):
         return [comment["body"] for comment in self.call("GET", f"/issues/{number}/comments")]

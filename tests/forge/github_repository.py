@@ -70,6 +70,7 @@ class GitHubRepository:
         self.reviews[number].append(review)
         self.on_lines[number] += [
             {"pull_request_review_id": serial, "path": path, "line": line, "body": text}
+            | {"id": next(self._ids), "user": {"login": by}}
             for path, line, text in on_lines
         ]
 

@@ -207,7 +207,7 @@ def test_each_question_is_put_once_whatever_the_forge_does(github, repo, agent, 
         ask(text)
         line.send_messages()
     first, second = repo.said(1)[5:]
-    assert "Which" in first and "fleet answer 1" in first and "Why?" in second
+    assert "Which" in first and "fleet answer acme/kit#1" in first and "Why?" in second
     assert "@ada" not in first and TOKEN not in first
 
 

@@ -6,6 +6,7 @@ from fleet.domain.brief import Brief
 from fleet.domain.failure import IntentUnclear
 from fleet.domain.question import Answers
 from fleet.domain.report import next_action
+from fleet.engine.submission import submit
 from fleet.ledger import documents
 from fleet.polling.poller import Poller
 from fleet.testing import ScriptedAgent, Turn
@@ -44,6 +45,10 @@ def poll(line):
 def stored(line, key, kind=Brief):
     with line.ledger.read() as db:
         return documents.find(db, line[key].id, kind)
+
+
+def ask_which_unit(job):
+    raise IntentUnclear("Which unit?")
 
 
 def test_a_labelled_issue_is_taken_once_with_its_comments(line, repo):
@@ -102,6 +107,23 @@ def test_a_brief_that_cannot_be_read_is_told_why_once_and_stops_no_other(line, r
     assert "titel" in first and "come after 99" in second
 
 
+def test_an_issue_does_not_come_after_another_repositorys_number(line, repo):
+    submit(line.runtime, [Brief(issue=7, repo="https://git.test/acme/other", text="Do it.")])
+    repo.issue("Later", "---\nafter: 7\n---\nX")
+    repo.label(1, "fleet")
+    assert poll(line) == ["7"] and "come after 7" in repo.said(1)[0]
+
+
+def test_a_reply_of_an_unknown_form_holds_up_no_other_item(line, repo):
+    for number in (1, 2):
+        line.take(repo.issue("Vague", None))
+        line.work(str(number), ask_which_unit)
+    line.send_messages()
+    repo.comment(1, "Metres.")["updated_at"] = "2026-01-01T23:59:60Z"
+    repo.comment(2, "Metres.")
+    assert poll(line) and (line["1"].state, line["2"].state) == ("human_required", "queued")
+
+
 def test_an_answer_is_a_writers_comment_below_the_present_question(line, repo):
     def ask(text):
         def stage(job):
@@ -143,9 +165,15 @@ def test_requests_for_changes_are_each_made_once(line, repo, agent):
     repo.review(2, "COMMENTED", "Nice.", on_lines=[("answer.py", 1, "Neat.")])
     repo.review(2, "CHANGES_REQUESTED", "Withdrawn.", by="bot")
     repo.review(2, "APPROVED", by="bot")
-    assert poll(line) and line["1"].state == "final_review"
+    for no_words in ("/fleet", "/fleet approve"):
+        repo.comment(2, no_words)
+    assert poll(line) and poll(line) and line["1"].state == "final_review"
+    assert sum("takes no commands" in text for text in repo.said(2)) == 2
+    assert "`fleet approve acme/kit#1 --commit " in repo.issues[2]["body"]
+    assert line.fleet.item("acme/kit#1").key == "1"
 
     repo.review(2, "CHANGES_REQUESTED", "Add a note.", on_lines=[("answer.py", 1, "Say why.")])
+    repo.comment(2, "/fleet One that cannot be read costs no other.\n\n<!-- never closed")
     poll(line)
     repo.comment(2, "/fleet And another.")
     poll(line)
