@@ -64,6 +64,12 @@ def state_words(state: State) -> str:
     return _STATES.get(state, state.value)
 
 
+def in_state(key: str, state: State) -> str:
+    """Such as "142 is blocked"."""
+    verb = "" if state in (State.HUMAN_REQUIRED, State.FAILED) else "is "
+    return f"{key} {verb}{state_words(state)}"
+
+
 def code_words(code: str) -> str:
     """For the snake_case code of a reason, a finding, a ruling or an outcome."""
     return _CODES.get(code, code.replace("_", " "))

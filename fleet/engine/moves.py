@@ -13,6 +13,7 @@ from fleet.domain.file_edits import ApprovedChange
 from fleet.domain.item import Item
 from fleet.domain.journal import Recovery
 from fleet.domain.lifecycle import ACTIVE, CLAIMABLE, DELIVERED, STOPPED, Stage, State
+from fleet.domain.plain_words import in_state
 from fleet.domain.report import RunReport
 from fleet.engine import alerts, deadlines, review_notice
 from fleet.engine.logging import log
@@ -175,7 +176,7 @@ class Moves:
         if not unstarted:
             merged = all(other.state is State.MERGED for other in before)
             return self._one(item, State.QUEUED) if merged else None
-        if lost := [f"{other.key} is {other.state}" for other in before if other.state in STOPPED]:
+        if lost := [in_state(other.key, other.state) for other in before if other.state in STOPPED]:
             if item.state is State.SKIPPED:
                 return None
             detail = f"It follows work that was not delivered: {', '.join(lost)}."

@@ -14,6 +14,7 @@ from fleet.domain.failure import BadInput, Halt
 from fleet.domain.item import Item
 from fleet.domain.journal import Decision, EventName
 from fleet.domain.lifecycle import STOPPED, Stage, State
+from fleet.domain.plain_words import in_state
 from fleet.domain.question import Answers
 from fleet.domain.work import BaseMoves, RetryOnNewBase
 from fleet.engine.followers import follow_newest
@@ -62,7 +63,7 @@ def stop(moves: Moves, item: Item) -> None:
 def retry(moves: Moves, item: Item) -> None:
     """Run the stopped stage again, with the retry limits reset and the providers probed again."""
     if item.state not in STOPPED:
-        raise NotNow(f"{item.key} is {item.state}; only a stopped item can be retried.")
+        raise NotNow(f"{_standing(item)}; only a stopped item can be retried.")
     if item.reason in _FAULTS_OF_THE_BASE and item.stage is Stage.VERIFY:
         documents.keep(moves.db, item.id, RetryOnNewBase())
     if stage := _EARLIER_STAGE.get(item.reason or ""):
@@ -102,7 +103,7 @@ def approve(
 ) -> None:
     """`commit` is the one that the person read. Items approved `together` land in their order."""
     if item.state is not State.FINAL_REVIEW:
-        raise NotNow(f"{item.key} is {item.state}; only an item in final_review can be approved.")
+        raise NotNow(f"{_standing(item)}; only work that is ready for review can be approved.")
     _require_commit(item, commit)
     before = items.prerequisites(moves.db, item)
     before = [other for other in before if other.id not in {each.id for each in together}]
@@ -117,7 +118,7 @@ def revise(moves: Moves, item: Item, text: str, commit: str | None = None) -> No
     """Send delivered work back to a fixer, by way of PFactory, which signs the words."""
     awaits_forge = (item.state, item.stage) == (State.WAITING, Stage.MERGE)
     if not (item.state is State.FINAL_REVIEW or awaits_forge) or item.landing_commit:
-        raise NotNow(f"{item.key} is {item.state}; only work in final_review can be revised.")
+        raise NotNow(f"{_standing(item)}; only work that is ready for review can be revised.")
     _require_commit(item, commit)
     _require_words(text, "A request for changes")
     known = documents.find(moves.db, item.id, ChangeRequests) or ChangeRequests()
@@ -138,7 +139,7 @@ def look_again(moves: Moves, item: Item) -> None:
 def answer(moves: Moves, item: Item, text: str) -> None:
     """The answer becomes part of the contract, so the item is planned again. Its work is kept."""
     if item.state is not State.HUMAN_REQUIRED:
-        raise NotNow(f"{item.key} is {item.state}, and has asked no question.")
+        raise NotNow(f"{_standing(item)}, and has asked no question.")
     _require_words(text, "An answer")
     known = documents.find(moves.db, item.id, Answers) or Answers()
     documents.keep(moves.db, item.id, Answers(pairs=(*known.pairs, (item.detail or "", text))))
@@ -147,6 +148,10 @@ def answer(moves: Moves, item: Item, text: str) -> None:
     if attempts.has_unjudged_build(moves.db, item):
         attempts.judge(moves.db, item, "replanned")
     _restart(moves, items.annotate(moves.db, item, stage=Stage.PLAN), State.QUEUED)
+
+
+def _standing(item: Item) -> str:
+    return in_state(item.key, item.state)
 
 
 def _record(moves: Moves, item: Item, event: EventName, text: str = "") -> None:

@@ -61,9 +61,8 @@ def joined_scenarios(bullets: Sequence[str]) -> Iterator[str]:
         inherited = given if scenario.start() == done and not scenario["given"] else ()
         given = bullets[slice(*scenario.span("given"))] if scenario["given"] else inherited
         done = scenario.end()
-        yield ", ".join(
-            step.rstrip(",.") for step in (*inherited, *bullets[scenario.start() : done])
-        )
+        parts = (*inherited, *bullets[scenario.start() : done])
+        yield ", ".join(step.rstrip(",.") for step in parts) if parts[1:] else parts[0]
     yield from bullets[done:]
 
 

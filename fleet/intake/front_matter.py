@@ -18,6 +18,7 @@ _FREE_TEXT = ("title", "criteria", "commands", "waivers", "after")
 
 _FENCE = re.compile(r"-{3,}\s*")
 _FIELD_LINE = re.compile(rf"({'|'.join(FIELDS)})\s*:", re.IGNORECASE)
+_STRUCTURE = re.compile(r"[-\s]*(\w+:\s+)?")
 _LINES_ABOVE = 3
 
 
@@ -29,10 +30,15 @@ def split_front_matter(text: str, name: str) -> tuple[Source, str]:
         return Source(name, {}), text
     for end in range(start + 1, len(lines)):
         if _FENCE.fullmatch(lines[end]) or lines[end].rstrip() == "...":
-            block = "\n".join(lines[start + 1 : end]) + "\n"
+            block = "\n".join(map(_plainly_indented, lines[start + 1 : end])) + "\n"
             source = parse_one(block, name, first_line=start + 2, as_text=True)
             return source, "\n".join(lines[:start] + lines[end + 1 :])
     raise BadInput("the front matter is never closed: end it with a line of ---", name, start + 1)
+
+
+def _plainly_indented(line: str) -> str:
+    """Text that was pasted from a page has no-break spaces, which YAML reads as letters."""
+    return _STRUCTURE.sub(lambda found: found[0].replace("\xa0", " "), line, count=1)
 
 
 def _opening(lines: list[str], name: str) -> int | None:

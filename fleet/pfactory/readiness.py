@@ -65,7 +65,7 @@ def _provable(scope: Scope, has_tester: bool) -> ReadinessCheck:
         return passed("provable", "Every criterion has a probe, check, journey or tester.")
     return warned(
         "provable",
-        f"Nothing can prove {', '.join(unproven)}, so the work will wait in final_review.",
+        f"Nothing can prove {', '.join(unproven)}, so the work will wait for review.",
         "Give each a `check` or a `journey`, or add a provider with the role tester.",
     )
 

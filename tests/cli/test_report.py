@@ -104,6 +104,14 @@ def test_each_printed_command_reaches_its_own_item(line, fleet_command):
     assert {item.state for item in line.fleet.status().items} == {"queued"}
 
 
+def test_another_items_state_is_told_in_plain_words(line, fleet_command):
+    submit(line.runtime, [Brief(key="a", text="A."), Brief(key="b", text="B.", after=["a"])])
+    end(line, "a", State.HUMAN_REQUIRED, "forever_loop")
+    assert "not delivered: a needs a person." in fleet_command("report").output
+    with pytest.raises(BadInput, match="a needs a person; only work that is ready for review"):
+        line.fleet.revise("a", "Shorter.")
+
+
 def test_a_replaced_revision_offers_no_command(line, fleet_command):
     wave = issue(line, "shop")
     end(line, "142")

@@ -43,6 +43,7 @@ READINGS = {
     "withdrawn-later": ("- a\n- b (EDIT: no longer needed)\n- c (not needed anymore)", ["a"]),
     "withdrawn-with-its-parts": ("- a\n  - ~~b~~\n    - bb\n  - c", ["a\n  - c"]),
     "scenario-in-paragraphs": ("Given a\n\nWhen b\n\nThen:\n- c", ["Given a: When b: Then: c"]),
+    "scenario-in-one-bullet": ("- When a, then b.", ["When a, then b."]),
     "scenario-named": ("- Scenario: pay\n- Given a\n* Then b", ["Scenario: pay, Given a, Then b"]),
     "scenario-with-whole-cases": (
         "- Given a\n- When b, then c\n- When d, then e",
@@ -184,6 +185,11 @@ def test_what_may_have_been_meant_as_a_criterion_is_remarked_on(typed, remark):
 def test_a_reading_that_had_to_be_chosen_is_told(typed, remark):
     [said] = read(f"## Acceptance criteria\n{typed}").remarks
     assert remark in said
+
+
+def test_pasted_front_matter_keeps_its_structure():
+    typed = "---\ncriteria:\n  - a\n  - text: b\n    check: c\n---\n"
+    assert read(typed.replace(" ", "\xa0")).digest == read(typed).digest
 
 
 def test_front_matter_hides_no_words_and_keeps_its_commands():

@@ -34,7 +34,7 @@ def delivered(tmp_path, proof, **script):
 def test_a_request_costs_one_fixer_call_and_shows_what_changed(tmp_path):
     line, agent, first = delivered(tmp_path, criterion("answer"), fixer=[NOTE])
     line.fleet.revise("a", "Say why.", commit=first.commit[:7])
-    with pytest.raises(NotNow, match="only work in final_review"):
+    with pytest.raises(NotNow, match="a is queued; only work that is ready for review"):
         line.fleet.revise("a", "And more.")
     item = line.drive("a")
     assert (item.reason, item.branch, item.revision) == ("awaiting_review", first.branch, 1)
