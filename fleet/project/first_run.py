@@ -95,7 +95,9 @@ def _install(project: Project, name: str) -> str | None:
 def _problem(run: TestRun | None, none_ran: str | None) -> str | None:
     if run and run.hung:
         return f"`{run.command}` hung.\n{run.output[-_SHOWN_CHARS:]}"
-    return f"{none_ran}. State its `test`." if none_ran else run and why_none_passed(run)
+    if none_ran:
+        return f"{none_ran}. State its `test`."
+    return why_none_passed(run) if run else None
 
 
 def _as_it_ran(project: Project, plan: ComponentPlan) -> ComponentSpec:
