@@ -1,10 +1,10 @@
 """Follows one reply of a model through its events: whether it is whole, and what it used."""
 
-from fleet.agents.fields import objects, part
+from fleet.agents.fields import objects
 from fleet.agents.meter import Meter, growth
 from fleet.agents.prices import Api, usage_of
 from fleet.domain.attempt import Usage
-from fleet.domain.document import Json
+from fleet.domain.document import Json, table
 
 _LAST_EVENTS = ("message_stop", "response.completed", "response.incomplete")
 _MODEL_CHARS = 200
@@ -23,19 +23,19 @@ class Tally:
 
     def take(self, event: Json) -> None:
         """`event` is one of a stream, or a reply that was not streamed."""
-        reply = part(event, "message") or part(event, "response") or event
-        if stated := part(reply, "usage") or part(reply, "usageMetadata"):
+        reply = table(event, "message") or table(event, "response") or event
+        if stated := table(reply, "usage") or table(reply, "usageMetadata"):
             # Each count is a running total, and a later event may leave some out.
             news = {name: n for name, n in stated.items() if n or name not in self._stated}
             self._stated, self.unrecorded = self._stated | news, True
         self._model = str(reply.get("model") or reply.get("modelVersion") or self._model)
-        self.stopping |= bool(part(event, "delta").get("stop_reason"))
+        self.stopping |= bool(table(event, "delta").get("stop_reason"))
         choices = objects(event, "choices") + objects(event, "candidates")
         self.whole = (
             self.whole
             or event.get("type") in _LAST_EVENTS
             or any(each.get("finish_reason") or each.get("finishReason") for each in choices)
-            or bool(part(event, "promptFeedback").get("blockReason"))
+            or bool(table(event, "promptFeedback").get("blockReason"))
         )
 
     def record(self, asked_for: str = "") -> None:

@@ -35,6 +35,13 @@ class Stored(Document):
             raise TypeError(f"{cls.__name__} must state `stored_as`")
 
 
+def table(document: Any, *path: str) -> Json:
+    """The mapping at `path` in parsed JSON, YAML or TOML; empty if there is none."""
+    for name in path:
+        document = document.get(name) if isinstance(document, dict) else None
+    return document if isinstance(document, dict) else {}
+
+
 def content_hash(value: Any) -> str:
     """`sha256:` and the digest of the value's RFC 8785 form."""
     return "sha256:" + hashlib.sha256(rfc8785.dumps(value)).hexdigest()

@@ -9,14 +9,14 @@ import yaml
 from pydantic import field_validator
 
 from fleet.domain import brief as domain
-from fleet.domain.document import Json
+from fleet.domain.document import Json, table
 from fleet.domain.failure import BadInput
 from fleet.intake.catalog import defined_openapi, entities, is_entity
 from fleet.intake.files import plain_lines, read_text
 from fleet.intake.folder import DATA_SUFFIXES, named_file, openapi_in
 from fleet.intake.front_matter import split_front_matter, stated_brief
 from fleet.intake.source import Source, parse_all, parse_one
-from fleet.pfactory.catalog_entities import main_entity, section
+from fleet.pfactory.catalog_entities import main_entity
 from fleet.settings import Settings, load_settings
 
 MAX_MARKDOWN_BYTES = 500_000
@@ -159,8 +159,8 @@ def _located(repo: str, folder: Path | None) -> str:
 
 
 def _title(fields: Json) -> str:
-    entity = section(main_entity(fields.get("catalog", ())), "metadata")
-    api = section(fields, "openapi", "info")
+    entity = table(main_entity(fields.get("catalog", ())), "metadata")
+    api = table(fields, "openapi", "info")
     titles = fields.get("title"), api.get("title"), entity.get("title"), entity.get("name")
     return next((" ".join(str(title).split()) for title in titles if title), "")
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from fleet.domain.document import Json
+from fleet.domain.document import Json, table
 from fleet.intake.files import URL, read_text, referenced_file
 from fleet.intake.source import Source, parse_one
-from fleet.pfactory.catalog_entities import is_kind, main_entity, section
+from fleet.pfactory.catalog_entities import is_kind, main_entity
 
 _PLACEHOLDERS = ("$text", "$openapi", "$yaml", "$json")
 
@@ -18,7 +18,7 @@ def entities(sources: list[Source]) -> tuple[Json, ...]:
     for source in sources:
         if not isinstance(source.data, dict) or not isinstance(source.data.get("kind"), str):
             raise source.fault((), "is not a catalog entity: it has no `kind`")
-        name = section(source.data, "metadata").get("name")
+        name = table(source.data, "metadata").get("name")
         if not isinstance(name, str | int) or name == "":
             raise source.fault(["metadata"], "the entity has no `metadata.name`")
         if "{{" in str(name):
@@ -29,7 +29,7 @@ def entities(sources: list[Source]) -> tuple[Json, ...]:
 
 def defined_openapi(sources: list[Source], folder: Path) -> Source | None:
     """The document of the API that the component provides. One at a URL is never fetched."""
-    spec = section(main_entity([source.data for source in sources]), "spec")
+    spec = table(main_entity([source.data for source in sources]), "spec")
     provided, consumed = _names(spec.get("providesApis")), _names(spec.get("consumesApis"))
     apis = [source for source in sources if _is_local_openapi(source.data)]
     own = [api for api in apis if _name(api) in provided]
@@ -51,12 +51,12 @@ def _names(references: object) -> set[str]:
 
 
 def _placeholder(entity: Json) -> str | None:
-    definition = section(entity, "spec", "definition")
+    definition = table(entity, "spec", "definition")
     return next((str(definition[word]) for word in _PLACEHOLDERS if word in definition), None)
 
 
 def _is_local_openapi(entity: Json) -> bool:
-    spec = section(entity, "spec")
+    spec = table(entity, "spec")
     is_openapi = is_kind(entity, "api") and str(spec.get("type")).lower() == "openapi"
     return is_openapi and bool(spec.get("definition")) and not URL.match(_placeholder(entity) or "")
 

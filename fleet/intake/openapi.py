@@ -9,12 +9,11 @@ from typing import Any
 
 import jsonschema_rs
 
-from fleet.domain.document import Json
+from fleet.domain.document import Json, table
 from fleet.domain.openapi import Api
 from fleet.intake.bundle import Bundle
 from fleet.intake.source import Source, holds
 from fleet.intake.swagger import from_swagger
-from fleet.pfactory.catalog_entities import section
 
 MAX_OPERATIONS = 2_000
 
@@ -46,8 +45,8 @@ def _base_path(document: Json) -> str:
     listed = servers if isinstance(servers, list) else []
     server = next((each for each in listed if isinstance(each, dict)), {})
     url = str(document.get("basePath") or server.get("url", ""))
-    for name in section(server, "variables"):
-        url = url.replace(f"{{{name}}}", str(section(server, "variables", name).get("default")))
+    for name in table(server, "variables"):
+        url = url.replace(f"{{{name}}}", str(table(server, "variables", name).get("default")))
     path = re.sub(r"^([^/]*:)?//[^/]*", "", url).rstrip("/")
     return path if re.fullmatch(r"(/[\w~-][\w.~-]*)+", path, re.ASCII) else ""
 

@@ -2,15 +2,7 @@
 
 from collections.abc import Sequence
 
-from fleet.domain.document import Json
-
-
-def section(node: Json, *names: str) -> Json:
-    """The mapping at `names`; empty if there is none."""
-    for name in names:
-        found = node.get(name)
-        node = found if isinstance(found, dict) else {}
-    return node
+from fleet.domain.document import Json, table
 
 
 def is_kind(entity: Json, kind: str) -> bool:
@@ -24,5 +16,5 @@ def main_entity(catalog: Sequence[Json]) -> Json:
 
 
 def tags(entity: Json) -> list[str]:
-    listed = section(entity, "metadata").get("tags") or section(entity, "spec").get("tags")
+    listed = table(entity, "metadata").get("tags") or table(entity, "spec").get("tags")
     return [str(tag).lower() for tag in listed] if isinstance(listed, list) else []

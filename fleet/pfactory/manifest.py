@@ -13,9 +13,10 @@ from fleet.domain.contract_sections import (
     TestLane,
     VerificationProfile,
 )
+from fleet.domain.document import table
 from fleet.domain.house_standards import HouseStandards
 from fleet.domain.repository_url import is_url
-from fleet.pfactory.catalog_entities import main_entity, section
+from fleet.pfactory.catalog_entities import main_entity
 from fleet.project.toolchains import Toolchain
 from fleet.shell.commands import invocations
 from fleet.standards.rules import house_tools
@@ -39,7 +40,7 @@ def project_slug(brief: Brief) -> str | None:
         slug = urlsplit(f"/{location.lstrip('/')}").path.strip("/").removesuffix(".git")
         if re.fullmatch(r"[\w.~-]+(/[\w.~-]+)+", slug):
             return slug
-    annotations = section(main_entity(brief.catalog), "metadata", "annotations")
+    annotations = table(main_entity(brief.catalog), "metadata", "annotations")
     slugs = (value for key, value in annotations.items() if key.endswith("/project-slug"))
     return next((slug.strip() for slug in slugs if isinstance(slug, str)), None)
 

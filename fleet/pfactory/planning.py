@@ -13,11 +13,12 @@ from fleet.domain.advice import DEPARTS_FROM_STANDARDS
 from fleet.domain.brief import Brief, Commands
 from fleet.domain.contract import Contract, Provenance
 from fleet.domain.contract_sections import EpicContext
+from fleet.domain.document import table
 from fleet.domain.environment import Environment
 from fleet.domain.failure import IntentUnclear
 from fleet.git.checkout import Checkout
 from fleet.pfactory import manifest, readiness
-from fleet.pfactory.catalog_entities import main_entity, section
+from fleet.pfactory.catalog_entities import main_entity
 from fleet.pfactory.planner import consult_planner
 from fleet.pfactory.scope import Circumstances, find_scope, stated_criteria
 from fleet.pfactory.stack import DEFAULT_LANGUAGE, find_stack
@@ -129,7 +130,7 @@ def _prose(brief: Brief, answers: Sequence[tuple[str, str]], *, has_criteria: bo
     """A person's own words. A catalog entry with nothing beside it speaks by its description."""
     own = brief.text.strip()
     if not (own or has_criteria):
-        own = str(section(main_entity(brief.catalog), "metadata").get("description") or "")
+        own = str(table(main_entity(brief.catalog), "metadata").get("description") or "")
     return "\n\n".join(filter(None, [own.strip(), *(answer.strip() for _, answer in answers)]))
 
 

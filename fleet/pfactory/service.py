@@ -3,9 +3,10 @@
 from fleet.domain.base_url import uses_base_url
 from fleet.domain.brief import Brief, slug
 from fleet.domain.contract import Service
+from fleet.domain.document import table
 from fleet.domain.openapi import Api
 from fleet.pfactory import criteria, wording
-from fleet.pfactory.catalog_entities import main_entity, section
+from fleet.pfactory.catalog_entities import main_entity
 from fleet.pfactory.stack import DEFAULT_FRAMEWORKS, Stack
 
 _SERVED_TYPES = ("service", "website")
@@ -13,7 +14,7 @@ _SERVED_TYPES = ("service", "website")
 
 def declared_service(brief: Brief) -> bool | None:
     """What the author has said, with an OpenAPI document or a catalog entry's type."""
-    kind = str(section(main_entity(brief.catalog), "spec").get("type")).lower()
+    kind = str(table(main_entity(brief.catalog), "spec").get("type")).lower()
     if brief.openapi is not None or kind in _SERVED_TYPES:
         return True
     return False if kind == "library" else None
@@ -32,7 +33,7 @@ def service_for(
     """`stores_data` is the planner's word, if it gave one. An OpenAPI document outranks it."""
     api = Api(brief.openapi) if brief.openapi else None
     language = stack.language or "unknown"
-    name = section(main_entity(brief.catalog), "metadata").get("name")
+    name = table(main_entity(brief.catalog), "metadata").get("name")
     writes = criteria.reads_back(api) if api else wording.speaks_of_storing(said)
     if stores_data is None or api:
         stores_data = writes and not wording.lets_data_go(said)

@@ -4,8 +4,9 @@ import re
 from typing import NamedTuple
 
 from fleet.domain.brief import Brief
+from fleet.domain.document import table
 from fleet.git.checkout import Checkout
-from fleet.pfactory.catalog_entities import main_entity, section, tags
+from fleet.pfactory.catalog_entities import main_entity, tags
 from fleet.project.toolchains import manifest_names
 from fleet.standards.rules import languages, speaks
 
@@ -34,7 +35,7 @@ def find_stack(brief: Brief, checkout: Checkout | None, detected: str | None) ->
     entity = main_entity(brief.catalog)
     annotations = {
         str(key).lower().rpartition("/")[2]: str(value).strip().lower()
-        for key, value in section(entity, "metadata", "annotations").items()
+        for key, value in table(entity, "metadata", "annotations").items()
         if value
     }
     words = tags(entity)

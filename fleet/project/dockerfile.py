@@ -9,8 +9,8 @@ from collections.abc import Collection
 from typing import Protocol
 
 from fleet.domain.contract import Lane
+from fleet.domain.document import table
 from fleet.domain.evidence import Finding
-from fleet.project.manifests import table
 from fleet.shell.commands import real_steps
 
 _NAMES = ("Dockerfile", "Containerfile", "dockerfile", "docker/Dockerfile")

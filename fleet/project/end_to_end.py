@@ -1,7 +1,8 @@
 """Tells a package whose only tests drive a browser against a deployed application."""
 
+from fleet.domain.document import table
 from fleet.project.folder import Folder
-from fleet.project.manifests import parse_package, table
+from fleet.project.manifests import parse_package
 from fleet.project.toolchains import Toolchain
 from fleet.shell.commands import programs
 

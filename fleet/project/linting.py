@@ -8,11 +8,11 @@ from dataclasses import replace
 from packaging.version import Version
 
 from fleet.domain.contract import Contract
+from fleet.domain.document import table
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.git.checkout import Checkout
 from fleet.project.component_plan import plan_components
 from fleet.project.house_tools import TOOLS, lint_tool
-from fleet.project.manifests import table
 from fleet.project.project import Project
 from fleet.project.tool_calls import calls_in
 from fleet.project.tool_usage import ToolRun, ToolUsage

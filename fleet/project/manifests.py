@@ -5,12 +5,7 @@ import json
 import tomllib
 from typing import Any
 
-
-def table(document: Any, *path: str) -> dict[str, Any]:
-    """The mapping at `path` in a manifest; empty if it is none."""
-    for name in path:
-        document = document.get(name) if isinstance(document, dict) else None
-    return document if isinstance(document, dict) else {}
+from fleet.domain.document import table
 
 
 def entries(value: object) -> list[str]:
@@ -21,7 +16,7 @@ def entries(value: object) -> list[str]:
 def parse_toml(text: str | None) -> dict[str, Any]:
     try:
         return tomllib.loads((text or "").removeprefix("\ufeff"))
-    except tomllib.TOMLDecodeError:
+    except (tomllib.TOMLDecodeError, RecursionError):
         return {}
 
 

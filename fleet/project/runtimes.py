@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from packaging.version import Version
 
+from fleet.domain.document import table
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.project.discovery.workflows import ci_versions
 from fleet.project.folder import Folder
-from fleet.project.manifests import parse_toml, table
+from fleet.project.manifests import parse_toml
 from fleet.project.provision import NotInChannel, provide
 from fleet.project.versions import Versions, version_in
 from fleet.sandbox.bench import Bench

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from itertools import chain
 
-from fleet.agents.fields import objects, parsed, part
+from fleet.agents.fields import objects, parsed
 from fleet.domain.attempt import Outcome
-from fleet.domain.document import Json
+from fleet.domain.document import Json, table
 
 _NO_CREDENTIAL = re.compile(
     r"insufficient_quota|billing_error|credit.balance.(is too low|exhausted)"
@@ -56,7 +56,7 @@ def error_in(event: Json) -> Json:
     if (words := event.get("error")) and isinstance(words, str):
         return {"message": words}
     is_bare = event.get("type") in ("error", "response.failed")
-    return part(event, "error") or part(event, "response", "error") or (event if is_bare else {})
+    return table(event, "error") or table(event, "response", "error") or (event if is_bare else {})
 
 
 def fault_of_error(error: Json) -> Fault | None:

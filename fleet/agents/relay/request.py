@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from fleet.agents.fields import parsed, part
+from fleet.agents.fields import parsed
 from fleet.agents.prices import Api
-from fleet.domain.document import Json
+from fleet.domain.document import Json, table
 
 _VERSION = r"(?:/v\d\w*)?"
 _GEMINI = _VERSION + r"/models/(\w[\w.@-]*)"
@@ -58,13 +58,13 @@ class Request:
     def lacks_usage(self) -> bool:
         """Chat Completions reports what a stream used only if the request asks for that."""
         is_chat_stream = self.api == "chat" and self.streams
-        return is_chat_stream and not part(self._stated, "stream_options").get("include_usage")
+        return is_chat_stream and not table(self._stated, "stream_options").get("include_usage")
 
     @property
     def metered_body(self) -> bytes:
         if not self.lacks_usage:
             return self.body
-        options = part(self._stated, "stream_options") | {"include_usage": True}
+        options = table(self._stated, "stream_options") | {"include_usage": True}
         return json.dumps(self._stated | {"stream_options": options}).encode()
 
     @cached_property

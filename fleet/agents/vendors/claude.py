@@ -3,14 +3,14 @@
 import json
 
 from fleet.agents import credentials, launch
-from fleet.agents.fields import objects, part
+from fleet.agents.fields import objects
 from fleet.agents.meter import growth
 from fleet.agents.prices import has_own_prices
 from fleet.agents.provider import Reply, concluded, outcome_of_status
 from fleet.agents.tally import Tally
 from fleet.agents.vendors.session import Session, Vendor
 from fleet.domain.attempt import Outcome, Usage
-from fleet.domain.document import Json
+from fleet.domain.document import Json, table
 from fleet.settings import McpServer
 
 ERRORS = {
@@ -94,10 +94,10 @@ class ClaudeSession(Session):
                 if outcome is Outcome.UNAUTHENTICATED and credentials.cloud(self.settings):
                     self.reply = Reply(outcome, f"HTTP {event.get('error_status')}")
             case "stream_event", _:
-                self._count(part(event, "event"))
+                self._count(table(event, "event"))
             case "assistant", _:
                 self._error = str(event.get("error") or "")
-                for block in objects(part(event, "message"), "content"):
+                for block in objects(table(event, "message"), "content"):
                     if block.get("type") == "tool_use":
                         self.note_tool(f"{block.get('name')} {block.get('input')}")
             case "result", _:

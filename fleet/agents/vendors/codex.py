@@ -3,11 +3,11 @@
 import tomlkit
 
 from fleet.agents import launch
-from fleet.agents.fields import parsed, part
+from fleet.agents.fields import parsed
 from fleet.agents.provider import Reply, concluded
 from fleet.agents.vendors.session import SESSION_ID, Session, Vendor
 from fleet.domain.attempt import Outcome
-from fleet.domain.document import Json
+from fleet.domain.document import Json, table
 from fleet.sandbox.http_proxy import proxy_variables
 from fleet.settings import McpServer
 
@@ -62,7 +62,7 @@ class CodexSession(Session):
         return f".codex/sessions/*/*/*/rollout-*-{self.id}.jsonl"
 
     def take(self, event: Json) -> None:
-        item = part(event, "item")
+        item = table(event, "item")
         match event.get("type"):
             case "thread.started":
                 self.id = str(event.get("thread_id"))
@@ -73,12 +73,12 @@ class CodexSession(Session):
             case "turn.completed":
                 self.reply = concluded(self.said, used_tools=self.used_tools)
             case "turn.failed":
-                self.reply = Reply(Outcome.UNAVAILABLE, str(part(event, "error").get("message")))
+                self.reply = Reply(Outcome.UNAVAILABLE, str(table(event, "error").get("message")))
 
     def _earlier_id(self) -> str:
         """From the transcript's first line. One that has none fails to resume."""
         first = self.earlier.transcript.partition(b"\n")[0] if self.earlier else b""
-        stated = str(part(parsed(first), "payload").get("id"))
+        stated = str(table(parsed(first), "payload").get("id"))
         return stated if SESSION_ID.fullmatch(stated) else "00000000-0000-0000-0000-000000000000"
 
 

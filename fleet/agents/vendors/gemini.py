@@ -4,11 +4,10 @@ import json
 import os
 
 from fleet.agents import launch
-from fleet.agents.fields import part
 from fleet.agents.provider import Reply, concluded
 from fleet.agents.vendors.session import Session, Vendor
 from fleet.domain.attempt import Outcome
-from fleet.domain.document import Json
+from fleet.domain.document import Json, table
 from fleet.settings import McpServer
 
 SETTINGS = {
@@ -69,7 +68,7 @@ class GeminiSession(Session):
             case "tool_use":
                 self.said = ""
                 self.note_tool(f"{event.get('tool_name')} {event.get('parameters')}")
-            case "result" if error := part(event, "error"):
+            case "result" if error := table(event, "error"):
                 self.reply = Reply(Outcome.UNAVAILABLE, str(error.get("message")))
             case "result":
                 self.reply = concluded(self.said, used_tools=self.used_tools)

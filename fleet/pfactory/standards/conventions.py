@@ -4,11 +4,10 @@ from collections import Counter
 from pathlib import PurePosixPath
 
 from fleet.domain.brief import Commands
-from fleet.domain.document import Json
+from fleet.domain.document import Json, table
 from fleet.domain.house_standards import Conventions
 from fleet.domain.paths import is_test_file
 from fleet.git.checkout import Checkout
-from fleet.project.manifests import table
 from fleet.project.tool_usage import ToolUsage
 from fleet.project.toolchains import detect_toolchain
 from fleet.shell.commands import programs

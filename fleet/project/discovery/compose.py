@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from fleet.domain.document import table
 from fleet.project.discovery.clues import (
     Clues,
     items_of,
@@ -14,7 +15,6 @@ from fleet.project.discovery.clues import (
 )
 from fleet.project.discovery.dotenv import in_compose, read_variables
 from fleet.project.folder import Folder
-from fleet.project.manifests import table
 
 _COMPOSE = re.compile(
     r"(?P<folder>(?:docker|tests?|dev|\.devcontainer)/)?(?:docker-)?compose"

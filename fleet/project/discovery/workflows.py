@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from fleet.domain.document import table
 from fleet.project.discovery.ci_scripts import add_script, recipe
 from fleet.project.discovery.clues import Clues, items_of, parse_yaml, text_of, variables_of
 from fleet.project.folder import Folder
-from fleet.project.manifests import table
 
 MAX_WORKFLOWS = 40
 

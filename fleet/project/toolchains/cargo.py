@@ -11,12 +11,13 @@ from typing import Any, Self
 import tomlkit
 
 from fleet.domain.baseline import TestStatus
+from fleet.domain.document import table
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.project.component_shell import ComponentShell, PackageVariables
 from fleet.project.coverage_reports import code_lines, read_coverage
 from fleet.project.folder import Folder
 from fleet.project.index_settings import IndexSettings, worker_file, worker_variables
-from fleet.project.manifests import entries, parse_toml, table
+from fleet.project.manifests import entries, parse_toml
 from fleet.project.provision import provide
 from fleet.project.results import Results
 from fleet.project.runtimes import Pin, Runtime

@@ -7,10 +7,10 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Self
 
+from fleet.domain.document import table
 from fleet.project.component_shell import ComponentShell, PackageVariables
 from fleet.project.folder import Folder
 from fleet.project.index_settings import IndexSettings
-from fleet.project.manifests import table
 from fleet.project.python_environment import PROBES
 from fleet.project.results import Results
 from fleet.project.runtimes import Pin

@@ -7,8 +7,9 @@ from typing import Any
 
 import yaml
 
+from fleet.domain.document import table
 from fleet.project.folder import Folder
-from fleet.project.manifests import entries, parse_package, table
+from fleet.project.manifests import entries, parse_package
 from fleet.project.runtimes import Pin, Runtime, file_pin, with_ci_versions
 from fleet.project.versions import Versions, version_in
 

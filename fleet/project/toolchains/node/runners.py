@@ -5,10 +5,10 @@ import json
 import re
 from pathlib import Path
 
+from fleet.domain.document import table
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.project.component_shell import ComponentShell
 from fleet.project.coverage_reports import Lines, code_lines, merged, read_coverage
-from fleet.project.manifests import table
 from fleet.project.python_environment import PROBES
 from fleet.project.results import read_json, read_report
 from fleet.project.runtimes import version_of

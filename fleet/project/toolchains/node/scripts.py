@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from fleet.domain.document import table
 from fleet.domain.paths import is_test_file
 from fleet.project.folder import Folder, is_aside
-from fleet.project.manifests import table
 from fleet.project.toolchains.node.manifest import is_modern_yarn, members, read_package
 
 JAVASCRIPT = (".js", ".mjs", ".cjs")

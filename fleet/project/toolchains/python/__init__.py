@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Self
 
 from fleet.domain.baseline import WHOLE_COMMAND
+from fleet.domain.document import table
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.project.component_shell import ComponentShell, PackageVariables
 from fleet.project.folder import Folder
 from fleet.project.index_settings import IndexSettings
 from fleet.project.installers import with_uv
-from fleet.project.manifests import parse_toml, table
+from fleet.project.manifests import parse_toml
 from fleet.project.runtimes import Pin
 from fleet.project.testrun import Coverage
 from fleet.project.toolchains.base import SuiteRun, SyntaxCheck, Toolchain

@@ -11,9 +11,10 @@ from operator import and_
 
 from packaging.version import Version
 
+from fleet.domain.document import table
 from fleet.project.component_shell import ComponentShell
 from fleet.project.folder import Folder
-from fleet.project.manifests import parse_toml, table
+from fleet.project.manifests import parse_toml
 from fleet.project.runtimes import Pin, Runtime, file_pin, with_ci_versions
 from fleet.project.toolchains.python.manifest import is_uv_member, read_pyproject, uv_workspace
 from fleet.project.versions import Versions

@@ -10,9 +10,10 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
+from fleet.domain.document import table
 from fleet.domain.paths import belongs_to_tests
 from fleet.project.folder import Folder, is_aside
-from fleet.project.manifests import entries, parse_ini, parse_toml, table
+from fleet.project.manifests import entries, parse_ini, parse_toml
 from fleet.project.toolchains.python.task_runners import TestSetup, test_setup
 
 Lists = Mapping[str, Collection[str]]

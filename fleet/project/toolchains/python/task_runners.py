@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from fleet.domain.document import table
 from fleet.project.discovery.workflows import ci_lines
 from fleet.project.folder import Folder
-from fleet.project.manifests import entries, parse_ini, parse_toml, table
+from fleet.project.manifests import entries, parse_ini, parse_toml
 
 _FOR_SOME_FACTORS = re.compile(r"[\w{}!,. -]+:\s")
 _NOX_TESTS = re.compile(r"^def (?:tests?|unit\w*|pytest)\(.*?(?=^(?:@|def )|\Z)", re.M | re.S)

@@ -5,9 +5,10 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from fleet.domain.document import table
 from fleet.domain.paths import belongs_to_tests, is_test_file
 from fleet.project.folder import Folder, is_aside
-from fleet.project.manifests import parse_ini, parse_toml, table
+from fleet.project.manifests import parse_ini, parse_toml
 from fleet.project.toolchains.python.manifest import is_uv_member, read_pyproject
 from fleet.project.toolchains.python.task_runners import test_setup
 from fleet.shell.commands import real_steps
