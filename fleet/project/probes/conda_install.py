@@ -5,6 +5,7 @@ A spec such as `postgresql + pgvector` puts several packages in the one folder.
 """
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -18,7 +19,7 @@ async def main(channel: str, prefix: str, cache: str, *specs: str) -> int:
         try:
             records = await solve([channel], spec.split(" + "), gateway, virtual_packages=machine)
         except (SolverError, InvalidMatchSpecError) as error:
-            print(error)
+            print(error, flush=True)
             continue
         await install(
             records,
@@ -32,4 +33,5 @@ async def main(channel: str, prefix: str, cache: str, *specs: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(asyncio.run(main(*sys.argv[1:])))
+    # rattler's threads may still call into Python, which aborts if it is shutting down by then.
+    os._exit(asyncio.run(main(*sys.argv[1:])))
