@@ -130,10 +130,12 @@ def test_its_own_file_tool_can_write_to_the_outbox(kind, tool, tmp_path):
 
 def test_a_cost_budget_stops_claude_in_mid_run(tmp_path):
     steps = [Shell(f"echo {step}") for step in range(100)]
-    seen = attempt("claude", tmp_path, *steps, Say("done"), limits={"budget_usd": 0.002})
+    entry = {"model": "claude-sonnet-4-5"}  # The one that the stand-in answers as.
+    limits = {"budget_usd": 0.002}
+    seen = attempt("claude", tmp_path, *steps, Say("done"), entry=entry, limits=limits)
     assert seen.reply.outcome is Outcome.OVER_BUDGET
     assert seen.booked.cost_usd >= 0.002
-    assert len(seen.requests) < 20
+    assert len(seen.requests) == 4
 
 
 @pytest.mark.parametrize("key", [KEY, ""])

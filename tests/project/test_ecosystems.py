@@ -179,7 +179,7 @@ LOCKS["pnpm-lock.yaml"] = ("npx --yes pnpm@10 install", *LOCKS["package-lock.jso
 def test_a_lock_file_is_stale_through_the_change_that_made_it_so(tmp_path, lock):
     command, name, before, after = LOCKS[lock]
     with installed(tmp_path, {name: before, "src/lib.rs": ""}, install=command) as first:
-        bench, repo = first.bench, first.folder.checkout.url
+        bench, repo = first.bench, str(first.bench.root / "repo.git")
 
         def install(base, files):
             checkout = Checkout.clone(bench, repo, commit_files(repo, files))
