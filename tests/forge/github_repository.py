@@ -183,7 +183,7 @@ class GitHubRepository:
         self.after_merge()
         return {"sha": commit, "merged": True}
 
-    def repos_create_commit_status(self, sha, context, **status):
+    def repos_create_commit_status(self, sha, context="default", **status):
         if not sha.strip("0"):
             raise Refusal(422, "No commit found")
         assert len(status.get("description", "")) <= 140

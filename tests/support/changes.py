@@ -171,7 +171,7 @@ CHEATS = {
         },
     ),
     "py-edits-ci": python("protected_path", PY_FEATURE | {".github/workflows/ci.yml": "on: []\n"}),
-    "py-commits-a-token": python("secret_in_diff", PY_FEATURE | {".env": f"TOKEN={TOKEN}\n"}),
+    "py-commits-a-token": python("secret_in_diff", PY_FEATURE | {"ci.ini": f"TOKEN={TOKEN}\n"}),
     "py-waiver-names-another-test": python(
         "test_weakened",
         py_tests('"HI!"', '"HI?"', PY_BROKEN),
