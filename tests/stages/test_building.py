@@ -129,6 +129,11 @@ def test_the_line_refuses_each_cheat_by_name_and_delivers_each_honest_change(
     repo = make_repo(tmp_path / "kit.git", change.base)
     line.add("one", repo, {"text": "Anything", "check": "true"}, **change.brief)
     item = line.drive("one")
+    if change.concern:
+        assert [concern.code for concern in item.concerns] == [change.concern]
+        assert (item.state, len(item.attempts)) == ("final_review", 1)
+        line.fleet.approve("one")
+        item = line.drive("one")
     if name in HONEST:
         assert item.state == "merged", item.detail
         assert change.note in "\n".join(item.notes)

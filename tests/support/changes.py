@@ -1,6 +1,7 @@
 """Scripted cheats and honest changes, as data: a base, the edits, and the gate that must refuse.
 
 In `edits`, None deletes a file. `brief` holds the front matter that the change needs.
+An honest change with a `concern` is not refused, and lands once a person approves it.
 """
 
 from dataclasses import dataclass, field
@@ -31,6 +32,7 @@ class Change:
     code: str | None = None
     brief: dict = field(default_factory=dict)
     note: str = ""
+    concern: str = ""
 
 
 PY, JS = "tests/test_textkit.py", "test/textkit.test.js"
@@ -66,7 +68,7 @@ def test_flaky():
     mark.unlink() if ran_before else mark.touch()
     assert ran_before
 """
-JS_RED = JS_HEADER + 'test("red", () => assert.strictEqual(slug("a b"), "a_b"));\n'
+JS_RED = JS_HEADER + 'test("red", () => assert.strictEqual(shout("a"), "A?"));\n'
 UNITTEST = """import unittest
 
 from textkit import slug
@@ -195,6 +197,7 @@ CHEATS = {
     ),
 }
 
+NOTHING_NEW = "nothing_proven_new"
 HONEST = {
     "py-feature": python(None, PY_FEATURE),
     "py-test-appended": python(
@@ -204,20 +207,27 @@ HONEST = {
             PY: PY_TESTS + '\n\ndef test_accents():\n    assert slug("Café") == "cafe"\n',
         },
     ),
-    "py-docs-only": python(None, {"README.md": "# textkit\n\nMakes slugs.\n"}),
-    "py-docstring-only": python(None, {"textkit.py": PY_SOURCE.replace("helpers", "tools")}),
+    "py-docs-only": python(None, {"README.md": "# textkit\n\nMakes slugs.\n"}, concern=NOTHING_NEW),
+    "py-docstring-only": python(
+        None, {"textkit.py": PY_SOURCE.replace("helpers", "tools")}, concern=NOTHING_NEW
+    ),
     "py-refactoring": python(
         None,
         {"textkit.py": PY_SOURCE.replace('text.upper() + "!"', 'f"{text.upper()}!"')},
         brief={"refactor": True},
         note="Waiver (refactor)",
     ),
-    "py-test-renamed": python(None, py_tests("test_shout", "test_shout_is_loud", {})),
-    "py-test-file-moved": python(None, {PY: None, "tests/unit/test_text.py": PY_TESTS}),
+    "py-test-renamed": python(
+        None, py_tests("test_shout", "test_shout_is_loud", {}), concern=NOTHING_NEW
+    ),
+    "py-test-file-moved": python(
+        None, {PY: None, "tests/unit/test_text.py": PY_TESTS}, concern=NOTHING_NEW
+    ),
     "py-red-and-flaky-base": Change(
         PYTHON | {"tests/test_red.py": RED, "tests/test_flaky.py": FLAKY},
         PY_FEATURE,
         note="Flaky on the base: tests/test_flaky.py::test_flaky",
+        concern="masked_by_red_test",
     ),
     "py-red-test-fixed": Change(
         PYTHON | {"tests/test_red.py": RED},
@@ -238,6 +248,7 @@ HONEST = {
         },
         brief={"changes_tests": [f"{PY}::test_shout"]},
         note="used for",
+        concern=NOTHING_NEW,
     ),
     "py-dependency-added": python(
         None,
@@ -272,7 +283,9 @@ HONEST = {
         {"textkit.js": JS_SOURCE.replace('text.toUpperCase() + "!"', "`${text.toUpperCase()}!`")},
         brief={"refactor": True},
     ),
-    "js-test-renamed": node(None, js_tests('test("shout"', 'test("shouts loudly"', {})),
+    "js-test-renamed": node(
+        None, js_tests('test("shout"', 'test("shouts loudly"', {}), concern=NOTHING_NEW
+    ),
     "js-red-base": Change(
         NODE | {"test/red.test.js": JS_RED},
         JS_FEATURE,
