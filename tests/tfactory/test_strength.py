@@ -257,7 +257,7 @@ def test_weak_tests_go_back_to_the_scripted_fixer_once_and_are_then_a_concern(tm
     assert "no test notices if" in str(call.handback)
     assert "shop.fee(6)" not in str(call.handback)
     assert item.verification["traceability"][0]["shows"] == "new"
-    assert 0 < item.mutation.killed < len(item.mutation.survivors)
+    assert sum("no test notices if" in note for note in item.notes) == 5
 
 
 @pytest.mark.peer
