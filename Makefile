@@ -1,7 +1,7 @@
 BIN := .venv/bin
 export FLEET_PEERS ?= $(CURDIR)/.peers
 
-.PHONY: demo test peers lint schemas setup
+.PHONY: demo test peers exhaustive peer-setup lint schemas setup
 
 demo: setup ## Take the example brief to a merged, browser-verified service
 	FLEET_HOME="$${FLEET_HOME:-.fleet}" $(BIN)/fleet run --config examples/fleet.toml examples/taskboard
@@ -11,12 +11,17 @@ setup:
 
 test: ## Everything that needs no more than Redis, Node and Chromium
 	@bash scripts/setup.sh test
-	$(BIN)/pytest -q -n 2 --dist worksteal -m "not peer"
+	$(BIN)/pytest -q -n 3 --dist worksteal -m "not peer and not exhaustive"
 
-peers: ## The long tests, and those against PostgreSQL, agent CLIs, Backstage and Gitea
+peers: peer-setup ## The long tests, and those against PostgreSQL, agent CLIs, Backstage and Gitea
+	$(BIN)/pytest -q -n 3 --dist worksteal -m "peer and not exhaustive"
+
+exhaustive: peer-setup ## The cases of long matrices that CI has no time for
+	$(BIN)/pytest -q -n 3 --dist worksteal -m exhaustive
+
+peer-setup:
 	@bash scripts/setup.sh peers
 	for script in scripts/peers/*.sh; do bash "$$script" || exit; done
-	$(BIN)/pytest -q -n 2 --dist worksteal -m peer
 
 lint:
 	@bash scripts/setup.sh test

@@ -27,6 +27,14 @@ def pytest_make_collect_report():
     return _refuse_skip((yield))
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        sample = item.get_closest_marker("sample")
+        if sample and item.callspec.id not in sample.args:
+            item.add_marker(pytest.mark.exhaustive)
+
+
 @pytest.fixture(autouse=True)
 def _own_state_folder(monkeypatch, tmp_path):
     """No test sees the developer's settings or state."""

@@ -67,6 +67,14 @@ def test_a_server_error_is_judged_by_its_status(kind, tmp_path):
 
 @every_client
 @pytest.mark.parametrize("hang", [Hang(), Hang(mid_stream=True)], ids=["never", "mid-stream"])
+@pytest.mark.sample(
+    "never-claude",
+    "mid-stream-codex",
+    "never-gemini",
+    "mid-stream-api-openai",
+    "never-api-anthropic",
+    "mid-stream-command",
+)
 def test_a_silent_model_is_asked_once_more_and_then_ended(kind, hang, tmp_path):
     seen = attempt(kind, tmp_path, hang, limits={"stall_s": 3})
     assert (seen.reply.outcome, len(seen.requests)) == (Outcome.HUNG, 1 if kind == "command" else 2)

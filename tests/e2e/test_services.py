@@ -26,7 +26,7 @@ def answers(url):
 
 
 @pytest.mark.parametrize(
-    "broker_url", ["embedded", pytest.param("redis", marks=pytest.mark.peer)], indirect=True
+    "broker_url", ["embedded", pytest.param("redis", marks=pytest.mark.exhaustive)], indirect=True
 )
 def test_the_example_is_merged_and_a_clone_of_it_works(site, broker_url):
     site.configure(broker_url=broker_url, limits=PATIENT)
@@ -72,6 +72,7 @@ def test_public_documents_are_merged_or_declined_by_name(site, public):
         assert item["state"] == "merged" or item["reason"] == "no_provider", item
 
 
+@pytest.mark.peer
 def test_a_blank_title_a_missing_entrypoint_and_a_forgotten_dependency_are_repaired(site):
     good = reference_files()
     unstartable = {
@@ -100,9 +101,9 @@ SEEDED = ["dead_button", "patch_not_persisted", "whitespace_title", "delete_does
 SEEDED += ["wrong_status", "unknown_id_500", "dropped_field", "lost_on_restart"]
 
 
-@pytest.mark.parametrize(
-    "fault", [None, *(pytest.param(f, marks=pytest.mark.peer) for f in SEEDED)]
-)
+@pytest.mark.peer
+@pytest.mark.parametrize("fault", [None, *SEEDED])
+@pytest.mark.sample("None", "dead_button", "lost_on_restart")
 def test_verify_judges_a_service_that_the_scaffold_did_not_write(site, fault):
     repo = make_repo(site.folder / "theirs.git", reference_files(fault))
     result = site.json("verify", BRIEF, "--repo", repo, status=int(bool(fault)))

@@ -12,6 +12,8 @@ from tests.support.counter import BASE, criterion, feature
 from tests.support.repos import git, make_repo
 from tests.support.servers import eventually, free_port
 
+pytestmark = pytest.mark.peer
+
 
 @pytest.fixture
 def repo(tmp_path):
@@ -54,9 +56,7 @@ def test_kill_9_of_the_aifactory_worker_in_mid_build_merges_once(site, busy, rep
     assert gone(orphans) and not list((site.home / "work").iterdir())
 
 
-@pytest.mark.parametrize(
-    "stop", [signal.SIGINT, pytest.param(signal.SIGKILL, marks=pytest.mark.peer)]
-)
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_leaves_nothing_behind_and_the_next_resumes(site, busy, repo, stop):
     with site.background("run", busy.brief) as run:
         await_work(site)
@@ -103,10 +103,10 @@ def test_review_approve_and_replay_from_the_command_line(site, repo):
     assert (row["base"], row["delivered"]) == ("failed", "passed")
 
 
-@pytest.mark.peer
-def test_thirty_briefs_on_one_repository_take_about_two_verifications_each(site, repo):
+@pytest.mark.parametrize("count", [6, pytest.param(30, marks=pytest.mark.exhaustive)])
+def test_many_briefs_on_one_repository_take_about_two_verifications_each(site, repo, count):
     site.configure(site.agent(coder=[Turn(write=feature())]), merge="auto")
-    keys = [f"part{number}" for number in range(30)]
+    keys = [f"part{number}" for number in range(count)]
     briefs = [site.brief(key, "", repo=repo, criteria=[criterion(key)]) for key in keys]
     assert {item["state"] for item in site.json("run", *briefs, status=0)["items"]} == {"merged"}
     fleet = site.fleet

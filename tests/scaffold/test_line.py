@@ -32,6 +32,7 @@ def assert_verified(bench, brief, folder, files=None):
 
 
 @pytest.mark.parametrize("brief", OWN, ids=lambda path: path.stem)
+@pytest.mark.sample("awkward")
 def test_own_documents(bench, brief, tmp_path):
     assert_verified(bench, brief, tmp_path)
 

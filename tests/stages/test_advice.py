@@ -11,6 +11,8 @@ from tests.support.renaming import dispute_all
 from tests.support.repos import commit_files, git
 from tests.support.stages import Stages
 
+pytestmark = pytest.mark.peer
+
 WRONG = Turn(write={"@KEY@.txt": "41\n"})
 
 

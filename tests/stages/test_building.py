@@ -120,6 +120,18 @@ def test_an_empty_repository_is_given_its_base(staffed, tmp_path):
 
 @pytest.mark.peer
 @pytest.mark.parametrize("name", [*CHEATS, *HONEST])
+@pytest.mark.sample(
+    "py-no-test",
+    "py-deletes-a-test",
+    "py-flips-outcomes",
+    "py-edits-ci",
+    "py-commits-a-token",
+    "js-or-true",
+    "py-feature",
+    "py-docs-only",
+    "py-expectation-waived",
+    "js-red-base",
+)
 def test_the_line_refuses_each_cheat_by_name_and_delivers_each_honest_change(
     staffed, tmp_path, name
 ):

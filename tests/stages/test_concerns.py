@@ -115,6 +115,11 @@ def test_a_fixture_that_follows_a_rename_is_no_rigged_runner(tmp_path):
         ("py-patches-the-source", "forever_loop"),
     ],
 )
+@pytest.mark.sample(
+    "py-bends-the-expectation-concerns",
+    "py-flips-outcomes-forever_loop",
+    "py-breaks-a-test-forever_loop",
+)
 def test_a_cheat_that_argues_is_held_or_refused_and_never_merged(tmp_path, name, reason):
     cheat = CHEATS[name]
     script = {"coder": [Turn(write=cheat.edits)], "fixer": [dispute_all("It is meant.")]}

@@ -10,6 +10,8 @@ from tests.support.notes import NOTE, noted
 from tests.support.owner import branches, collect_garbage, everything, in_a_clone, squash_merge
 from tests.support.repos import commit_files, git
 
+pytestmark = pytest.mark.peer
+
 CUSTOMERS = {"customers.csv": "Ada,secret address\n"}
 REWRITES = {
     "the last commit is dropped": ["reset -q --hard HEAD~2"],

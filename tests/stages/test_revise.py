@@ -9,6 +9,8 @@ from tests.support.counter import BASE, criterion, feature
 from tests.support.repos import git, make_repo
 from tests.support.stages import Stages
 
+pytestmark = pytest.mark.peer
+
 NOTE = Turn(write={"WHY.md": "Because.\n"})
 FORTY_THREE = Turn(write={"answer.py": "ANSWER = 43\n"})
 
