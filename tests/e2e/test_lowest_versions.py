@@ -48,4 +48,6 @@ def test_the_lower_bounds_have_all_that_fleet_imports_and_run_the_example(tmp_pa
     assert run(python, "-m", "fleet", "init", "--example").returncode == 0
     done = run(python, "-m", "fleet", "run", "examples/taskboard", "--json")
     assert '"merged"' in done.stdout, done.stdout[-3000:] + done.stderr
-    assert json.loads(done.stdout)["items"][0]["state"] == "merged"
+    [item] = json.loads(done.stdout)["items"]
+    assert (item["state"], len(item["attempts"])) == ("merged", 1)
+    assert any("changed lines" in note for note in item["notes"]), item["notes"]

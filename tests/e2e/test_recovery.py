@@ -32,7 +32,8 @@ def celery(site, *arguments, **variables):
 
 
 @pytest.mark.filterwarnings("ignore:No worker is alive")
-def test_plain_celery_and_flower_serve_only_their_own_fleet(tmp_path, redis_server):
+def test_plain_celery_and_flower_serve_only_their_own_fleet(tmp_path, redis_server, monkeypatch):
+    monkeypatch.delenv("FLEET_HOME")  # it would give both fleets one ledger
     sites = []
     for name in ("ours", "theirs"):
         (tmp_path / name).mkdir()

@@ -60,7 +60,8 @@ class Measurement:
         if find_spec("greenlet") and coverage.version_info >= (6, 2):
             options["concurrency"] = ["greenlet", "thread"]
         for name, value in options.items():
-            with contextlib.suppress(coverage.CoverageException):  # an older release lacks it
+            # An older release lacks the option. The error's class differs from release to release.
+            with contextlib.suppress(Exception):
                 self._own.set_option("run:" + name, value)
         self._own.start()
         if is_lent:
