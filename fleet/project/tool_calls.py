@@ -27,6 +27,8 @@ _HOOK_COMMANDS = {
 }
 _HOOK_ARGUMENTS = {"mypy": ["--ignore-missing-imports", "--scripts-are-modules"]}
 """What a published hook passes unless the repository gives `args`."""
+_FROZEN_REV = re.compile(r"(?<=rev:) +\S+ +# frozen: ([\w.-]+)")
+"""`pre-commit autoupdate --freeze` pins a commit, and keeps its release's name in a comment."""
 _DEFINITION = re.compile(r"^(?:export +)?(\w+) *[:?]?= *(.*)", re.MULTILINE)
 _VARIABLE = re.compile(r"\$\((\w+)\)|\$\{(\w+)\}|\$(\w+)|\{\{ *(\w+) *\}\}")
 _LINE_PREFIX = re.compile(r"^[\s@-]*([\w{}!,.-]+:\s+)?(\$[({]\w+[)}](/|\s*))?")
@@ -60,7 +62,7 @@ def tool_calls(root: Folder) -> list[Call]:
     """Those of CI and hooks come first."""
     pipelines = root.texts(filter(_PIPELINE.fullmatch, root.files)).values()
     found = [call for text in pipelines for call in _pipeline(parse_yaml(text))]
-    found += _hooks(parse_yaml(root.read(HOOKS_FILE)))
+    found += _hooks(parse_yaml(_FROZEN_REV.sub(r" '\1'", root.read(HOOKS_FILE) or "")))
     found += _tox_calls(root)
     found += [call for script in _scripts(root) for call in calls_in(script)]
     return [call for call in found if "--version" not in call.arguments]

@@ -85,3 +85,12 @@ def test_a_component_is_checked_with_the_tools_that_it_sets_up_for_itself(tmp_pa
     expected = ["cd ./api && ruff .", "cd ./api && mypy app", "cd ./web && tsc"]
     assert commands(tmp_path, files) == expected
     assert commands(tmp_path, files | {"ruff.toml": ""}) == ["ruff .", *expected[1:]]
+
+
+@pytest.mark.parametrize("rev", ["v1.10", "'1.10'", f"{'0123abcd' * 5}  # frozen: v1.10"])
+def test_a_hook_names_its_release(tmp_path, rev):
+    hooks = f"repos:\r\n- rev: {rev}\r\n  hooks: [{{id: mypy}}]\r\n"
+    with make_bench(tmp_path) as bench:
+        base = cloned(bench, CODE | {HOOKS: hooks})
+        runs = static_checks(base, retrieve(bench, base)[0])
+    assert [run.hook.version for run in runs if run.hook] == ["1.10"]
