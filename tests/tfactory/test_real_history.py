@@ -62,3 +62,11 @@ def test_pnpm_goes_on_after_a_failure_only_where_it_still_reports_one(tmp_path, 
     argv = ["node", "-r", PROBES / "preload.cjs", tmp_path / "pnpm.cjs", *arguments.split()]
     variables = os.environ | {"FLEET_TEST_REPORT": str(tmp_path / "facts")}
     assert json.loads(subprocess.check_output(argv, env=variables)) is bails
+
+
+def test_a_mixins_tests_are_guarded_like_any_other():
+    mixin = "class Shared:\n  def test_a(self):\n    assert f() == 1\n    assert g() == 2\n"
+    assert harms("test_a.py", mixin, mixin.replace("assert g() == 2", "g()")) == ["test_weakened"]
+    assert harms("test_a.py", mixin, mixin.replace("Shared", "Common")) == []
+    assert harms("test_a.py", mixin.replace("Shared", "TestA"), mixin) == ["test_deleted"]
+    assert harms("test_a.py", "class Fake:\n  def test_connection(self): pass\n", "") == []

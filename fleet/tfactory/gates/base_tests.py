@@ -81,7 +81,8 @@ def _added_constants(edit: Edit, tests: list[Definition]) -> set[str]:
 
 
 def _successor(test: Definition, added: list[Definition]) -> Definition | None:
-    return next(_candidates(test, added), None)
+    """A test that moves into a mixin may be inherited by nothing, so it counts as gone."""
+    return next(_candidates(test, [n for n in added if test.in_mixin or not n.in_mixin]), None)
 
 
 def _candidates(test: Definition, added: list[Definition]) -> Iterator[Definition]:

@@ -23,6 +23,8 @@ class Definition:
     cases: int = 1
     skips: int = 0
     exits: int = 0
+    in_mixin: bool = False
+    """Its class is no test class, so it runs only where one inherits it."""
 
     @property
     def strength(self) -> tuple[int, int]:

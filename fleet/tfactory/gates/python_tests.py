@@ -4,6 +4,7 @@ import ast
 import math
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from fleet.change.tokens import parse_python
 from fleet.tfactory.gates.definition import Assertion, Definition
@@ -48,8 +49,11 @@ def _definitions(
     named = {node.name: node for node in scope.body if isinstance(node, Function | ast.ClassDef)}
     for name, node in named.items():
         if isinstance(node, ast.ClassDef):
+            tests = list(_definitions(f"{prefix}::{name}", node, helpers, skips))
             if name.startswith("Test") or node.bases:
-                yield from _definitions(f"{prefix}::{name}", node, helpers, skips)
+                yield from tests
+            elif any(test.assertions for test in tests):
+                yield from (replace(test, in_mixin=True) for test in tests)
         elif name.startswith("test") and not _is_fixture(node):
             yield Definition(
                 name=f"{prefix}::{name}",
