@@ -204,6 +204,8 @@ TOOLS = (
         section="prettier",
         options=("--config=", "--ignore-path=", "--single-quote", "--no-semi", "--tab-width="),
         package="prettier",
+        targets=("**/*.{js,jsx,mjs,cjs,ts,tsx}",),
+        with_no_paths=("--no-error-on-unmatched-pattern",),
         suffixes=(*_SCRIPTS, ".json", ".css", ".md", ".yaml", ".yml"),
         npm=True,
     ),

@@ -230,6 +230,7 @@ def test_every_node_tool_refuses_only_what_is_new(judge):
         "rules.js": "export default {};\n",
         "package.json": json.dumps(package | {"prettier": {"semi": False}}),
         ".prettierignore": "src\n",
+        "notes.md": "*   Nothing says that prettier checks documents.\n",
         "tsconfig.json": '{"files": ["src/old.ts"]}',
     }
     assert {finding.subject for finding in judge(base, bad).findings} == {
