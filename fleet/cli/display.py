@@ -44,11 +44,12 @@ def item_table(items: Iterable[ItemResult]) -> Text:
     return columns(("key", "state", "stage", "tier", "activity", "reason"), rows)
 
 
-def print_report(results: Results) -> None:
+def print_report(results: Results, title: str = "") -> None:
+    """`title` replaces the wave's id where these are not all of its items."""
     report = results.run_report
     delivered = sum(item.delivered for item in results.items)
     headline = f"{_HEADLINES[report.terminal_status]} ({delivered} of {len(results.items)})"
-    output.print(plain(f"\n{report.spec_id}: {headline}", "bold"))
+    output.print(plain(f"\n{title or report.spec_id}: {headline}", "bold"))
     output.print(plain(totals(results.items)))
     for heading, members in groups(results.items).items():
         output.print(plain(f"\n{heading} ({len(members)})", "bold underline"))

@@ -72,7 +72,7 @@ def see_through(fleet: Fleet, begin: Callable[[], Run], *, start: bool) -> None:
             show_progress(begun)
         except KeyboardInterrupt:
             errors.print("Stopping. The work is kept, and resumes when the fleet next starts.")
-    finish(begun.results())
+    finish(begun.results(), "" if begun.is_wave else "The items that this command moved")
 
 
 def warn_if_unsandboxed(settings: Settings) -> None:
@@ -97,9 +97,9 @@ def _warn_if_broker_is_down(fleet: Fleet) -> None:
         errors.print(plain(f"{error}\nThe work waits for it. Start it, or correct `broker_url`."))
 
 
-def finish(results: Results) -> None:
+def finish(results: Results, title: str = "") -> None:
     if session.as_json:
         print_json(results)
     else:
-        print_report(results)
+        print_report(results, title)
     raise typer.Exit(0 if all(item.delivered for item in results.items) else 1)

@@ -54,6 +54,10 @@ class Run:
         self._seen_at = awake()
         self._followers: set[int] = set()
 
+    @property
+    def is_wave(self) -> bool:
+        return self._item_id is None
+
     def wait(self, timeout: float | None = None) -> ItemResult:
         """Block until nothing is under way. Returns the first item; `results` has them all."""
         for _ in self.follow(timeout):
