@@ -78,4 +78,8 @@ def _fail(status: int, reason: str, detail: str, **place: object) -> None:
     errors.print(plain(f"fleet: {detail}" if status == 2 else f"fleet: {reason}: {detail}"))
     if session.as_json:
         print(json.dumps({"error": {"reason": reason, "detail": detail, **place}}, indent=2))
+    elif session.as_comment:
+        from fleet.forge.verdict_comment import no_verdict_comment
+
+        print(no_verdict_comment(detail), end="")
     sys.exit(status)

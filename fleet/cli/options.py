@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 class Session:
     config: Path | None = None
     as_json: bool = False
+    as_comment: bool = False
 
     def settings(self) -> Settings:
         return load_settings(self.config)

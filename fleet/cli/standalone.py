@@ -65,6 +65,7 @@ def verify(
     from fleet.client import standalone
     from fleet.forge.verdict_comment import verdict_comment
 
+    session.as_comment = form is Format.MARKDOWN
     wanted = None if brief is None else read_briefs([brief], repo)[0]
     say = narrate if verbose else None
     if base is not None:

@@ -43,6 +43,10 @@ def verdict_comment(verdict: Verdict) -> str:
     return "\n".join([*kept, *cut, ""])
 
 
+def no_verdict_comment(cause: str) -> str:
+    return f"### Fleet: could not be judged\n\n{escaped(cause, 2000)}\n"
+
+
 def _headline(verdict: Verdict) -> str:
     if verdict.verdict == "pass":
         return "passed, with concerns" if verdict.concerns else "passed"
