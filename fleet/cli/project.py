@@ -40,7 +40,7 @@ def onboard(
     if output and (output.is_dir() or not output.absolute().parent.is_dir()):
         raise BadInput("--output must name a file in a folder that exists", str(output))
     result = repositories.onboard(
-        session.settings(), repo, ref, project, narrate if verbose else None
+        session.settings(), repo, ref, project, narrate if verbose else None, output
     )
     if session.as_json:
         print_json(result.as_json())

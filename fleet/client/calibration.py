@@ -11,8 +11,7 @@ from fleet.domain.document import content_hash
 from fleet.domain.failure import BadInput
 from fleet.domain.paths import belongs_to_tests, is_source
 from fleet.git.checkout import Checkout
-from fleet.git.remote import default_branch
-from fleet.git.revisions import Landed, landed_commits, pinned
+from fleet.git.revisions import Landed, landed_commits, named_or_current
 from fleet.ledger import facts
 
 
@@ -24,13 +23,13 @@ class Calibrator:
     def last_commits(self, ref: str | None, count: int, *, tested: bool = False) -> list[Landed]:
         """Oldest first. With `tested`, only those that touch both source and tests."""
         with local_bench(self._settings, self._say) as bench:
-            ref = pinned(bench, self._repo, ref) if ref else default_branch(bench, self._repo)
-            history = landed_commits(Checkout.clone(bench, self._repo, ref))
+            head = named_or_current(bench, self._repo, ref)
+            history = landed_commits(Checkout.clone(bench, self._repo, head))
             found = list(islice(filter(_is_tested, history) if tested else history, count))
         if not found:
             kind = "commit that changes source and tests" if tested else "commit but its first"
             raise BadInput(
-                f"There is nothing to replay: {ref} has no {kind}, or is cloned shallow."
+                f"There is nothing to replay: {ref or 'HEAD'} has no {kind}, or is cloned shallow."
             )
         return found[::-1]
 

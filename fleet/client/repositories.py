@@ -9,24 +9,53 @@ from fleet.agents.accounting import MemoryAccounts
 from fleet.agents.crew import Crew
 from fleet.client.standalone import Say, local_bench, located
 from fleet.domain.brief import Commands
+from fleet.domain.environment import PROJECT_FILE
 from fleet.domain.failure import BadInput, Halt
 from fleet.git.checkout import Checkout
-from fleet.git.remote import default_branch
+from fleet.git.revisions import named_or_current
+from fleet.git.runner import local_path
 from fleet.pfactory import onboarding
 from fleet.project.environment import find_environment
 from fleet.project.project import Project
 from fleet.project.service import BootFailed, RunningService, serve_on
 from fleet.sandbox.bench import Bench
+from fleet.sandbox.files import read_text
 from fleet.settings import Settings
 
 
 def onboard(
-    settings: Settings, repo: str, ref: str | None, file: Path | None, say: Say | None = None
+    settings: Settings,
+    repo: str,
+    ref: str | None,
+    file: Path | None,
+    say: Say | None = None,
+    output: Path | None = None,
 ) -> onboarding.Onboarding:
+    """`output` is where the caller means to write the result."""
     with local_bench(settings, say) as bench:
         repo, base = _cloned(bench, repo, ref)
+        unread = None if file else _unread_project_file(repo, base)
+        if unread and output and output.resolve() == unread.resolve():
+            raise BadInput(
+                "differs from the commit's, and --output would overwrite it. "
+                "Try it with --project, or remove it.",
+                str(output),
+            )
         crew = Crew(bench, MemoryAccounts(settings.limits))
-        return onboarding.onboard(bench, repo, base, crew, file)
+        result = onboarding.onboard(bench, repo, base, crew, file)
+    if not unread:
+        return result
+    note = f"{unread} differs from the commit's, and was not read. Try it with --project."
+    return result.model_copy(update={"notes": (*result.notes, note)})
+
+
+def _unread_project_file(repo: str, base: Checkout) -> Path | None:
+    """The project file in the user's own checkout, unless the commit has the same."""
+    folder = local_path(repo)
+    if folder is None or not (text := read_text(folder, PROJECT_FILE)):
+        return None
+    committed = (base.read(PROJECT_FILE) or "").removeprefix("\ufeff")
+    return None if text.splitlines() == committed.splitlines() else folder / PROJECT_FILE
 
 
 @contextlib.contextmanager
@@ -58,4 +87,4 @@ def started(
 
 def _cloned(bench: Bench, repo: str, ref: str | None) -> tuple[str, Checkout]:
     repo = located(repo)
-    return repo, Checkout.clone(bench, repo, ref or default_branch(bench, repo))
+    return repo, Checkout.clone(bench, repo, named_or_current(bench, repo, ref))

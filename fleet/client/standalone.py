@@ -60,7 +60,15 @@ def local_bench(settings: Settings, say: Say | None = None) -> Iterator[Bench]:
 
 def located(repo: str) -> str:
     """A URL as it is, and a path made absolute."""
-    return repo if is_url(repo) else os.path.normpath(Path(repo).expanduser().absolute())
+    if is_url(repo):
+        return repo
+    path = Path(os.path.normpath(Path(repo).expanduser().absolute()))
+    with contextlib.suppress(OSError):
+        root = next((each for each in (path, *path.parents) if (each / ".git").exists()), path)
+        is_bare = (path / "HEAD").is_file()
+        if root != path and path.is_dir() and not is_bare:
+            raise BadInput(f"is a folder inside the repository {root}. Name that one.", str(path))
+    return str(path)
 
 
 def plan(settings: Settings, brief: Brief, say: Say | None = None) -> Contract:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from fleet.git.checkout import Checkout
 from fleet.git.clone import HASH
 from fleet.git.history import fields
+from fleet.git.remote import default_branch
 from fleet.git.runner import Git, local_path, safe_url
 from fleet.sandbox.bench import Bench
 
@@ -36,6 +37,12 @@ def pinned(bench: Bench, url: str, name: str) -> str:
         rows = (row.partition("\t") for row in listed.splitlines())
         found = next((commit for commit, _, ref in rows if ref == name), "")
     return found if HASH.fullmatch(found) else name
+
+
+def named_or_current(bench: Bench, url: str, name: str | None) -> str:
+    """With no name, the commit that is checked out, which in CI is on no branch."""
+    found = pinned(bench, url, name or "HEAD")
+    return default_branch(bench, url) if found == "HEAD" and not name else found
 
 
 def landed_commits(checkout: Checkout, page: int = 200) -> Iterator[Landed]:

@@ -1,8 +1,13 @@
 """`fleet verify --base` and `fleet calibrate`, which need no brief, model or worker."""
 
+import re
+
 import pytest
 
+from fleet.client.standalone import located
+from fleet.domain.failure import BadInput
 from fleet.git.checkout import Checkout
+from fleet.git.revisions import named_or_current
 from fleet.pfactory.without_brief import contract_without_brief
 from fleet.standards.conformance import standards_conformance
 from tests.support.repos import commit_files, git, make_bench, make_repo
@@ -57,6 +62,33 @@ def test_a_refusal_is_printed_as_a_comment(site, shop):
 )
 def test_nothing_to_judge_is_bad_input(site, shop, arguments, said):
     assert said in site.json(*arguments, "--repo", shop, status=2)["error"]["detail"]
+
+
+def test_an_error_is_printed_as_a_comment_too(site, shop):
+    done = site.cli("verify", "--repo", shop, "--base", "@nobody", "--format", "markdown")
+    assert done.returncode == 1 and done.stdout.startswith("### Fleet: could not be judged\n")
+    assert "has no branch" in done.stdout and "@nobody" not in done.stdout
+
+
+def test_a_folder_inside_a_repository_is_bad_input_and_a_bare_repository_there_is_not(tmp_path):
+    git(tmp_path, "init", "-q")
+    (tmp_path / "src").mkdir()
+    with pytest.raises(BadInput, match=re.escape(f"inside the repository {tmp_path}.")):
+        located(str(tmp_path / "src"))
+    for repo in (tmp_path, make_repo(tmp_path / "src" / "shop.git", BASE)):
+        assert located(str(repo)) == str(repo)
+
+
+def test_with_no_ref_the_commit_that_is_checked_out_counts_though_on_no_branch(tmp_path):
+    shop, ci = make_repo(tmp_path / "shop.git", BASE), tmp_path / "ci"
+    commit = commit_files(shop, DISCOUNT, branch="discount")
+    git(tmp_path, "clone", "-q", shop, "ci")
+    git(ci, "checkout", "-q", "--detach", commit)
+    bench = make_bench(tmp_path)
+    for ref in (None, "origin/discount"):
+        assert Checkout.clone(bench, str(ci), named_or_current(bench, str(ci), ref)).head == commit
+    git(shop, "symbolic-ref", "HEAD", "refs/heads/unborn")
+    assert named_or_current(bench, str(shop), None) == "main"
 
 
 @pytest.mark.peer

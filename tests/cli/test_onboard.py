@@ -1,7 +1,7 @@
 import tomllib
 
 from fleet.testing import Turn
-from tests.support.repos import make_repo
+from tests.support.repos import git, make_repo
 
 TESTS = """\
 import os, subprocess, pytest
@@ -45,6 +45,15 @@ def test_a_component_that_cannot_run_its_tests_exits_1_and_the_others_still_run(
     assert counts(result) == [("api", "pip", 0, 1, 1), ("web", "npm", 1, 0, 0)]
     assert "KeyError: 'CACHE_URL'" in result["components"][0]["problem"].splitlines()[0]
     assert not (site.folder / "shop.toml").exists()
+
+
+def test_an_uncommitted_project_file_is_neither_overwritten_nor_passed_over_in_silence(site):
+    git(site.folder, "clone", "-q", make_repo(site.folder / "shop.git", {"README.md": "x"}), "own")
+    edited, text = site.folder / "own" / "fleet-project.toml", 'env = { REGION = "EU" }\n'
+    edited.write_text(text)
+    refusal = site.json("onboard", "own", "--output", "own/fleet-project.toml", status=2)
+    assert "would overwrite it" in refusal["error"]["detail"] and edited.read_text() == text
+    assert "was not read" in site.json("onboard", "own", status=0)["notes"][-1]
 
 
 def test_tests_that_nothing_runs_are_no_success(site):
