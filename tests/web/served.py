@@ -59,6 +59,7 @@ def log_in(page, url):
     page.get_by_label("Token").fill(TOKEN)
     page.keyboard.press("Enter")
     expect(page.get_by_role("link", name="Board", exact=True)).to_be_visible()
+    page.wait_for_load_state()  # The page is visible before its scripts have run.
 
 
 def click(page, name, role="button"):

@@ -50,6 +50,16 @@ def test_items_are_found_by_repository_words_state_page_and_wave(web, page):
     expect(page.locator("#narrowed")).to_contain_text(waves[0])
 
 
+def test_the_page_after_the_last_wave_does_not_say_that_there_is_none(web):
+    assert "Nothing was submitted yet" in web.api.get("/waves").text
+    text = web.api.get(f"/waves?after={web.submit('a')}").text
+    assert "No wave is older" in text and "Nothing was submitted yet" not in text
+
+
+def test_the_command_that_starts_the_fleet_is_shown_as_code(web):
+    assert "<code>fleet up</code>" in web.api.get("/").text
+
+
 def test_repositories_get_the_shortest_names_that_tell_them_apart():
     names = {
         "/srv/a/shop.git": "a/shop",
@@ -150,6 +160,8 @@ def test_a_brief_is_previewed_kept_and_submitted_for_an_allowed_repository(web, 
     page.get_by_label("Repository").fill(repo)
     brief.fill("# Export invoices as CSV\n\nAnd as PDF.")
     expect(page.locator("#preview")).to_contain_text(f"This replaces {item.key}")
+    brief.fill("")
+    expect(page.locator("#preview")).to_have_text("Nothing to preview yet.")
 
 
 def test_a_link_outlasts_the_login_and_a_cookie_does_not_outlast_the_logout(web, page):

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from fleet.domain.journal import Decision
+from fleet.domain.lifecycle import State
 from fleet.engine.logbuffer import HEAD_CHARS, LogBuffer
 from fleet.engine.steering import MAX_ANSWER_CHARS
 from fleet.ledger import history, journal
@@ -26,6 +27,7 @@ SCRIPTS = {
     "repaired": {"coder": [WRONG], "fixer": [Turn(write=NOTE, say="Now it is 42.")]},
     "asks-twice": {"coder": [COLOUR, SIZE]},
     "asks": {"coder": [COLOUR]},
+    "asks-in-tabs": {"coder": [COLOUR, SIZE]},
 }
 
 
@@ -166,6 +168,47 @@ def test_a_draft_outlasts_a_reload_the_network_the_login_and_a_retry(line, page)
     expect(page.locator("#timeline .person").last).to_contain_text("answered")
     assert decisions(line, "asks") == ["retry", "answer"]
     expect(page.locator("#unsent")).to_be_empty()
+
+
+def test_what_is_typed_before_the_scripts_arrive_is_kept(web, page):
+    web.submit("a")
+    web.stop("a", State.HUMAN_REQUIRED, "ambiguous_intent", "Which colour?")
+    log_in(page, web.url)
+    held = []
+    page.route("**/drafts.js", lambda route: held.append(route), times=1)
+    page.goto(web.url + web.address("a"), wait_until="commit")
+    page.get_by_label("Your answer").fill("Blue")
+    while not held:
+        page.wait_for_timeout(20)
+    held[0].continue_()
+    page.wait_for_load_state()
+    page.reload()
+    assert page.get_by_label("Your answer").input_value() == "Blue"
+
+
+def test_two_tabs_share_their_drafts_and_neither_keeps_what_was_sent(line, page):
+    opened(line, page, "asks-in-tabs")
+    page.get_by_label("Your answer").fill("Red")
+    other = page.context.new_page()
+    other.add_init_script("Object.defineProperty(document, 'hidden', {value: true})")  # No updates.
+    other.goto(page.url)
+    expect(other.get_by_label("Your answer")).to_have_value("Red")
+    click(page, "Answer")
+    expect(page.locator("#timeline .person")).to_contain_text("answered")
+    expect(other.get_by_label("Your answer")).to_have_value("")
+
+    line.add("tabs", line.repo, noted("tabs"))
+    line.drive("tabs")
+    for tab in (page, other):
+        tab.goto(f"{line.url}/items/tabs")
+    page.get_by_role("button", name="Comment on line 1").click()
+    page.get_by_label("Comment on tabs.txt:1").fill("日本語")
+    expect(other.locator("#change .comment textarea")).to_have_value("日本語")
+    other.get_by_label("What should change?").fill("Nearly.")
+    expect(page.get_by_label("What should change?")).to_have_value("Nearly.")
+    click(other, "Request changes")
+    expect(page.locator(".comment")).to_have_count(0)
+    assert [*line.fleet.item("tabs").change_requests] == ["Nearly.\n\ntabs.txt:1\n> 42\n日本語"]
 
 
 def test_what_cannot_land_yet_offers_no_approval_and_leads_on(web, page):

@@ -1,6 +1,6 @@
 // The page for a new brief: keeps its draft, and previews it as it is typed.
 import { draft, keepDraft } from "./drafts.js";
-import { pageOf, post, send } from "./requests.js";
+import { element, pageOf, post, send } from "./requests.js";
 
 const PAUSE_MS = 400;
 const form = document.getElementById("brief");
@@ -10,7 +10,7 @@ let asked = 0;
 
 async function preview() {
   const mine = (asked += 1);
-  if (!text.value.trim()) return;
+  if (!text.value.trim()) return document.getElementById("preview").replaceChildren(element("p", { className: "empty" }, "Nothing to preview yet."));
   try {
     const fresh = (await pageOf(await post(form, new FormData(form)))).querySelector("#preview, #refusal");
     if (fresh && mine === asked) document.getElementById("preview").replaceChildren(...(fresh.id === "preview" ? fresh.childNodes : [fresh]));

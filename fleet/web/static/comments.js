@@ -1,5 +1,5 @@
 // Comments on lines of the diff. They are a draft until a request for changes takes them along.
-import { draft, keepDraft } from "./drafts.js";
+import { draft, followDraft, keepDraft } from "./drafts.js";
 import { element } from "./requests.js";
 
 const NUMBER = ".line > button";
@@ -9,6 +9,10 @@ export const comments = () => [...boxes.keys()].filter((comment) => comment.text
 
 function save() {
   keepDraft("comments", comments().length ? comments() : null);
+  showCount();
+}
+
+function showCount() {
   const count = document.getElementById("comment-count");
   const words = comments().length === 1 ? "1 comment on a line goes" : `${comments().length} comments on lines go`;
   count.hidden = !comments().length;
@@ -79,7 +83,14 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
+function load() {
+  for (const box of boxes.values()) box.remove();
+  boxes.clear();
+  draft("comments")?.forEach(add);
+  arrange();
+  showCount();
+}
+
 document.addEventListener("updated", arrange);
-draft("comments")?.forEach(add);
-arrange();
-save();
+followDraft("comments", load);
+load();

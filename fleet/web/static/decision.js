@@ -1,6 +1,6 @@
 // The decision on an item's page: keeps its drafts, and ties each to what the person had read.
 import { comments } from "./comments.js";
-import { draft, keepDraft } from "./drafts.js";
+import { draft, followDraft, keepDraft } from "./drafts.js";
 import { element, send } from "./requests.js";
 
 const NOUNS = { answer: "answer", revise: "request for changes" };
@@ -29,7 +29,8 @@ function show() {
   for (const name of Object.keys(NOUNS)) {
     const field = fieldOf(name);
     if (field && !filled.has(field)) {
-      field.value = draft(name)?.text ?? field.value;
+      if (field.value && !draft(name)) keepDraft(name, { question: question(), text: field.value }); // Typed before this script ran.
+      field.value = draft(name)?.text ?? "";
       filled.add(field);
     }
     showUnsent(name);
@@ -68,6 +69,14 @@ form.addEventListener("submit", (submitted) => {
   const spent = { answer: ["answer"], revise: ["revise", "comments"], approve: ["revise", "comments"] };
   send(form, fields, () => spent[event]?.forEach((name) => keepDraft(name, null)));
 });
+
+for (const name of Object.keys(NOUNS)) {
+  followDraft(name, () => {
+    if (fieldOf(name)) fieldOf(name).value = draft(name)?.text ?? "";
+    byId(`unsent-${name}`)?.remove();
+    show();
+  });
+}
 
 document.addEventListener("updated", show);
 show();

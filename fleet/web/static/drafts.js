@@ -22,3 +22,8 @@ export function keepDraft(name, value) {
     unsaved.set(name, value);
   }
 }
+
+// Calls back when another tab changes, sends or discards the draft.
+export function followDraft(name, onChange) {
+  addEventListener("storage", (event) => event.key === key(name) && onChange());
+}
