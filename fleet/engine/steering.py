@@ -173,6 +173,8 @@ def _key_opens_contract(moves: Moves, item: Item) -> bool:
 def _require_words(text: str, what: str) -> None:
     if not 0 < len(text.strip()) <= MAX_ANSWER_CHARS:
         raise BadInput(f"{what} has from 1 to {MAX_ANSWER_CHARS:,} characters.")
+    if "\0" in text:
+        raise BadInput(f"{what} must not hold a NUL character.")
 
 
 def _require_commit(item: Item, commit: str | None) -> None:

@@ -128,3 +128,13 @@ def test_with_no_worker_submit_says_so_and_wait_raises(line):
     line.staff()
     with pytest.raises(TimeoutError):
         run.wait(timeout=0)
+
+
+@pytest.mark.parametrize("text", [" ", "Rename\0 it"])
+def test_a_request_for_changes_must_be_text(line, text):
+    line.submit("a")
+    line.advance("a", until=Stage.MERGE)
+    line.work("a", review)
+    with pytest.raises(BadInput, match="character"):
+        line.fleet.revise("a", text)
+    assert line["a"].state is State.FINAL_REVIEW
