@@ -23,6 +23,7 @@ TESTS = 60
 PYPROJECT = """[project]
 name = "sums"
 version = "1"
+description = "Sums"
 [dependency-groups]
 dev = ["pytest", "ruff"]
 [build-system]
