@@ -54,7 +54,9 @@ def _sent_again(case: Case) -> Catch:
 
 
 def _blocked(case: Case) -> Catch:
-    catch = Catch(case.struck, case.notified("command_hung"), case.ended(State.BLOCKED_ENVIRONMENT))
+    """The stop and its notification are one transaction, whose rows differ by milliseconds."""
+    moments = case.notified("command_hung"), case.ended(State.BLOCKED_ENVIRONMENT)
+    catch = Catch(case.struck, min(moments), max(moments))
     expect(not case.item.attempts, "an attempt was spent on it")
     expect(case.fleet.find(_FOLLOWER).state is State.SKIPPED, "its dependant was not skipped")
     return catch

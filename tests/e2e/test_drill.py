@@ -27,7 +27,7 @@ def test_every_fault_is_caught_and_nothing_is_used_or_left(site, tmp_path):
     drill = site.json("drill")
     assert [f for f in drill["faults"] if f["outcome"] != "caught"] == []
     assert len(drill["faults"]) == 14
-    assert all(0 <= f["detect_s"] <= f["recover_s"] for f in drill["faults"])
+    assert [f for f in drill["faults"] if not 0 <= f["detect_s"] <= f["recover_s"]] == []
     report = drill["run_report"]
     assert (len(report["completed"]), len(report["skipped_due_to_deps"])) == (13, 1)
     assert [entry["reason"] for entry in report["blocked_environment"]] == ["command_hung"]
