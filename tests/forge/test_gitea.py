@@ -218,7 +218,9 @@ def test_a_jobs_log_is_read_by_the_owner_or_in_public(gitea, project, monkeypatc
             return forge.failure_log(commit, check)
 
     project.call("PATCH", "", has_actions=True)
-    commit = project.commit({".gitea/workflows/ci.yml": WORKFLOW.replace("pull_request", "push")})
+    # Not on main: Gitea handles main's first push late, and would start a second run for it.
+    workflow = {".gitea/workflows/ci.yml": WORKFLOW.replace("pull_request", "push")}
+    commit = project.commit(workflow, new_branch="ci")
     Runner(project).finish_job("failure", ["assert 1 == 2"])
     assert (log(gitea.own_token), log(gitea.token)) == ("assert 1 == 2", "")
     project.call("PATCH", "", private=False)
