@@ -160,6 +160,8 @@ def test_a_new_test_that_asserts_nothing_is_refused(judge):
     verdict = judge({"shop.py": FEE} | new_test("shop.fee(1)", "shop.fee(9)"))
     assert objections(verdict) == (["assertion_free_test"], [])
     assert verdict.findings[0].subject == "test_fee.py::test_fee"
+    assert verdict.changed_tests.new == ()
+    assert not any(note.startswith("Proof of") for note in verdict.notes)
 
 
 @pytest.mark.peer
@@ -312,7 +314,8 @@ def test_javascript(judge, assertion, findings):
     base = {"test/old.test.mjs": NODE_TEST + "test('old', () => assert.ok(process.pid));\n"}
     verdict = judge(js_change(assertion), base=base, score=0.5)
     assert objections(verdict) == (findings, [])
-    assert verdict.changed_tests.new == ("test/fee.test.mjs::fee",)
+    is_proof = "assertion_free_test" not in findings
+    assert verdict.changed_tests.new == (("test/fee.test.mjs::fee",) if is_proof else ())
 
 
 GO_TEST = 'package shop\n\nimport "testing"\n\nfunc TestLabel(t *testing.T) {{\n\t{}\n}}\n'

@@ -1,7 +1,7 @@
 """Finds new tests that run changed code and check nothing about it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from fleet.change.model import refusal
 from fleet.domain.evidence import Finding
@@ -39,7 +39,7 @@ def assertion_free(
     checked = {name for test in asserting for name in test.names}
     findings, noted = [], []
     for test in code.tests:
-        subject = f"{test.file.path}::{test.name}"
+        subject = _subject(test)
         if vacuous := _added_vacuous(code, test):
             findings.append(refusal("assertion_free_test", subject, _EXPECTED, vacuous))
         elif test in silent:
@@ -52,6 +52,16 @@ def assertion_free(
             else:
                 noted.append(subject)
     return findings, listed("These tests show only that the code raises no error", noted)
+
+
+def refused_ids(code: ChangedCode, findings: list[Finding], among: Iterable[str]) -> set[str]:
+    """The ids under which a run reported the tests that `assertion_free` refused."""
+    subjects = {finding.subject for finding in findings}
+    return set(code.ids_of((test for test in code.tests if _subject(test) in subjects), among))
+
+
+def _subject(test: DefinedTest) -> str:
+    return f"{test.file.path}::{test.name}"
 
 
 def _silent(code: ChangedCode, subjects: set[str]) -> list[DefinedTest]:

@@ -12,7 +12,7 @@ from fleet.project.baseline import listed
 from fleet.project.testrun import TestRun
 from fleet.tfactory.installation import Installation
 from fleet.tfactory.lane_log import LaneLog
-from fleet.tfactory.strength.assertion_free import assertion_free
+from fleet.tfactory.strength.assertion_free import assertion_free, refused_ids
 from fleet.tfactory.strength.changed_code import ChangedCode
 from fleet.tfactory.strength.flakiness import flaky_by_chance
 from fleet.tfactory.strength.mutation import MutationTesting
@@ -76,6 +76,7 @@ class StrengthGates:
             *masked_functions(code, baseline, run, self._project),
             *flaky_by_chance(code, self._relevant, baseline, run, self._project),
         ]
+        tests = tests.without(refused_ids(code, findings, (*tests.new, *tests.preserved)))
         marked = [(t.ac_id, t.shows) for t in block.traceability]
         new = [*(name for name, shows in marked if shows == "new"), *tests.new]
         kept = [*(name for name, shows in marked if shows == "preserved"), *tests.preserved]

@@ -35,6 +35,13 @@ class TestsOnBase:
     preserved: tuple[str, ...] = ()
     cases: Mapping[str, Case] = field(default_factory=dict)
 
+    def without(self, ids: set[str]) -> "TestsOnBase":
+        return TestsOnBase(
+            tuple(test for test in self.new if test not in ids),
+            tuple(test for test in self.preserved if test not in ids),
+            self.cases,
+        )
+
 
 def criteria_on_base(
     code: ChangedCode,
