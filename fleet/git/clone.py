@@ -64,6 +64,8 @@ class Clone:
             found = self._parse(f"refs/heads/{ref}") or self._parse(ref)
         if found is None:
             detail = f"The repository {self.url} has no branch, tag or commit {ref!r}."
+            if not self.git("for-each-ref", "--count=1").strip():
+                detail += " It is empty: it has no commit yet."
             raise EnvironmentBlocked("ref_missing", self.bench.scrub(detail))
         return found
 

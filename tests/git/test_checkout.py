@@ -250,6 +250,13 @@ def test_bad_places_are_refused_by_name(bench, repo, url, ref, reason):
     with pytest.raises(EnvironmentBlocked) as refusal:
         Checkout.clone(bench, url.format(repo=repo), ref)
     assert refusal.value.reason == reason
+    assert "It is empty" not in refusal.value.detail
+
+
+def test_a_repository_with_no_commit_is_called_empty(bench, tmp_path):
+    git(tmp_path, "init", "--bare", "empty.git")
+    with pytest.raises(EnvironmentBlocked, match="It is empty"):
+        Checkout.clone(bench, str(tmp_path / "empty.git"), "main")
 
 
 @pytest.mark.parametrize("branch", ["-f", "a:b", "a b", "*", "", "a..b"])
