@@ -24,6 +24,7 @@ FAULTS = (
 
 
 @every_relayed
+@pytest.mark.sample("claude", "codex", "api-openai")
 def test_200_requests_with_one_in_ten_failing_are_one_conversation(kind, tmp_path):
     faults = iter((*FAULTS, Hang(), Hang(mid_stream=True), *FAULTS))
     moves = [next(faults) if n % 10 == 5 else Shell(f"echo {n} >> steps") for n in range(199)]
@@ -49,6 +50,7 @@ def test_the_key_is_out_of_reach_and_the_token_dies(kind, tmp_path):
 
 
 @every_relayed
+@pytest.mark.sample("claude", "gemini", "api-responses")
 def test_a_reply_that_streams_for_longer_than_the_stall_limit_is_not_ended(kind, tmp_path):
     seen = attempt(kind, tmp_path, Slowly(Say("done"), 7), limits={"stall_s": 4})
     assert (seen.reply.outcome, seen.reply.detail, len(seen.requests)) == (Outcome.DONE, "done", 1)
@@ -86,6 +88,7 @@ def test_a_restricted_agent_installs_a_package_and_reaches_nothing_else(kind, tm
 
 
 @pytest.mark.parametrize("kind", [*CLIS, *APIS])
+@pytest.mark.sample("claude", "codex", "gemini", "api-anthropic")
 def test_a_fixer_on_another_machine_resumes_the_conversation(kind, tmp_path):
     def turn(name, *moves, **given):
         (tmp_path / name).mkdir()

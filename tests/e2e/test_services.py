@@ -54,19 +54,26 @@ def test_the_example_is_merged_and_a_clone_of_it_works(site, broker_url):
 
 
 @pytest.mark.peer
-def test_public_documents_are_merged_or_declined_by_name(site, public):
-    documents = public / "openapi"
-    todo = yaml.safe_load((documents / "azure-todo.yaml").read_text())
-    todo["paths"] = {path: item for path, item in todo["paths"].items() if "/state/" not in path}
-    (site.folder / "todo.yaml").write_text(yaml.safe_dump(todo))
+@pytest.mark.parametrize("name", ["oai-petstore.yaml", "oai-petstore-expanded.json", "todo.yaml"])
+@pytest.mark.sample("oai-petstore-expanded.json")
+def test_a_public_crud_document_is_merged(site, public, name):
+    document = public / "openapi" / name
+    if name == "todo.yaml":
+        todo = yaml.safe_load(document.with_name("azure-todo.yaml").read_text())
+        todo["paths"] = {path: op for path, op in todo["paths"].items() if "/state/" not in path}
+        (document := site.folder / name).write_text(yaml.safe_dump(todo))
     site.configure(limits=PATIENT)
-    crud = [documents / "oai-petstore.yaml", documents / "oai-petstore-expanded.json", "todo.yaml"]
+    [item] = site.json("run", document)["items"]
+    assert item["state"] == "merged", item
+
+
+@pytest.mark.peer
+def test_other_public_documents_are_merged_or_declined_by_name(site, public):
+    site.configure(limits=PATIENT)
     others = ["azure-todo.yaml", "goswagger-todo-list.yaml", "realworld-conduit.yaml"]
-    briefs = [documents / name for name in (*others, "redocly-cafe-multifile")]
+    briefs = [public / "openapi" / name for name in (*others, "redocly-cafe-multifile")]
     briefs += [public / "catalog/cfactory", public / "catalog/backstage-demo"]
-    items = site.json("run", *crud, *briefs)["items"]
-    assert [item["state"] for item in items[:3]] == ["merged"] * 3, items[:3]
-    whole, *rest = items[3:]
+    whole, *rest = site.json("run", *briefs)["items"]
     assert "/lists/{listId}/items/state/{state}" in whole["detail"]
     for item in (whole, *rest):
         assert item["state"] == "merged" or item["reason"] == "no_provider", item

@@ -42,7 +42,7 @@ STACKS = {
 
 @pytest.mark.parametrize("stack", STACKS)
 @pytest.mark.parametrize("kind", [*CLIS, "api-openai"])
-@pytest.mark.sample("claude-python", "codex-node", "gemini-python", "api-openai-node")
+@pytest.mark.sample("claude-python", "codex-node")
 def test_a_prose_brief_is_merged(kind, stack, tmp_path):
     base, work = STACKS[stack]
     repo = make_repo(tmp_path / "textkit.git", base)

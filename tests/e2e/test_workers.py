@@ -40,6 +40,7 @@ def gone(processes):
     return not [p for p in processes if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
 
 
+@pytest.mark.sample("redis")
 def test_kill_9_of_the_aifactory_worker_in_mid_build_merges_once(site, busy, repo):
     with site.background("run", busy.brief, "--json") as run:
         await_work(site)
@@ -57,6 +58,7 @@ def test_kill_9_of_the_aifactory_worker_in_mid_build_merges_once(site, busy, rep
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.sample("embedded-9", "redis-2")
 def test_a_stopped_run_leaves_nothing_behind_and_the_next_resumes(site, busy, repo, stop):
     with site.background("run", busy.brief) as run:
         await_work(site)
@@ -71,6 +73,7 @@ def test_a_stopped_run_leaves_nothing_behind_and_the_next_resumes(site, busy, re
     assert site.run(busy.brief, status=0)["id"] == stopped.id
 
 
+@pytest.mark.sample("embedded")
 def test_the_python_api_cancels_retries_and_waits(site, busy, repo):
     with Fleet.local(site.config) as fleet:
         run = fleet.submit(Brief.load(busy.brief))
