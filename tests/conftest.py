@@ -41,6 +41,7 @@ def _own_state_folder(monkeypatch, tmp_path):
     for name in list(os.environ):
         if name.startswith("FLEET_") and name != "FLEET_PEERS":
             monkeypatch.delenv(name)
+    monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)
     monkeypatch.setenv("FLEET_HOME", str(tmp_path / "home"))
 
 
