@@ -24,7 +24,8 @@ echo '{"name": "backstage-peer", "version": "0.0.0", "private": true}' > package
 # With Node's own headers at hand, compiling SQLite downloads nothing.
 prefix="$(node -p 'path.resolve(process.execPath, "../..")')"
 [ -f "$prefix/include/node/node.h" ] && export npm_config_nodedir="$prefix"
-npm install --save-exact --no-audit --no-fund --loglevel=error "${packages[@]}"
+# Optimising SQLite takes minutes, and the catalog holds a few entities.
+CFLAGS=-O0 CXXFLAGS=-O0 npm install --save-exact --no-audit --no-fund --loglevel=error "${packages[@]}"
 node -e 'new (require("better-sqlite3"))(":memory:")'
 
 python3 -m venv --clear mkdocs
