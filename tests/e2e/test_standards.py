@@ -102,7 +102,7 @@ def test_an_agent_can_read_techdocs_but_neither_change_nor_commit_them(tmp_path)
     pages = f"$(grep -ohE '/[[:alnum:]_./-]*techdocs-[[:alnum:]_-]*' {own}/calls/coder*/*)/*"
     reads = f'for page in {pages}; do echo Changed >> "$page"; cat "$page" > {own}/seen; done'
     agent = site.agent(coder=[Turn(CLEAN, shell=reads)])
-    with running_backstage(tmp_path / "backstage", entities, docs) as (url, _):
+    with running_backstage(tmp_path / "backstage", entities, docs) as url:
         site.configure(
             agent,
             merge="auto",

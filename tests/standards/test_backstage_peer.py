@@ -40,13 +40,13 @@ ENTITIES = [
 
 @pytest.fixture(scope="module")
 def backstage(tmp_path_factory):
-    with running_backstage(tmp_path_factory.mktemp("backstage"), ENTITIES, DOCS) as running:
-        yield running
+    with running_backstage(tmp_path_factory.mktemp("backstage"), ENTITIES, DOCS) as url:
+        yield url
 
 
 @pytest.fixture(params=["rest", "mcp"])
 def connection(request, backstage):
-    return {"url": backstage[0], "token": TOKEN, "transport": request.param, "timeout_s": 180}
+    return {"url": backstage, "token": TOKEN, "transport": request.param, "timeout_s": 180}
 
 
 @pytest.fixture
@@ -146,10 +146,10 @@ def test_a_wrong_token(ask, token):
     assert str(token) not in block["error"]
 
 
-def test_the_server_stopped(ask, backstage):
-    """Last in the file, since it ends the backend that the others share."""
-    backstage[1].kill()
-    backstage[1].wait()
-    contract, block, _ = ask("acme/pay")
+def test_the_server_stopped(ask, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stopped")
+    with running_backstage(folder, [component("pay", "acme/pay")], {}) as url:
+        assert refs(ask("acme/pay", url=url)[1])[1] == "component:default/pay"
+    contract, block, _ = ask("acme/pay", url=url)
     assert refs(block) == ["baseline"]
     assert "could not be reached" in standards_notes(contract)[0]

@@ -68,7 +68,7 @@ def _configuration(folder, port):
 
 @contextlib.contextmanager
 def running_backstage(folder, entities, files):
-    """Yields its URL and its process, once all `entities` are in the catalog."""
+    """Yields its URL, once all `entities` are in the catalog."""
     peer, port = _peer(), free_port()
     write_files(
         folder,
@@ -96,7 +96,7 @@ def running_backstage(folder, entities, files):
         while _count(url) < len(entities):
             assert process.poll() is None and time.monotonic() < deadline, log.read_text()[-3000:]
             time.sleep(1)
-        yield url, process
+        yield url
     finally:
         process.kill()
         process.wait()
