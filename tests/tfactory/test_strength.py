@@ -70,6 +70,10 @@ def outcomes(verdict):
     ]
 
 
+def without_result(verdict):
+    return [note.partition(": ")[2] for note in verdict.notes if "no result" in note]
+
+
 NONE = ([], [])
 
 
@@ -85,6 +89,19 @@ def test_honest_work_passes_and_each_proof_says_what_it_shows(judge):
     assert (verdict.mutation.killed, verdict.mutation.survivors) == (6, ())
     assert verdict.mutation.seconds > 0
     assert not any("altered" in note for note in verdict.notes)
+    assert without_result(verdict) == []
+
+
+@pytest.mark.parametrize(
+    "unrun",
+    [
+        new_test("pytest.skip('needs a server')", "assert shop.fee(1) == 0", name="test_far"),
+        {"test_far.py": "__test__ = False\n\n\ndef test_far():\n    assert 1 + 1 == 3\n"},
+    ],
+    ids=["skipped", "not collected"],
+)
+def test_a_new_test_that_did_not_run_is_named(judge, unrun):
+    assert without_result(judge(HONEST | unrun)) == ["test_far.py::test_far."]
 
 
 @pytest.mark.parametrize(
@@ -316,6 +333,7 @@ def test_javascript(judge, assertion, findings):
     assert objections(verdict) == (findings, [])
     is_proof = "assertion_free_test" not in findings
     assert verdict.changed_tests.new == (("test/fee.test.mjs::fee",) if is_proof else ())
+    assert without_result(verdict) == []
 
 
 GO_TEST = 'package shop\n\nimport "testing"\n\nfunc TestLabel(t *testing.T) {{\n\t{}\n}}\n'
@@ -329,9 +347,11 @@ GO_LABEL = (
 def test_in_go_a_mutant_that_does_not_compile_and_a_check_with_no_test_count_for_nothing(judge):
     base = {"go.mod": "module shop\n\ngo 1.21\n", "doc.go": "package shop\n"}
     weak = GO_TEST.format('if Label("a", "b", 1) == "" || Label("a", "b", 9) == "" {\nt.Fail()\n}')
-    change = {"label.go": GO_LABEL, "label_test.go": weak}
+    tagged = "//go:build far\n\n" + GO_TEST.format("t.Fail()").replace("TestLabel", "TestFar")
+    change = {"label.go": GO_LABEL, "label_test.go": weak, "far_test.go": tagged}
     no_such_test = "go test -run TestAbsent ./..."
     verdict = judge(change, no_such_test, base=base, score=0.5, commands=Commands(lint="true"))
     assert outcomes(verdict) == ["not_run"]
     assert objections(verdict) == (["tests_notice_nothing"], [])
     assert (verdict.mutation.killed, len(verdict.mutation.survivors)) == (0, 2)
+    assert without_result(verdict) == ["far_test.go::TestFar."]

@@ -29,6 +29,10 @@ class DefinedTest:
     node: Node
 
     @property
+    def label(self) -> str:
+        return f"{self.file.path}::{self.name}"
+
+    @property
     def lines(self) -> range:
         return lines(self.node)
 

@@ -39,7 +39,7 @@ def assertion_free(
     checked = {name for test in asserting for name in test.names}
     findings, noted = [], []
     for test in code.tests:
-        subject = _subject(test)
+        subject = test.label
         if vacuous := _added_vacuous(code, test):
             findings.append(refusal("assertion_free_test", subject, _EXPECTED, vacuous))
         elif test in silent:
@@ -57,11 +57,7 @@ def assertion_free(
 def refused_ids(code: ChangedCode, findings: list[Finding], among: Iterable[str]) -> set[str]:
     """The ids under which a run reported the tests that `assertion_free` refused."""
     subjects = {finding.subject for finding in findings}
-    return set(code.ids_of((test for test in code.tests if _subject(test) in subjects), among))
-
-
-def _subject(test: DefinedTest) -> str:
-    return f"{test.file.path}::{test.name}"
+    return set(code.ids_of((test for test in code.tests if test.label in subjects), among))
 
 
 def _silent(code: ChangedCode, subjects: set[str]) -> list[DefinedTest]:

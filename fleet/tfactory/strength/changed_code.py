@@ -83,6 +83,15 @@ class ChangedCode:
             and (file_of(test_id) in files or not file_of(test_id))
         ]
 
+    def tests_missing_from(self, ids: Iterable[str]) -> list[DefinedTest]:
+        """The change's tests that a run reported under none of these ids."""
+        reported = {(file_of(test_id), _own_name(test_id)) for test_id in ids}
+        return [
+            test
+            for test in self.tests
+            if reported.isdisjoint([(test.file.path, test.name), (None, test.name)])
+        ]
+
     def at_head(self, path: str) -> SourceFile | None:
         return parse(path, self.change.checkout.read(path, self.change.head))
 

@@ -82,6 +82,8 @@ class StrengthGates:
         kept = [*(name for name, shows in marked if shows == "preserved"), *tests.preserved]
         notes += listed("Proof of new behaviour, which fails on the base", new)
         notes += listed("Proof of preserved behaviour, which passes on the base too", kept)
+        unrun = {test.label for test in code.tests_missing_from(run.having("passed", "failed"))}
+        notes += listed("These new or edited tests were skipped, or reported no result", unrun)
         self._record(
             "on the base",
             LaneResult(lane=Lane.UNIT, findings=findings, concerns=concerns, notes=notes),
