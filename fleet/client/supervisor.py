@@ -22,9 +22,8 @@ from fleet.domain.lifecycle import QUEUES
 from fleet.machine import disk
 from fleet.machine.clock import awake
 from fleet.sandbox import subreaper
-from fleet.settings import SUPERVISOR_VARIABLE, Settings
+from fleet.settings import STOP_GRACE_S, SUPERVISOR_VARIABLE, Settings
 
-_STOP_S = 30
 _STARTED_AFTER_S = 20
 _FAILED_STARTS = 5
 _LISTENS_WITHIN_S = 180
@@ -125,7 +124,7 @@ class Supervisor:
         for process in running:
             process.terminate()
             process.send_signal(signal.SIGCONT)
-        deadline = awake() + _STOP_S
+        deadline = awake() + STOP_GRACE_S
         try:
             while awake() < deadline and any(p.poll() is None for p in running):
                 time.sleep(0.02)

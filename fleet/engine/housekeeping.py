@@ -3,6 +3,7 @@
 import contextlib
 import os
 import signal
+import time
 
 from fleet.engine import lease, stopped_work, workspaces
 from fleet.engine.routine import Routine
@@ -10,7 +11,7 @@ from fleet.engine.runtime import Runtime
 from fleet.engine.sweep import is_due, sweep
 from fleet.ledger import presence
 from fleet.ledger.database import LedgerUnavailable
-from fleet.settings import SUPERVISOR_VARIABLE
+from fleet.settings import STOP_GRACE_S, SUPERVISOR_VARIABLE
 
 
 class Housekeeping:
@@ -62,8 +63,9 @@ def follow_supervisor() -> None:
 
     def stop_if_orphaned() -> None:
         if os.getppid() != int(parent):
-            routine.stopped.set()
             os.kill(os.getpid(), signal.SIGTERM)
+            # Celery does not act on that while it retries a reply to a broker that is gone.
+            time.sleep(STOP_GRACE_S)
+            os.kill(os.getpid(), signal.SIGKILL)
 
-    routine = Routine(stop_if_orphaned, 0.5)
-    routine.start()
+    Routine(stop_if_orphaned, 0.5).start()

@@ -16,6 +16,7 @@ from fleet.settings.sections import (
 )
 
 __all__ = [
+    "STOP_GRACE_S",
     "SUPERVISOR_VARIABLE",
     "Backstage",
     "CommandLimits",
@@ -33,3 +34,4 @@ __all__ = [
 ]
 
 SUPERVISOR_VARIABLE = "FLEET_SUPERVISOR_PID"
+STOP_GRACE_S = 30
