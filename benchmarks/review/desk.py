@@ -1,8 +1,8 @@
 """A `command` provider that leaves its prompt in a folder, and waits for somebody to answer.
 
-`desk.py FOLDER` is the provider. Each turn gets a numbered folder with `prompt.md` and `run`, a
-copy of this file. `run COMMAND`, or `run` with a script on its input, has the waiting provider run
-that in its sandbox. `run --done` ends the turn.
+`desk.py FOLDER` is the provider, for any role. Each turn gets a folder with `prompt.md` and `run`,
+a copy of this file. `run COMMAND`, or `run` with a script on its input, has the waiting provider
+run that in its sandbox. `run --done SUMMARY` ends the turn.
 """
 
 import json
@@ -29,8 +29,8 @@ def waiting(folder):
     return [each.parent for each in folder.glob("*/prompt.md")]
 
 
-def serve(folder):
-    turn = folder / str(len(list(folder.glob("[0-9]*"))) + 1)
+def serve(folder, key, role):
+    turn = folder / f"{key}.{len(list(folder.glob(f'{key}.*'))) + 1}.{role}"
     turn.mkdir()
     (turn / "run").write_text(f"#!/usr/bin/env python3\n{Path(__file__).read_text()}")
     (turn / "run").chmod(0o755)
@@ -42,9 +42,10 @@ def serve(folder):
                 if not request.with_suffix(".result").exists():
                     put(request.with_suffix(".result"), execute(request))
             if time.monotonic() > beat:
-                print("Waiting for an answer.", flush=True)
+                print(".", end="", flush=True)  # Silence would be taken for a hang.
                 beat = time.monotonic() + BEAT_S
             time.sleep(POLL_S)
+        print("", (turn / "done").read_text(encoding="utf-8"), sep="\n")
     finally:
         (turn / "prompt.md").replace(turn / "answered.md")
 
@@ -65,8 +66,8 @@ def execute(request):
 
 
 def ask(turn, words):
-    if words == ["--done"]:
-        (turn / "done").touch()
+    if words[:1] == ["--done"]:
+        put(turn / "done", " ".join(words[1:]))
         return 0
     request = turn / f"{time.time_ns()}.request"
     put(request, " ".join(words) or sys.stdin.read())
@@ -82,5 +83,5 @@ def ask(turn, words):
 if __name__ == "__main__":
     if Path(__file__).name == "run":
         sys.exit(ask(Path(__file__).parent, sys.argv[1:]))
-    if os.environ["FLEET_ROLE"] == "reviewer":
-        serve(Path(sys.argv[1]))
+    if (role := os.environ["FLEET_ROLE"]) != "probe":
+        serve(Path(sys.argv[1]), os.environ["FLEET_CORRELATION_KEY"], role)

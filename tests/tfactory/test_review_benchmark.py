@@ -39,17 +39,19 @@ def test_a_missing_test_stops_nothing_and_an_unjudged_objection_is_needless():
 
 def test_the_desk_leaves_the_prompt_and_runs_commands_where_the_provider_is(tmp_path):
     (prompt := tmp_path / "asked").write_text("Review it.")
-    argv, env = [sys.executable, desk.__file__, tmp_path], os.environ | {"FLEET_ROLE": "reviewer"}
+    argv, turn = [sys.executable, desk.__file__, tmp_path], tmp_path / "k.1.reviewer"
+    env = os.environ | {"FLEET_ROLE": "reviewer", "FLEET_CORRELATION_KEY": "k"}
     with prompt.open() as stdin:
-        provider = subprocess.Popen(argv, stdin=stdin, env=env)
+        provider = subprocess.Popen(argv, stdin=stdin, stdout=subprocess.PIPE, env=env)
     try:
         while not desk.waiting(tmp_path) and provider.poll() is None:
             time.sleep(0.05)
-        assert (tmp_path / "1/prompt.md").read_text() == "Review it."
-        run = [sys.executable, tmp_path / "1/run"]
+        assert (turn / "prompt.md").read_text() == "Review it."
+        run = [sys.executable, turn / "run"]
         said = subprocess.run([*run, "echo $FLEET_ROLE; exit 3"], capture_output=True, check=False)
         assert (said.returncode, said.stdout) == (3, b"reviewer\n")
-        subprocess.run([*run, "--done"], check=True)
-        assert (provider.wait(30), desk.waiting(tmp_path)) == (0, [])
+        subprocess.run([*run, "--done", "Nothing to object."], check=True)
+        assert provider.communicate(timeout=30)[0].splitlines()[-1] == b"Nothing to object."
+        assert (provider.returncode, desk.waiting(tmp_path)) == (0, [])
     finally:
         provider.kill()
