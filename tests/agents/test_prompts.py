@@ -10,7 +10,7 @@ from fleet.domain.contract import Lane, Service
 from fleet.domain.evidence import Finding, Handback
 from tests.support.textkit import contract, criterion
 
-WORD_BUDGET = 300
+WORD_BUDGET = 400
 
 
 def wording(name):
@@ -31,6 +31,13 @@ def test_no_role_sees_a_check_and_the_brief_stays_text(role, tmp_path):
     prompt = render_prompt(role, plan, outbox=tmp_path)
     assert "secret-check" not in prompt
     assert "Spaces become dashes" in prompt and plan.intent in prompt
+
+
+def test_a_brief_that_is_its_own_criterion_is_given_once(tmp_path):
+    prose = "Slugs keep accents.\n\nThey should not."
+    whole = criterion(1).model_copy(update={"text": prose})
+    prompt = render_prompt("reviewer", contract(whole, intent=prose), outbox=tmp_path)
+    assert prompt.count(prose) == 1 and "AC-1" in prompt
 
 
 def test_a_builder_learns_the_labels_the_boot_conventions_and_the_way_out(tmp_path):

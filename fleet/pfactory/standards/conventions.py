@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from fleet.domain.document import Json, table
 from fleet.domain.environment import Environment
 from fleet.domain.house_standards import Conventions
-from fleet.domain.paths import is_test_file
+from fleet.domain.paths import belongs_to_tests, is_source, is_test_file
 from fleet.domain.shell.commands import programs
 from fleet.git.checkout import Checkout
 from fleet.git.folder import Folder
@@ -15,7 +15,6 @@ from fleet.onboarding.manifests import parse_package
 from fleet.onboarding.toolchains import detect_toolchain
 
 _TEST_TOOLS = ("pytest", "vitest", "jest", "mocha")
-_TEST_FOLDERS = ("tests", "test", "spec", "__tests__")
 
 
 def detect_conventions(checkout: Checkout, environment: Environment) -> Conventions:
@@ -48,12 +47,13 @@ def _test_tools(command: str, package: Json) -> list[str]:
 
 
 def _test_layout(files: frozenset[str]) -> str | None:
-    places = Counter(_place(PurePosixPath(path)) for path in sorted(files) if is_test_file(path))
+    with_source = {PurePosixPath(path).parent for path in files if is_source(path)}
+    tests = (PurePosixPath(path) for path in sorted(files) if is_test_file(path))
+    places = Counter(_place(test, with_source) for test in tests)
     return places.most_common(1)[0][0] if places else None
 
 
-def _place(test: PurePosixPath) -> str:
-    for depth, folder in enumerate(test.parts[:-1], 1):
-        if folder in _TEST_FOLDERS:
-            return "/".join(test.parts[:depth]) + "/"
-    return "beside the source"
+def _place(test: PurePosixPath, with_source: set[PurePosixPath]) -> str:
+    folders = (f"{folder}/" for folder in reversed(test.parents))
+    unnamed = "beside the source" if test.parent in with_source else f"{test.parent}/"
+    return next(filter(belongs_to_tests, folders), unnamed)
