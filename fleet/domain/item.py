@@ -55,6 +55,8 @@ class Item(NamedTuple):
     """The item that this one is a part of."""
     reverts_id: int | None = None
     """The merged item that this one takes back."""
+    search_text: str = ""
+    """Its key, its title and its repository's name, as the board's search compares them."""
 
     @property
     def fleet_created(self) -> bool:

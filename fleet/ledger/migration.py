@@ -6,7 +6,7 @@ from sqlalchemy import Connection, inspect
 
 from fleet.domain.failure import BadInput
 
-HEAD = "0005"
+HEAD = "0006"
 
 
 def is_current(db: Connection) -> bool:

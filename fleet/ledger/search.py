@@ -1,14 +1,13 @@
 """Finds items and waves for a person, a page at a time."""
 
-import unicodedata
 from collections.abc import Collection, Iterable, Mapping
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, func, select, tuple_
 
 from fleet.domain.item import Item
 from fleet.domain.lifecycle import ACTIVE, State
+from fleet.ledger.search_text import folded
 from fleet.ledger.tables import items, wave_items, waves
 
 _SAMPLED_ITEMS = 2000
@@ -36,7 +35,7 @@ class WaveSummary(NamedTuple):
 
 def under_way(db: Connection, query: Query) -> list[Item]:
     found = select(items).where(items.c.state.in_(ACTIVE), *_conditions(query))
-    return sorted(_matching(db, found, query), key=lambda item: item.id)
+    return [*map(Item._make, db.execute(found.order_by(items.c.id)))]
 
 
 def newest(
@@ -50,11 +49,11 @@ def newest(
     if after:
         conditions.append(tuple_(items.c.changed_at, items.c.id) < (after.changed_at, after.id))
     order = items.c.changed_at.desc(), items.c.id.desc()
-    found = select(items).where(*conditions).order_by(*order)
+    found = select(items).where(*conditions).order_by(*order).limit(count)
     rows = (
-        item
+        Item._make(row)
         for state in states
-        for item in _matching(db, found.where(items.c.state == state), query, count)
+        for row in db.execute(found.where(items.c.state == state))
     )
     return sorted(rows, key=lambda item: (item.changed_at, item.id), reverse=True)
 
@@ -94,33 +93,14 @@ def newest_waves(db: Connection, count: int, after: str = "") -> list[WaveSummar
     return [WaveSummary(w, at, counts[w], titles.get(w, "")) for w, at in times.items()]
 
 
-def _matching(
-    db: Connection, found: Select[Any], query: Query, count: int | None = None
-) -> list[Item]:
-    """Words are compared here, since a database may know the letter case of only A to Z."""
-    if not query.words:
-        return [*map(Item._make, db.execute(found.limit(count)))]
-    words = [*map(_folded, query.words)]
-
-    def matches(key: str, title: str, place: str) -> bool:
-        name = query.names.get(place) or place.rpartition("/")[2].removesuffix(".git")
-        shown = _folded(f"{key} {title} {name}")
-        return all(word in shown for word in words)
-
-    texts = found.with_only_columns(items.c.id, items.c.key, items.c.title, _PLACE)
-    with db.execute(texts) as rows:
-        ids = [*islice((number for number, *shown in rows if matches(*shown)), count)]
-    return [*map(Item._make, db.execute(found.where(items.c.id.in_(ids))))]
-
-
-def _folded(text: str) -> str:
-    """The Turkish i's, with and without a dot, all become the one that other languages have."""
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    return folded.replace("i\u0307", "i").replace("\u0131", "i")
+def _has_word(word: str, names: Mapping[str, str]) -> ColumnElement[bool]:
+    """A repository that is called by more than its last part is found by the rest too."""
+    places = [place for place, name in names.items() if "/" in name and word in folded(name)]
+    return items.c.search_text.contains(word, autoescape=True) | _PLACE.in_(places)
 
 
 def _conditions(query: Query) -> list[ColumnElement[bool]]:
-    found: list[ColumnElement[bool]] = []
+    found = [_has_word(folded(word), query.names) for word in query.words]
     if query.places is not None:
         found.append(_PLACE.in_(query.places))
     if query.state:

@@ -25,6 +25,7 @@ from sqlalchemy import (
 from fleet.domain.closing import CLOSING_REASONS
 from fleet.domain.kind import Kind
 from fleet.domain.lifecycle import ACTIVE, DELIVERED, STOPPED, Stage, State
+from fleet.ledger.search_text import search_text
 
 metadata = MetaData()
 
@@ -59,6 +60,11 @@ def _among(column: str, values: Iterable[str]) -> str:
 
 def _required(name: str, kind: Any, **options: Any) -> Column[Any]:
     return Column(name, kind, nullable=False, **options)
+
+
+def _searched(insertion: Any) -> str:
+    row = insertion.get_current_parameters()
+    return search_text(row["key"], row["title"], row["origin"] or row["repo"])
 
 
 def _of_item(name: str, *columns: Any) -> Table:
@@ -135,6 +141,7 @@ items = Table(
     _required("kind", Word(Kind), server_default=Kind.FEATURE.value),
     Column("parent_id", ForeignKey("items.id"), index=True),
     Column("reverts_id", ForeignKey("items.id"), index=True),
+    _required("search_text", Prose, default=_searched, server_default=""),
     UniqueConstraint("key", "origin", "revision", name="one_item_a_revision"),
     Index("ix_items_state", "state", "id"),
     Index("ix_items_changed", "state", "changed_at"),

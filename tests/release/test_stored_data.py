@@ -15,7 +15,7 @@ from fleet.domain.contract import open_contract
 from fleet.domain.document import Stored
 from fleet.domain.work import WorkRecord
 from fleet.engine.submission import submit
-from fleet.ledger import documents, items, tables
+from fleet.ledger import documents, items, search, tables
 from fleet.testing import ScriptedAgent, Turn
 from tests.support.counter import feature
 from tests.support.repos import git
@@ -74,6 +74,14 @@ def narrowed(today, released):
     if isinstance(today, list) and isinstance(released, list) and len(today) == len(released):
         return list(map(narrowed, today, released))
     return today
+
+
+def test_the_boards_search_finds_every_item(line):
+    with line.ledger.read() as db:
+        for item in line.fleet.status().items:
+            query = search.Query(words=(item.key.upper(), *item.title.upper().split()))
+            assert item.id in [each.id for each in search.newest(db, query, State, 50)]
+        assert search.newest(db, search.Query(words=("nowhere",)), State, 50) == []
 
 
 def test_every_item_is_shown_as_the_release_showed_it(line):
