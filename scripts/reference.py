@@ -11,7 +11,8 @@ import inspect
 import itertools
 import json
 import typing
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from enum import Enum
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,9 @@ _INTERNAL = {
     *("Fleet.started", "Fleet.lacks_keys", "Fleet.find", "Run.activity", "Run.follow"),
     "Settings.config_file",
 }
+_SHARED_FROM = 3
+_STARTS = " Starts the fleet if none runs."
+"""Each command's own help says this, and the page says it once."""
 _COMMANDS = """\
 # Commands
 
@@ -39,8 +43,9 @@ _COMMANDS = """\
 [one JSON document](results.md). `fleet --version` prints the version.
 
 A `KEY` is an item's key. Where repositories share one, write `repo#key`; the last part of the
-repository's path is enough. A `BRIEF` is a file, a folder or an issue's URL. A command that starts
-the fleet follows its items to their end. Given several keys, it acts on all of them or on none.
+repository's path is enough. A `BRIEF` is a file, a folder or an issue's URL. A command with
+`--no-wait` starts the fleet if none runs, and follows its items to their end. Given several keys, a
+command acts on all of them or on none.
 
 The exit status is 0 if everything was delivered, closed or passed, 1 if something was not, and 2
 for bad input, when nothing is enqueued. `status`, `logs`, `submit` and `cancel` exit 0 whatever
@@ -52,7 +57,8 @@ _SETTINGS = """\
 Fleet reads `--config FILE`, else the file in `FLEET_CONFIG`, else `./fleet.toml`. Every table is
 optional, an unknown setting is an error, and relative paths start from the file's folder. A
 variable overrides any setting: `FLEET_MERGE=auto`, `FLEET_LIMITS__STALL_S=60`, or
-`FLEET_NOTIFY_URLS='["mailto://..."]'`. Names that end in `_s` are seconds.
+`FLEET_NOTIFY_URLS='["mailto://..."]'`. Names that end in `_s` are seconds, and defaults are in
+brackets.
 
 If the file is broken, `status`, `report`, `logs` and `cancel` still work, unless `home` or
 `database_url` is itself in doubt. An item keeps
@@ -94,12 +100,6 @@ def _said(text: str | None, subject: str) -> str:
     return " ".join(text.split())
 
 
-def _table(head: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
-    lines = [[cell.replace("|", r"\|") for cell in row] for row in (head, *rows)]
-    first, *rest = (f"| {' | '.join(cells)} |\n" for cells in lines)
-    return "".join([first, "|---" * len(lines[0]) + "|\n", *rest])
-
-
 def _nested(annotation: Any) -> type[BaseModel] | None:
     if inspect.isclass(annotation) and issubclass(annotation, BaseModel):
         return annotation
@@ -108,10 +108,10 @@ def _nested(annotation: Any) -> type[BaseModel] | None:
 
 def _default(field: FieldInfo) -> str:
     if field.is_required():
-        return "required"
+        return " (required)"
     if field.default_factory or field.default in (None, "", (), {}):
         return ""
-    return f"`{json.dumps(field.default)}`"
+    return f" (`{json.dumps(field.default)}`)"
 
 
 def tables(model: type[BaseModel], path: str = "") -> Iterator[str]:
@@ -128,8 +128,8 @@ def tables(model: type[BaseModel], path: str = "") -> Iterator[str]:
             heading = f"[[{place}]]" if container is tuple else f"[{place}]"
             inner += [f"## `{heading}`\n\n{meaning}\n", *tables(nested, f"{place}.")]
         else:
-            rows.append((f"`{name}`", _default(field), meaning))
-    yield _table(("Key", "Default", "Meaning"), rows)
+            rows.append(f"- `{name}`{_default(field)}: {meaning}\n")
+    yield "".join(rows)
     yield from inner
 
 
@@ -157,14 +157,31 @@ def _option(option: Any, command: str) -> str:
 
 
 def _commands() -> Iterator[str]:
+    """An option that means the same to several commands is described once, before them."""
     group: Any = typer.main.get_command(app)
+    lines = {
+        name: {each: _option(each, name) for each in command.params if _is_own_option(each)}
+        for name, command in group.commands.items()
+    }
+    uses = Counter(line for own in lines.values() for line in own.values())
+    common = [line for line, count in uses.items() if count >= _SHARED_FROM]
+    yield "## Shared options\n\n" + "".join(f"{line}\n" for line in common)
     for name, command in group.commands.items():
-        own = [each for each in command.params if each.name not in ("config", "as_json")]
-        options = [each for each in own if each.opts[0].startswith("-")]
-        usage = " ".join([name, *(_argument(each) for each in own if each not in options)])
-        yield f"## `fleet {usage}`\n\n{_said(command.help, name)}\n"
-        if options:
-            yield "".join(f"{_option(each, name)}\n" for each in options)
+        arguments = [_argument(each) for each in command.params if not _is_option(each)]
+        shared = [f"`{o.opts[-1]}`" for o, line in lines[name].items() if line in common]
+        takes = f" Takes {', '.join(shared)}." * bool(shared)
+        does = _said(command.help, name).removesuffix(_STARTS)
+        yield f"## `fleet {' '.join([name, *arguments])}`\n\n{does}{takes}\n"
+        if own := [line for line in lines[name].values() if line not in common]:
+            yield "".join(f"{line}\n" for line in own)
+
+
+def _is_option(parameter: Any) -> bool:
+    return bool(parameter.opts[0].startswith("-"))
+
+
+def _is_own_option(parameter: Any) -> bool:
+    return _is_option(parameter) and parameter.name not in ("config", "as_json")
 
 
 def _call(name: str, function: Any) -> str:
