@@ -13,11 +13,6 @@ from fleet.domain.plain_words import code_words, state_words
 from fleet.domain.report import ItemResult, Results
 from fleet.domain.short_report import THE_REST, line, short_facts
 
-_HEADLINES = {
-    "final_review": "everything was delivered",
-    "human_required": "something was not delivered",
-    "in_progress": "still under way",
-}
 _LABEL_WIDTH = 13
 
 
@@ -45,24 +40,23 @@ def item_table(items: Sequence[ItemResult]) -> Text:
             plain(item.stage),
             plain(str(item.tier)),
             Text(f"{age(item.last_activity_age_s)} ago", "yellow" if item.quiet else ""),
-            plain(code_words(item.reason or ("quiet" if item.quiet else ""))),
+            plain(_reason(item)),
         )
         for item in sorted(items, key=place)
     ]
     return columns(("key", "state", "stage", "tier", "activity", "reason"), rows)
 
 
+def _reason(item: ItemResult) -> str:
+    if item.reverted_by:
+        return f"since reverted by {item.reverted_by}"
+    return code_words(item.reason or ("quiet" if item.quiet else ""))
+
+
 def print_report(results: Results, title: str = "", *, full: bool = False) -> None:
     """`title` replaces the wave's id where these are not all of its items."""
     report, items = results.run_report, results.items
-    headline = _HEADLINES[report.terminal_status]
-    if report.terminal_status == "final_review" and report.closed:
-        headline = "nothing is left to build"
-    output.print(
-        plain(
-            f"\n{title or report.spec_id}: {headline} ({delivered_count(items)} delivered)", "bold"
-        )
-    )
+    output.print(plain(f"\n{title or report.spec_id}: {delivered_count(items)} delivered", "bold"))
     output.print(plain(totals(items)))
     grouped = groups(items)
     for heading, members in grouped.items():

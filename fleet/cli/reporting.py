@@ -51,7 +51,8 @@ def status(
         output.print(item_table(results.items) if results.items else "Nothing was submitted yet.")
         if health.running and health.last_sweep_age_s is not None:
             workers = sum(factory.workers for factory in health.factories)
-            output.print(f"\n{workers} workers; last sweep {age(health.last_sweep_age_s)} ago.")
+            checked = age(health.last_sweep_age_s)
+            output.print(f"\n{workers} workers; last self-check {checked} ago.")
     for problem in health.problems:
         errors.print(problem)
 

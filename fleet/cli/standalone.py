@@ -14,6 +14,7 @@ from fleet.cli.options import Config, Json, Key, OneBrief, Repo, read_briefs, se
 from fleet.cli.project import Ref, Verbose
 from fleet.cli.terminal import columns, narrate, output, plain, print_json
 from fleet.domain.failure import BadInput
+from fleet.domain.plain_words import plainly
 from fleet.domain.verification import Verdict
 
 app = typer.Typer()
@@ -158,7 +159,7 @@ def _print_verdict(verdict: Verdict) -> None:
     if rows:
         output.print(_table(("id", "status", "shows", "criterion"), rows))
     for finding in verdict.findings:
-        output.print(plain(f"\n{finding.signature}", "bold red"))
+        output.print(plain(f"\n{plainly(finding.signature)}", "bold red"))
         for label in ("sent", "expected", "observed"):
             if value := getattr(finding, label):
                 output.print(plain(f"  {label:<10}{value}"))
@@ -169,4 +170,4 @@ def _print_verdict(verdict: Verdict) -> None:
     evidence = evidence_folder(verdict.artifacts)
     lines = (verdict.detail, verdict.verification.claim, *verdict.notes)
     for line in filter(None, (*lines, evidence and f"Evidence: {evidence}")):
-        output.print(plain(line))
+        output.print(plain(plainly(line)))

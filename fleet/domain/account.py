@@ -11,6 +11,7 @@ from fleet.domain.plain_words import (
     attempt_words,
     code_words,
     counted,
+    plainly,
     state_words,
     usage_words,
     without_signatures,
@@ -91,7 +92,7 @@ def why(item: ItemResult) -> str | None:
     """The item's `detail`, unless the rest of its account says the same."""
     if not item.detail or item.reason in _SHOWN_ELSEWHERE:
         return None
-    return with_reference(item, without_signatures(item.detail))
+    return with_reference(item, plainly(item.detail))
 
 
 def facts(item: ItemResult) -> list[Fact]:
@@ -103,7 +104,7 @@ def facts(item: ItemResult) -> list[Fact]:
         for turn in item.attempts
     ]
     found = [
-        Fact("Why", why(item) or "", "advice"),
+        Fact("Why", why(item) or "", "markdown" if item.reason == "ambiguous_intent" else "advice"),
         Fact("Next", next_action(item) or "", "advice"),
         *(
             Fact("Concern", f"{each.heading}\n{without_signatures(each.detail)}")
@@ -122,7 +123,7 @@ def facts(item: ItemResult) -> list[Fact]:
         Fact("Summary", item.summary or "", "markdown"),
         Fact("Changed", "\n".join(changed_files(item.changes)), "list"),
         Fact("Criteria", proven_count(item), "criteria"),
-        Fact("Verified", item.claim or ""),
+        Fact("Verified", plainly(item.claim or "")),
         Fact("Not verified", "\n".join(_gaps(item)), "list"),
         Fact("Notes", "\n".join(_one_line(note) for note in item.notes), "list"),
         Fact("Attempts", "\n".join(map(_one_line, attempts)), "list"),
@@ -157,14 +158,14 @@ def changed_files(files: Sequence[ChangedFile], most: int = LISTED_FILES) -> lis
 
 
 def _gaps(item: ItemResult) -> list[str]:
-    """The claim already says that VAL-3 never runs."""
+    """The claim already says what failed, and that nothing runs on a real target."""
     levels = item.verification["levels"] if item.verification else ()
     return [
         _one_line(f"{LEVEL_WORDS[level['level']].capitalize()}: {level.get('reason')}")
         for level in levels
-        if level["status"] != "passed" and level["level"] != "VAL-3"
+        if level["status"] == "not_run" and level["level"] != "VAL-3"
     ]
 
 
 def _one_line(text: str) -> str:
-    return " ".join(without_signatures(text).split())
+    return " ".join(plainly(text).split())

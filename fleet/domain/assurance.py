@@ -9,7 +9,7 @@ from fleet.domain.contract import Contract, Criterion, Lane, Probe
 from fleet.domain.evidence import LaneResult, Proof, Status
 from fleet.domain.excerpt import first_few
 from fleet.domain.journey import Step
-from fleet.domain.plain_words import LEVEL_WORDS
+from fleet.domain.plain_words import LEVEL_WORDS, code_words
 from fleet.domain.verification import (
     Level,
     ProofRecord,
@@ -68,7 +68,7 @@ def build_verification(
         target_level="VAL-2" if served else "VAL-1",
         achieved_level=max(passed, default=LEVELS[0]),
         levels=tuple(levels),
-        claim=_claim(contract, levels, traces),
+        claim=_claim(contract, levels, traces, observations),
         traceability=traces,
     )
 
@@ -208,7 +208,14 @@ def _missing_lane(criterion: Criterion, passed_in: set[Lane]) -> str:
     return ""
 
 
-def _claim(contract: Contract, levels: Sequence[Level], traces: Sequence[Trace]) -> str:
+def _claim(
+    contract: Contract,
+    levels: Sequence[Level],
+    traces: Sequence[Trace],
+    observations: Sequence[Observation],
+) -> str:
+    """A failure is named by its findings, since the rest of its level may well have passed."""
+
     def levels_with(status: Status) -> str:
         return ", ".join(
             f"{x.level} ({LEVEL_WORDS[x.level]})" for x in levels if x.status == status
@@ -223,8 +230,8 @@ def _claim(contract: Contract, levels: Sequence[Level], traces: Sequence[Trace])
     ]
     if passed := levels_with("passed"):
         parts.append(f"passed {passed}")
-    if failed := levels_with("failed"):
-        parts.append(f"failed {failed}")
+    if found := [code_words(f.code) for each in observations for f in each.result.findings]:
+        parts.append(f"refused for: {_named(found)}")
     if refuted := criteria_with("failed"):
         parts.append(f"criteria failed: {_named(refuted)}")
     if unproven := criteria_with("not_run"):

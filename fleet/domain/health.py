@@ -53,5 +53,5 @@ class FleetHealth(Document):
             return ("No worker is alive. Start the fleet with `fleet up` or `fleet run`.",)
         found = [f"No {f.name} worker is alive." for f in self.factories if not f.workers]
         if self.sweep_overdue:
-            found.append("The watchdog's sweep is overdue.")
+            found.append("The fleet's self-check is overdue, so nothing is recovered.")
         return tuple(found)

@@ -59,7 +59,7 @@ _CODES = {
     "runner_narrowed": "fewer tests are run",
     "runner_rigged": "the test runner was tampered with",
     "duplicate": "another item does the same",
-    "parts": "for its parts",
+    "parts": "its parts come first",
     "worker_lost": "its worker died",
     "merge_conflict": "it conflicts with the base branch",
     "reverify": "sent to be verified again",
@@ -68,13 +68,11 @@ _CODES = {
 }
 LEVEL_WORDS = {
     "VAL-0": "static checks",
-    "VAL-1": "tests without a running service",
+    "VAL-1": "tests and proofs",
     "VAL-2": "checks against the running service",
     "VAL-3": "a real target",
 }
-_LEVEL = re.compile(
-    rf"\b(VAL-[0-3])\b(?: \((?:{'|'.join(LEVEL_WORDS.values())})\))?",
-)
+_LEVEL = re.compile(r"\b(VAL-[0-3])\b(?: \([a-z ]+\))?")
 _SIGNATURE = re.compile(rf"(?<![\w:/.-])(?:{'|'.join(Lane)}):([a-z]+(?:_[a-z]+)*)\b(?::(?=\S))?")
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from fleet.domain.account import Fact, why
+from fleet.domain.epic import AWAITS_PARTS
 from fleet.domain.excerpt import both_ends, first_few
 from fleet.domain.keys import as_argument
 from fleet.domain.lifecycle import State
@@ -14,6 +15,7 @@ ROUTINE_WORDS = 60
 """For an item that merged or simply waits for review, with its line and the labels."""
 THE_REST = "For the rest: fleet report KEY, or fleet report --full"
 _TITLE_WORDS = 12
+_TITLE_CHARS = 80
 _STEP_WORDS = 20
 _WHY_CHARS = 600
 _QUESTION_CHARS = 2000
@@ -24,8 +26,10 @@ _SAID_BY_THE_STATE = ("awaiting_review", "concerns", "unproven_criteria", "parts
 
 
 def short_title(item: ItemResult) -> str:
+    """Some languages put no space between words, so characters count too."""
     words = item.title.split()
-    return " ".join(words[:_TITLE_WORDS]) + "…" * bool(words[_TITLE_WORDS:])
+    start = " ".join(words[:_TITLE_WORDS])[:_TITLE_CHARS].rstrip()
+    return start + "…" * (start != " ".join(words))
 
 
 def outcome(item: ItemResult) -> str:
@@ -72,9 +76,10 @@ def short_facts(item: ItemResult, among: Sequence[ItemResult]) -> list[Fact]:
     if item.replaced or item.active:
         return []
     if not item.delivered:
-        most = _QUESTION_CHARS if item.reason == "ambiguous_intent" else _WHY_CHARS
+        asks = item.reason == "ambiguous_intent"
+        said = both_ends(plainly(why(item) or ""), _QUESTION_CHARS if asks else _WHY_CHARS)
         found = [
-            Fact("Why", both_ends(plainly(why(item) or ""), most), "advice"),
+            Fact("Why", said, "markdown" if asks else "advice"),
             Fact("Next", plainly(next_action(item) or _way_back(item)), "advice"),
         ]
         return [fact for fact in found if fact.text]
@@ -134,6 +139,8 @@ def _whereabouts(item: ItemResult) -> list[Fact]:
     size = f"{counted(len(item.changes), 'file')} (+{added} -{removed})" * bool(item.changes)
     place = f"branch {item.branch} of {item.repo}" if item.branch else ""
     is_open = item.state is State.FINAL_REVIEW
+    if is_open and item.reason == AWAITS_PARTS:
+        place = f"its parts, {first_few(item.parts, 3)}"
     found = [
         Fact("Review" if is_open else "Code", item.pull_request or place, "link"),
         *(Fact("Measured", note) for note in item.notes if _FIGURES.search(note)),

@@ -199,8 +199,15 @@ def _overcome(
 
 
 def for_a_person(db: Connection, query: search.Query) -> list[Item]:
-    """Newest submission first, so that the order holds while a person works through them."""
-    return sorted(search.newest(db, query, _FOR_A_PERSON, RECENT), key=lambda item: -item.id)
+    return sorted(search.newest(db, query, _FOR_A_PERSON, RECENT), key=review_order)
+
+
+def review_order(item: Item) -> tuple[int, int]:
+    """Newest submission first, so that the order holds while a person works through them.
+
+    Parts follow their parent, in the order in which they can be approved.
+    """
+    return -(item.parent_id or item.id), item.id
 
 
 def _unfinished(db: Connection, query: search.Query) -> list[Item]:

@@ -15,7 +15,7 @@ from fleet.domain.report import ItemResult, next_action
 from fleet.domain.verification import Verdict
 from fleet.ledger import clock, conflicts, documents, items, journal, results, search
 from fleet.web.alerts import Alert, alert_of
-from fleet.web.board import for_a_person
+from fleet.web.board import for_a_person, review_order
 from fleet.web.decisions import question_id
 from fleet.web.evidence import Exhibit, exhibits
 from fleet.web.item_history import AttemptRecord, Step, attempts_of, timeline_of
@@ -97,6 +97,8 @@ class ItemPage:
     @property
     def criteria(self) -> list[CriterionResult]:
         """What is not proven comes first. Until there is a plan, they are the brief's own."""
+        if self.row.state is State.CLOSED:
+            return []  # Nothing was built. Its detail says what ran on the base.
         stated = (
             CriterionResult(
                 id="",
@@ -161,5 +163,5 @@ def item_page_of(fleet: Fleet, row: Item) -> ItemPage:
             relatives=items.relatives(db, [row]),
             requests=requests_of(db, row),
             overlaps=conflicts.overlapping(db, row) if row.state is State.FINAL_REVIEW else {},
-            others=sorted(others, key=lambda other: other.id > row.id),
+            others=sorted(others, key=lambda other: review_order(other) < review_order(row)),
         )

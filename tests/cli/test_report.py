@@ -10,9 +10,10 @@ from markdown_it import MarkdownIt
 from typer.testing import CliRunner
 
 from fleet import Brief
-from fleet.cli.display import print_report
+from fleet.cli.display import print_item, print_report
 from fleet.cli.main import app
 from fleet.cli.options import session
+from fleet.cli.standalone import _print_verdict
 from fleet.cli.terminal import columns, plain
 from fleet.client.formatting import seconds_in
 from fleet.domain.failure import BadInput
@@ -20,7 +21,7 @@ from fleet.domain.keys import as_argument, pick, reference_to
 from fleet.domain.lifecycle import Stage, State
 from fleet.engine.job import StageResult
 from fleet.engine.submission import submit
-from fleet.ledger import tables
+from fleet.ledger import documents, tables
 from fleet.testing import ScriptedAgent, Turn
 from fleet.web.markdown_report import _prose, markdown_report
 from tests.support.line import Line
@@ -29,7 +30,7 @@ from tests.support.repos import make_repo
 from tests.support.stages import Stages
 
 CHECK = "test -f a.txt && grep -qx 42 a.txt"
-CODES = re.compile(r"awaiting_review|final_review|human_required|check:check_failed|\\&")
+CODES = re.compile(r"VAL-|awaiting_review|final_review|human_required|check:check_failed|\\&")
 
 
 @pytest.fixture
@@ -137,10 +138,7 @@ def test_since_covers_the_waves_of_a_night(line, fleet_command):
         line.age(key, changed_at=13 * 3600)
     night = line.fleet.report(since="12h")
     assert [item.key for item in night.items] == ["slow", "first", "second"]
-    assert (
-        "last 14h: still under way (3 of 4 delivered)"
-        in fleet_command("report", "--since", "14h").output
-    )
+    assert "last 14h: 3 of 4 delivered\n" in fleet_command("report", "--since", "14h").output
     with pytest.raises(BadInput, match="Name one"):
         line.fleet.report(since="1h", every=True)
 
@@ -227,7 +225,7 @@ def test_a_nights_report_opens_with_a_line_for_each_item_and_stays_short(line, f
     ]
     assert dict(opening)["asks"].endswith('it has a question. Reply with `fleet answer asks "..."`')
     assert dict(opening)["ready"].endswith("then `fleet approve ready --commit c0ffeec0ffee`")
-    assert "(4 of 9 delivered)" in text and "1 closed" in text
+    assert ": 4 of 9 delivered\n" in text and "1 closed" in text
     below = dict(re.findall(r"(?m)^(\S+)\n((?:  .*\n)+)", text))
     for key, said in (
         ("asks", "Which colour?"),
@@ -275,7 +273,7 @@ def test_a_replaced_revision_is_not_counted_as_delivered(line, fleet_command):
     issue(line, "shop", "Do it better.")
     assert line.fleet.report(wave).run_report.completed == ()
     text = fleet_command("report", "--wave", wave).output
-    assert "(0 of 0 delivered)" in text and "1 replaced" in text and "ready for review" not in text
+    assert ": 0 of 0 delivered" in text and "1 replaced" in text and "ready for review" not in text
 
 
 def test_the_advice_for_a_refused_key_names_its_variable(line, fleet_command):
@@ -286,3 +284,21 @@ def test_the_advice_for_a_refused_key_names_its_variable(line, fleet_command):
         "key was refused. Export a valid key as P_KEY, restart any running workers from that "
         "shell, then `fleet retry a`\n"
     ) in fleet_command("report").output
+
+
+def test_a_failed_check_is_named_and_no_level_is_blamed_or_coded(tmp_path, capsys):
+    agent = ScriptedAgent(tmp_path / "agent", coder=[Turn(write={"a.txt": "41\n"})])
+    line, repo = Stages(tmp_path / "home", agent), make_repo(tmp_path / "n.git", {"R.md": "R\n"})
+    line.add("a", repo, {"text": "It holds 42", "check": CHECK})
+    print_item(line.drive("a", until=Stage.REPAIR))
+    status = capsys.readouterr().out
+    with line.ledger.read() as db:
+        _print_verdict(documents.last_verdict(db, line["a"].id))
+    for text in (status, capsys.readouterr().out):
+        assert "refused for: check failed; criteria failed: AC-1" in text
+        assert not CODES.search(text) and not re.search("(?i)failed tests|tests.*: failed", text)
+
+
+def test_a_title_without_spaces_is_shortened_too(line, fleet_command):
+    line.submit("a", title="发票" * 90)
+    assert f"a  {'发票' * 40}…: queued." in fleet_command("report").output

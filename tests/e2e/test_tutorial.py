@@ -92,7 +92,7 @@ def test_every_command_works_and_both_briefs_land(site, tmp_path):
             Run(fleet, fleet.find("pf-spaces").wave_id).wait(timeout=300)
 
     assert "Spaces become dashes" in printed
-    assert "The items that this command moved: everything was delivered" in printed
+    assert "The items that this command moved: 2 of 2 delivered" in printed
     landed = git(repo, "show", "main:textkit.py")
     assert all(part in landed for part in ("def initials", "replace(", "part of a URL"))
     assert [fleet.find(key).state for key in ("pf-spaces", "pf-initials")] == ["merged"] * 2

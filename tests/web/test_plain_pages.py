@@ -6,19 +6,21 @@ import pytest
 from playwright.sync_api import expect
 
 from fleet import Brief
+from fleet.cli.display import item_table
 from fleet.domain.attempt import Outcome
 from fleet.domain.lifecycle import State
 from fleet.domain.verification import Level, Verification
 from fleet.engine.lease import SHUTDOWN
 from fleet.engine.steering import MAX_ANSWER_CHARS
 from fleet.engine.submission import submit
-from fleet.ledger import attempts
+from fleet.ledger import attempts, items
 from fleet.web.markdown_html import markdown_html
-from tests.web.served import click, log_in, served
+from tests.web.served import HTML, click, log_in, served
 
 AGENT = {"name": "one", "kind": "command", "command": ["true"], "env": ["ONE_KEY"]}
 SHOP = "/srv/hidden-folder/shop.git"
 BRIEF = "# Why\n\nIt is **urgent**: <b>x</b>\n\n- one\n- two\n\n| a |\n|--:|\n| 1 |"
+WIDE = f"{'| heading ' * 14}|\n{'|---' * 14}|\n{'| value ' * 14}|"
 BLOCK = Verification(
     target_level="VAL-1",
     achieved_level="VAL-1",
@@ -43,6 +45,9 @@ def night(tmp_path_factory):
             web.stop(key, State.RECOVERING, "worker_lost", "Its worker died.")
         web.advance("mended")
         web.stop("paused", State.RECOVERING, SHUTDOWN)
+        wide = Brief(key="wide", repo=SHOP, title="W" * 180, text=WIDE, criteria=["It is there"])
+        submit(web.runtime, [wide])
+        web.stop("wide", State.CLOSED, "already_done")
         web.staff()
         web.sweep()
         yield web
@@ -65,7 +70,13 @@ def test_search_matches_what_is_shown_in_any_alphabet(night, page):
     log_in(page, night.url)
     name = night["ready"].repo.rpartition("/")[2].removesuffix(".git")
     expect(page.locator("[data-key=ready] .repository")).to_have_text(name)
-    for words, count in (("üBERBLICK οδος STRASSE", 1), ("hidden-folder", 0), ("SHOP asks", 1)):
+    for words, count in (
+        ("üBERBLICK οδος STRASSE", 1),
+        ("hidden-folder", 0),
+        ("SHOP asks", 1),
+        ("%", 0),
+        ("a_ks", 0),
+    ):
         page.get_by_label("Search").fill(words)
         with page.expect_navigation():
             click(page, "Find")
@@ -83,6 +94,9 @@ def test_markdown_is_rendered_and_an_answer_that_is_too_long_is_refused_whole(ni
     expect(page.locator("#asked")).to_contain_text("<b>x</b>")
     expect(page.locator("h1")).to_have_count(1)
 
+    for path, question in (("/", "[data-key=asks] li"), ("/report?all=true", ".markdown li")):
+        page.goto(night.url + path)
+        expect(page.locator(question)).to_have_text(["Say"])
     page.goto(night.url + night.address("asks"))
     expect(page.locator("#question li")).to_have_text(["Say"])
     answer, text = page.get_by_label("Your answer"), "x" * (MAX_ANSWER_CHARS + 1)
@@ -109,7 +123,7 @@ def test_every_page_has_plain_words_and_room_for_a_thumb(night, page):
     controls = "button, select, summary, input:not([type=checkbox]), nav a, .what > a, .files a"
     page.set_viewport_size({"width": 375, "height": 700})
     log_in(page, night.url)
-    items = map(night.address, ("ready", "asks", "fails"))
+    items = map(night.address, ("ready", "asks", "fails", "wide"))
     for path in ("/", "/waves", "/new?example=true", "/report?all=true", *items):
         page.goto(night.url + path)
         page.evaluate(
@@ -149,3 +163,38 @@ def test_a_refused_key_keeps_its_tile_red_until_a_run_succeeds(night, page):
     )
     run(Outcome.DONE)
     expect(page.locator("#providers .good")).to_have_count(1)
+
+
+def test_a_closed_item_is_not_called_unproven(night):
+    text = night.api.get(night.address("wide"), headers=HTML).text
+    assert "It is there" in text and "not proven" not in text
+
+
+def test_parts_are_reviewed_in_order_and_a_revert_shows_wherever_the_item_does(web, page):
+    web.submit("older", "epic", "one", "two", "undone", "lost", "later<lost")
+    for key in ("older", "epic", "one", "two"):
+        web.to_review(key)
+    with web.ledger.write() as db:
+        items.annotate(db, web["epic"], reason="parts")
+        for key in ("one", "two"):
+            items.annotate(db, web[key], parent_id=web["epic"].id)
+    web.advance("undone")
+    web.fleet.revert("undone")
+    web.advance("revert-undone")
+    web.fleet.cancel("lost")
+    log_in(page, web.url)
+    expect(page.locator("#needs-you a code")).to_have_text(["epic", "one", "two", "older"])
+    expect(page.locator("[data-key=undone]")).to_contain_text("Since reverted by revert-undone")
+    assert "since reverted" in item_table([web.fleet.item("undone")]).plain
+    assert "its parts, one, two" in web.api.get("/report?all=true").text
+
+    page.goto(web.url + web.address("epic"))
+    expect(page.locator("#in-parts")).to_be_visible()
+    expect(page.locator("#undecided")).to_have_count(0)
+    for key in ("one", "two", "older", "epic"):
+        expect(page.locator("#next")).to_have_attribute("href", web.address(key))
+        page.goto(web.url + web.address(key))
+    page.goto(web.url + web.address("undone"))
+    expect(page.locator("#reverted")).to_contain_text("revert-undone")
+    page.goto(web.url + web.address("later"))
+    expect(page.locator("#follows a")).to_have_attribute("href", web.address("lost"))
