@@ -60,9 +60,11 @@ class Dispatcher:
     def has(self, role: Role) -> bool:
         return bool(self._providers_for(role))
 
-    def blind(self, role: Role) -> list[str]:
-        """The names of the role's providers that cannot look at an image."""
-        return [each.name for each in self._providers_for(role) if make_provider(each).is_blind]
+    def unseen_images(self) -> dict[str, str]:
+        """Why a coder cannot look at each of those images, by its link."""
+        blind = [each.name for each in self._providers_for("coder") if not each.sees_images]
+        unshown = f"cannot be shown to the builder {', '.join(blind)}" if blind else ""
+        return {each.link: why for each in self._images if (why := each.problem or unshown)}
 
     def tiers(self, role: Role) -> list[int]:
         return sorted({provider.tier for provider in self._providers_for(role)})

@@ -36,6 +36,8 @@ class Assignment:
     contract: Contract | None = None
     handback: Path | None = None
     readable: Sequence[Path] = ()
+    images: Sequence[Path] = ()
+    """Set by the dispatcher: those of the brief, which the prompt names."""
     usd_left: float | None = None
     """Set by the dispatcher, for an agent that reports its cost too late to be stopped."""
     indexes: Collection[str] = ()
@@ -89,8 +91,6 @@ class Provider(ABC):
     example: ClassVar[tuple[tuple[str, object], ...]] = ()
     """An entry that `fleet init` writes as a comment, under `remark`."""
     remark: ClassVar[str] = ""
-    is_blind: ClassVar[bool] = False
-    """It has no tool that shows it an image."""
 
     def __init__(self, settings: ProviderSettings) -> None:
         self.settings, self.access = settings, self.access_for(settings)

@@ -171,6 +171,8 @@ class ProviderSettings(Section):
     """Likewise, for tokens read from the cache."""
     usd_per_million_cache_write: float | None = Field(None, ge=0)
     """Likewise, for tokens written to it."""
+    sees_images: bool = True
+    """False for a model that reads only text. Work on a brief with images then waits for review."""
     relay: bool = False
     """Whether a `command` provider reaches its model through the relay."""
     network: AnyCase[Literal["open", "restricted"]] = "restricted"

@@ -133,3 +133,20 @@ def test_half_a_surrogate_pair_in_the_task_or_a_reply_ends_nothing(tmp_path):
     seen = attempt("api-openai", tmp_path, *moves, in_turn=True, given=given)
     assert seen.reply.outcome is Outcome.DONE
     assert seen.requests[-1].text.count("\ufffd") == 2
+
+
+def with_an_image(kind, folder, *moves, **options):
+    (folder / "image-1.png").write_bytes(b"\x89PNG\r\n\x1a\n pixels")
+    return attempt(kind, folder, *moves, given={"images": [folder / "image-1.png"]}, **options)
+
+
+@pytest.mark.parametrize("kind", APIS)
+def test_the_briefs_images_go_with_each_request_and_are_not_stored(kind, tmp_path):
+    seen = with_an_image(kind, tmp_path, Shell("true"), Say("done"))
+    assert [request.text.count("iVBORw0KGgogcGl4ZWxz") for request in seen.requests] == [1, 1]
+    assert b"iVBORw0KGgo" not in seen.reply.transcript
+
+
+def test_a_model_that_refuses_an_image_declines_and_names_the_setting(tmp_path):
+    seen = with_an_image("api-openai", tmp_path, Fail(400, message="image input is not supported"))
+    assert seen.reply.outcome is Outcome.DECLINED and "sees_images = false" in seen.reply.detail

@@ -1,8 +1,10 @@
 """The built-in agent's conversation, kept short enough for the model's context window."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from pydantic_ai.messages import (
+    BinaryContent,
     ModelMessage,
     ModelMessagesTypeAdapter,
     ModelRequest,
@@ -20,14 +22,21 @@ LEFT_OUT = "[left out to save room; call the tool again if you need it]"
 class History:
     """Requests and responses take turns, and the first request is the task."""
 
-    def __init__(self, instructions: str, prompt: str, transcript: bytes | None = None) -> None:
-        """Raises ValueError if `transcript` cannot be read."""
+    def __init__(
+        self,
+        instructions: str,
+        prompt: str,
+        transcript: bytes | None = None,
+        images: Sequence[BinaryContent] = (),
+    ) -> None:
+        """Raises ValueError if `transcript` cannot be read. `images` are sent, but not stored."""
         self._instructions, self._limit = instructions, USUAL_BYTES
         earlier = ModelMessagesTypeAdapter.validate_json(transcript) if transcript else []
         self.messages: list[ModelMessage] = earlier
         self._bytes = sum(map(_size, earlier))
         self.tell([UserPromptPart(prompt)])
         self._task = self.messages[-1]
+        self._as_sent = ModelRequest([UserPromptPart([prompt, *images])]) if images else self._task
 
     @property
     def transcript(self) -> bytes:
@@ -43,7 +52,7 @@ class History:
     def request(self) -> list[ModelMessage]:
         """What to send. The instructions go with the last message."""
         self._keep_within_limit()
-        *before, last = self.messages
+        *before, last = (self._as_sent if each is self._task else each for each in self.messages)
         assert isinstance(last, ModelRequest)
         return [*before, replace(last, instructions=self._instructions)]
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from pydantic_ai.messages import (
+    BinaryContent,
     ModelRequest,
     ModelRequestPart,
     ModelResponse,
@@ -33,6 +34,14 @@ CUT_OFF = (
     "Your reply was cut off at the output limit, and its tool calls were not run. "
     "Go on in smaller steps."
 )
+TEXT_ONLY = "The request held images. If this model reads only text, set `sees_images = false`."
+_MEDIA_TYPES = {
+    ".png": "image/png",
+    ".jpg": "image/jpeg",
+    ".gif": "image/gif",
+    ".webp": "image/webp",
+}
+"""An SVG is text, which the agent reads with its tool."""
 MAX_REQUESTS = 1000
 MAX_CUT_OFF = 3
 DEFINITIONS = [
@@ -60,8 +69,13 @@ def probe(executor: Executor, access: Access) -> Reply:
 def work(executor: Executor, access: Access, assignment: Assignment, spend: Spend) -> Reply:
     instructions = f"{INSTRUCTIONS}\n\n{assignment.instructions.text}".strip()
     earlier = assignment.conversation.transcript if assignment.conversation else None
+    images = [
+        BinaryContent(file.read_bytes(), media_type=_MEDIA_TYPES[file.suffix])
+        for file in assignment.images
+        if access.settings.sees_images and file.suffix in _MEDIA_TYPES
+    ]
     try:
-        history = History(well_formed(instructions), assignment.prompt, earlier)
+        history = History(well_formed(instructions), assignment.prompt, earlier, images)
     except ValueError:
         return Reply(Outcome.CRASHED, "the stored conversation cannot be read")
     meter = Meter(access, spend)
@@ -74,7 +88,10 @@ def work(executor: Executor, access: Access, assignment: Assignment, spend: Spen
         executor.say(reply.detail)
         if len(transcript := history.transcript) <= TRANSCRIPT_BYTES:
             reply = replace(reply, transcript=transcript)
-    return replace(relay.judge(reply), usage=meter.total)
+    reply = replace(relay.judge(reply), usage=meter.total)
+    if images and relay.refusal and not relay.has_answered:
+        return replace(reply, outcome=Outcome.DECLINED, detail=f"{reply.detail} {TEXT_ONLY}")
+    return reply
 
 
 def _converse(endpoint: Endpoint, tools: Tools, history: History) -> Reply:

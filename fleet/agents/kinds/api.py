@@ -9,7 +9,6 @@ SETTINGS = {"needs": ["model"]}
 class ApiAgent(Provider):
     """Its loop is imported on use, since the client libraries are slow to load."""
 
-    is_blind = True
     remark = "Any OpenAI-compatible or Anthropic endpoint, such as Ollama or vLLM:"
     example = (
         ("name", "local"),
