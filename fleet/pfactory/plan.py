@@ -59,13 +59,6 @@ class Plan(Document):
         (), max_length=MAX_PARTS
     )
 
-    @model_validator(mode="before")
-    @classmethod
-    def _without_nulls(cls, written: Any) -> Any:
-        if not isinstance(written, dict):
-            return written
-        return {name: value for name, value in written.items() if value is not None}
-
     @field_validator("questions", mode="before")
     @classmethod
     def _texts(cls, written: Any) -> Any:

@@ -33,13 +33,6 @@ class _Written(BaseModel):
     command: Annotated[str, StringConstraints(strip_whitespace=True)] = ""
     quote: str = ""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _without_nulls(cls, written: Any) -> Any:
-        if not isinstance(written, dict):
-            return written
-        return {name: value for name, value in written.items() if value is not None}
-
     @field_validator("line", mode="before")
     @classmethod
     def _first_line(cls, written: Any) -> int:

@@ -6,6 +6,7 @@ from functools import partial
 
 from pydantic import ValidationError
 
+from fleet.agents.answers import answer_json
 from fleet.agents.dispatcher import Dispatcher
 from fleet.agents.instructions import read_instructions
 from fleet.agents.outbox import read_outbox
@@ -274,9 +275,9 @@ class Tester:
 def _parsed(answer: str, wanted: Sequence[str]) -> tuple[Tests, dict[str, str], Objections]:
     """The tests, the reasons of what is unprovable, and faults. One bad entry spoils no other."""
     try:
-        document = json.loads(answer)
-    except (ValueError, RecursionError) as error:
-        return {}, {}, dict.fromkeys(wanted, f"{ANSWER} is not JSON: {error}")
+        document = answer_json(ANSWER, answer)
+    except ValueError as error:
+        return {}, {}, dict.fromkeys(wanted, str(error))
     document = document if isinstance(document, dict) else {"tests": document}
     declined = document.get("unprovable") or []
     entries = document.get("tests", [] if declined else None)
