@@ -6,6 +6,8 @@ from fleet.domain.document import Json, Stored
 
 AWAITS_PARTS = "parts"
 WAITING_FOR_PARTS = "It was split into parts, and waits for them."
+PARTS_MERGED, PARTS_STOPPED = "parts_merged", "parts_stopped"
+"""Beside `AWAITS_PARTS`, what an epic's issue is told."""
 PARTS_CONFLICT = "dependency_conflicts"
 
 

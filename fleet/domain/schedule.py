@@ -15,6 +15,8 @@ class ScheduleRecord(Stored, stored_as="ScheduleRecord"):
     last_run: str | None = None
     remark: str | None = None
     problem: str | None = None
+    told: tuple[str, ...] = ()
+    """The channels that have heard of the problem, each with the time of the run."""
 
 
 class ScheduleStatus(Document):

@@ -10,9 +10,11 @@ from fleet.domain.attempt import Usage
 from fleet.domain.brief import Brief
 from fleet.domain.change_requests import Answers
 from fleet.domain.document import Json
+from fleet.domain.epic import PARTS_MERGED, PARTS_STOPPED
 from fleet.domain.event import CompletionEvent
 from fleet.domain.item import Item
 from fleet.domain.keys import as_argument
+from fleet.domain.lifecycle import State
 from fleet.domain.plain_words import code_words, without_signatures
 from fleet.forge.address import channel_of, locate
 from fleet.ledger import documents, history, items, outgoing
@@ -26,6 +28,13 @@ def channel_name(url: str) -> str:
 
 def webhook_channel(url: str) -> str:
     return f"{outgoing.WEBHOOK}-{channel_name(url)}"
+
+
+def send(url: str, message: Json) -> bool:
+    """Whether the notification, a `title` and a `body`, reached the channel."""
+    import apprise
+
+    return bool(apprise.Apprise(url).notify(**message, body_format=apprise.NotifyFormat.TEXT))
 
 
 def notify(
@@ -47,8 +56,8 @@ def notify(
             outgoing.post(db, item.id, channel_name(url), cause, once, body)
 
 
-def ask_on_issue(db: Connection, settings: Settings, item: Item) -> None:
-    """Put the item's question on its issue, unless any revision has asked it there before."""
+def tell_issue(db: Connection, settings: Settings, item: Item) -> None:
+    """Put the item's reason and detail on its issue, unless any revision has said that there."""
     repository = locate(settings, item.repo)
     brief = documents.find(db, item.id, Brief) if repository else None
     if not (repository and brief and brief.issue):
@@ -56,6 +65,19 @@ def ask_on_issue(db: Connection, settings: Settings, item: Item) -> None:
     once, name = question_mark(db, item, brief.issue), as_argument(repository.reference(item.key))
     asked = _question(item, brief.issue) | {"mark": once, "name": name}
     outgoing.post(db, item.id, channel_of(repository.forge), str(item.reason), once, asked)
+
+
+def tell_of_parts(db: Connection, settings: Settings, parent: Item) -> None:
+    """An epic has no pull request of its own to speak for it, or to close its issue."""
+    parts = items.parts(db, parent)
+    if parent.state is State.MERGED and parts and not parent.has_own_work:
+        reason, head = PARTS_MERGED, f"Its criteria hold on {parent.base} at {parent.commit}."
+    elif parent.state is State.SKIPPED and parts:
+        reason, head = PARTS_STOPPED, str(parent.detail)
+    else:
+        return
+    lines = (f"{part.key}: {part.title}" for part in parts)
+    tell_issue(db, settings, parent._replace(reason=reason, detail="\n".join([head, *lines])))
 
 
 def question_mark(db: Connection, item: Item, issue: int) -> str:

@@ -14,10 +14,12 @@ from fleet.domain.lifecycle import ACTIVE, State
 from fleet.domain.plain_words import in_state
 from fleet.domain.repository_url import without_password
 from fleet.domain.schedule import ScheduleRecord, Schedules, ScheduleStatus
+from fleet.engine import alerts
 from fleet.engine.logging import log
 from fleet.engine.runtime import Runtime
 from fleet.engine.submission import submit
 from fleet.ledger import clock, facts, items, tables
+from fleet.sandbox.scrubber import Scrubber
 from fleet.settings import Schedule, Settings
 
 _OPEN = ACTIVE | {State.FINAL_REVIEW, State.HUMAN_REQUIRED}
@@ -79,8 +81,19 @@ def _run(
             return ScheduleRecord(settled_at=due, last_run=record.last_run, remark=remark)
         submit(runtime, [brief.model_copy(update={"key": key, "issue": None})])
     except (BadInput, Halt) as fault:
-        return record.model_copy(update={"problem": str(fault)})
+        told = _tell(runtime.settings, schedule, str(fault), due, record.told)
+        return record.model_copy(update={"problem": str(fault), "told": told})
     return ScheduleRecord(settled_at=due, last_run=key)
+
+
+def _tell(
+    settings: Settings, schedule: Schedule, problem: str, due: float, told: tuple[str, ...]
+) -> tuple[str, ...]:
+    """Once for each run that is missed. There is no item whose messages could carry it."""
+    text = f"{schedule.brief} was not submitted: {problem}\nIt runs as soon as that is mended."
+    message = {"title": "Fleet: a schedule cannot run", "body": Scrubber(settings)(text)}
+    marks = {f"{alerts.channel_name(url)} {due:.0f}": url for url in settings.notify_urls}
+    return tuple(mark for mark, url in marks.items() if mark in told or alerts.send(url, message))
 
 
 def _read(settings: Settings, schedule: Schedule) -> Brief:
@@ -102,8 +115,13 @@ def _fault_of(settings: Settings, schedule: Schedule) -> str | None:
 def _open_runs(db: Connection, stem: str, brief: Brief) -> list[Item]:
     columns, is_run = tables.items.c, re.compile(rf"{re.escape(stem)}-\d{{8}}-\d{{4}}").fullmatch
     same = columns.key.startswith(stem, autoescape=True), columns.origin == (brief.repo or "")
-    found = items.where(db, *same, columns.latest, columns.state.in_(_OPEN))
-    return [item for item in found if is_run(item.key)]
+    # An epic is skipped while one of its parts waits for a person.
+    found = items.where(db, *same, columns.latest, columns.state.in_(_OPEN | {State.SKIPPED}))
+    return [
+        item
+        for item in found
+        if is_run(item.key) and any(each.state in _OPEN for each in (item, *items.parts(db, item)))
+    ]
 
 
 def _name(settings: Settings, schedule: Schedule) -> str:

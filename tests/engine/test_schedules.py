@@ -101,3 +101,19 @@ def test_a_brief_that_cannot_be_read_is_named_and_its_run_stays_owed(line, tmp_p
     (tmp_path / "away.md").rename(tmp_path / "tidy.md")
     assert runs(line, "2026-03-02 08:00") == ["tidy-20260302-0200"]
     assert line.fleet.schedules().schedules[0].problem is None
+
+
+def test_each_missed_run_is_notified_until_the_channel_has_heard(tmp_path, receiver):
+    schedule = {"cron": "0 2 * * *", "brief": str(tmp_path / "gone.md"), "timezone": "UTC"}
+    line = Line(tmp_path / "home", schedules=[schedule], notify_urls=[f"json://{receiver.address}"])
+    heard = []
+    for now, receiver.status in (
+        ("1 12:00", 200),
+        ("2 02:00", 500),
+        ("2 02:01", 200),
+        ("2 02:02", 200),
+        ("3 02:00", 200),
+    ):
+        runs(line, f"2026-03-0{now}")
+        heard.append(len(receiver.bodies))
+    assert heard == [0, 1, 2, 2, 3] and "gone.md" in receiver.bodies[0]["message"]
