@@ -12,6 +12,7 @@ RULES_HEADING = "## Rules from review"
 MAX_RULE_CHARS = 2000
 NOT_APPLICABLE = "cannot_apply"
 NEEDS_A_BUILDER = "verification_failed"
+_CODE = re.compile(r"^(`{3,}|~{3,})[^`\n]*$.*?^\1[`~]*$", re.MULTILINE | re.DOTALL)
 _SECTION_END = re.compile(r"#{1,2} ")
 
 
@@ -33,15 +34,18 @@ def with_rule(text: str, rule: str) -> str:
     """The text of an instructions file, with the rule at the end of the section for such rules."""
     bullet, end = as_bullet(rule), "\r\n" if "\r\n" in text else "\n"
     lines = re.findall(r"[^\n]*\n|[^\n]+", text)
-    bare = [line.removeprefix("\ufeff").strip() for line in lines]
+    stripped = "\n".join(line.removeprefix("\ufeff").strip() for line in lines)
+    # Marked, since a line of a code block is neither a heading nor a rule.
+    bare = _CODE.sub(lambda block: block[0].replace("\n", "\n>"), stripped).split("\n")
     if bullet in bare:
         return text
     if lines and not lines[-1].endswith("\n"):
         lines[-1] += end
-    if RULES_HEADING not in bare:
-        gap = end * bool(bare and bare[-1])
+    folded = [line.casefold() for line in bare]
+    if RULES_HEADING.casefold() not in folded:
+        gap = end * bool(bare[-1])
         return "".join([*lines, gap, RULES_HEADING, end, end, bullet, end])
-    start = bare.index(RULES_HEADING)
+    start = folded.index(RULES_HEADING.casefold())
     stop = next((n for n in range(start + 1, len(bare)) if _SECTION_END.match(bare[n])), len(bare))
     last = max(n for n in range(start, stop) if bare[n])
     return "".join([*lines[: last + 1], bullet, end, *lines[last + 1 :]])

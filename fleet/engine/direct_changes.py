@@ -3,6 +3,8 @@
 import textwrap
 from typing import Any
 
+from sqlalchemy import Connection
+
 from fleet.domain.brief import Brief, Commands, slug
 from fleet.domain.direct_change import (
     RULES_FILE,
@@ -33,7 +35,13 @@ def revert(transitions: Transitions, item: Item) -> str:
     others = [other for other in items.relatives(db, [item]) if other.reverts_id == item.id]
     for other in others:
         if other.state is State.MERGED:
-            raise NotNow(f"{item.key} was reverted by {other.key}. Revert that to bring it back.")
+            back = _merged_revert(db, other)
+            hint = (
+                f"It came back as {back.key}: revert that."
+                if back
+                else "Revert that to bring it back."
+            )
+            raise NotNow(f"{item.key} was reverted by {other.key}. {hint}")
         if other.state in _OPEN:
             raise NotNow(f"{item.key} is being reverted: {in_state(other.key, other.state)}.")
     own = documents.of_items(db, [item.id], Brief).get(item.id) or Brief()
@@ -48,6 +56,11 @@ def revert(transitions: Transitions, item: Item) -> str:
         catalog=own.catalog,
     )
     return _enter(transitions, brief, DirectChange(), repo=item.repo, reverts_id=item.id)
+
+
+def _merged_revert(db: Connection, item: Item) -> Item | None:
+    merged = (each for each in items.relatives(db, [item]) if each.state is State.MERGED)
+    return next((each for each in merged if each.reverts_id == item.id), None)
 
 
 def remember(transitions: Transitions, text: str, repo: str, base: str | None = None) -> str:
