@@ -3,9 +3,10 @@
 from functools import partial
 
 from fleet.cfactory.retention import prune
-from fleet.domain.closing import CLOSING_REASONS
 from fleet.domain.document import Json
+from fleet.domain.epic import PARTS_MERGED
 from fleet.domain.failure import EnvironmentBlocked
+from fleet.engine import alerts
 from fleet.engine.alerts import channel_name, webhook_channel
 from fleet.engine.logging import log
 from fleet.engine.routine import Routine
@@ -15,7 +16,6 @@ from fleet.forge.address import channel_of, locate
 from fleet.forge.api import ForgeUnavailable, RateLimited
 from fleet.forge.kinds import connect
 from fleet.forge.records import Thread
-from fleet.forge.verdict_comment import closing_comment
 from fleet.ledger import outgoing, waves
 from fleet.sandbox.scrubber import Scrubber
 from fleet.settings import Settings
@@ -74,8 +74,8 @@ class Notifier:
     def _send(self, channel: str, body: Json) -> tuple[bool, float]:
         """Whether it was sent, and how long the receiver asked to be left alone."""
         if channel in self.forges:
-            return put_question(self.runtime.settings, body)
-        send = _post_event if channel.startswith(outgoing.WEBHOOK) else _notify
+            return _put_on_issue(self.runtime.settings, body)
+        send = _post_event if channel.startswith(outgoing.WEBHOOK) else alerts.send
         return send(self.urls[channel], body), 0
 
 
@@ -90,23 +90,18 @@ def _post_event(url: str, event: Json) -> bool:
         return False
 
 
-def _notify(url: str, message: Json) -> bool:
-    import apprise
-
-    return bool(apprise.Apprise(url).notify(**message, body_format=apprise.NotifyFormat.TEXT))
-
-
-def put_question(settings: Settings, asked: Json) -> tuple[bool, float]:
+def _put_on_issue(settings: Settings, asked: Json) -> tuple[bool, float]:
     """Whether it is on the issue, and for how many seconds the forge wants to be left alone."""
     repository, issue = locate(settings, asked["repo"]), asked["issue"]
     if repository is None:
         return False, 0
     name = asked.get("name", str(issue))
-    words = closing_comment if asked["reason"] in CLOSING_REASONS else wording.question
-    text = words(name, asked["reason"], Scrubber(settings)(asked["detail"]))
+    text = wording.on_issue(name, asked["reason"], Scrubber(settings)(asked["detail"]))
     try:
         with connect(repository) as forge:
             forge.comment_once(Thread("issue", issue), text, asked["mark"])
+            if asked["reason"] == PARTS_MERGED:
+                forge.close_issue(issue)
     except (ForgeUnavailable, EnvironmentBlocked) as error:
         log.warning("question_not_put", correlation_key=str(issue), cause=str(error))
         return False, error.seconds if isinstance(error, RateLimited) else 0

@@ -84,6 +84,9 @@ class Forge(ABC):
         """None if the number is a pull request's."""
 
     @abstractmethod
+    def close_issue(self, number: int) -> None: ...
+
+    @abstractmethod
     def labelled_issues(self, label: str) -> list[Issue]:
         """The open ones, oldest first."""
 

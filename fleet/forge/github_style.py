@@ -43,6 +43,9 @@ class GitHubStyle(RestForge):
         found = self.api.get(f"/issues/{number}")
         return None if found.get("pull_request") else _issue(found)
 
+    def close_issue(self, number: int) -> None:
+        self.write("PATCH", f"/issues/{number}", state="closed")
+
     def labelled_issues(self, label: str) -> list[Issue]:
         """A forge may ignore a label that it does not know."""
         found = self.listed("/issues", state="open", labels=label)

@@ -135,6 +135,9 @@ class GitLab(RestForge):
     def issue(self, number: int) -> Issue:
         return _issue(self.api.get(f"/issues/{number}"))
 
+    def close_issue(self, number: int) -> None:
+        self.write("PUT", f"/issues/{number}", state_event="close")
+
     def labelled_issues(self, label: str) -> list[Issue]:
         """As filters, None and Any are not labels' names."""
         found = self.listed("/issues", state="opened", labels=label)

@@ -1,13 +1,13 @@
-"""Comments in Markdown: a verdict on anybody's change, and why an issue needed none."""
+"""A verdict on anybody's change, as a comment in Markdown."""
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from fleet.domain.evidence import Finding
-from fleet.domain.plain_words import LEVEL_WORDS, code_words, plainly, without_signatures
+from fleet.domain.plain_words import LEVEL_WORDS, plainly
 from fleet.domain.verification import Verdict
 from fleet.forge.pull_body import MAX_BODY_CHARS, fault_text
-from fleet.forge.wording import escaped, fitted
+from fleet.forge.wording import escaped
 
 _QUOTED_LINES = 20
 _RESULTS = {"passed": "passed", "failed": "**failed**", "not_run": "**not run**"}
@@ -73,12 +73,3 @@ def _row(subject: str, result: str, evidence: str) -> str:
 
 def _section(title: str, lines: Sequence[str], header: Iterable[str] = ()) -> list[str]:
     return ["", f"**{title}**", "", *header, *lines] if lines else []
-
-
-def closing_comment(key: str, reason: str, evidence: str) -> str:
-    """`key` is the item's name as an argument of a command."""
-    said = without_signatures(evidence).splitlines()
-    lines = [f"> {escaped(line, 2000)}\n>" for line in said if line.strip()]
-    opening = f"Fleet has made no change ({code_words(reason)}):"
-    after = f"The issue stays open for its owner to close. `fleet retry {key}` builds it anyway."
-    return "\n".join([opening, "", *fitted(lines, 20_000, key), "", after])

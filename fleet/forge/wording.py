@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from fleet.domain.closing import CLOSING_REASONS
 from fleet.domain.commit_message import split_trailers, with_trailer
+from fleet.domain.epic import AWAITS_PARTS, PARTS_MERGED, PARTS_STOPPED
 from fleet.domain.plain_words import code_words, without_signatures
 
 _BREAK = "\u200b"
@@ -11,6 +13,11 @@ _LIVE = re.compile(r"@|#|!(?=\d)|GH(?=-\d)|:(?=//)|www(?=\.)", re.IGNORECASE)
 _NAMES_PERSON = re.compile(r"(?i)(signed-off|co-authored)-by: [^<>@#]+<[^<>\s]+>")
 _MARKUP = re.compile(r"[\\`*_\[\]|~$#]")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+_OF_AN_EPIC = {
+    AWAITS_PARTS: "Fleet has split this into parts, each with its own pull request:",
+    PARTS_STOPPED: "Fleet cannot finish this:",
+    PARTS_MERGED: "The parts have merged, so Fleet closes this:",
+}
 
 
 def inert(text: str, limit: int) -> str:
@@ -51,22 +58,32 @@ def merge_message(message: str, pull: str, tree: str) -> tuple[str, str]:
     return f"{pull_title(subject)} ({pull})", text.strip()
 
 
-def question(key: str, reason: str, detail: str) -> str:
-    """`key` is the item's name as an argument of a command."""
+def on_issue(key: str, reason: str, detail: str) -> str:
+    """What an item's issue is told. `key` is the item's name as an argument of a command."""
     said = without_signatures(detail).splitlines()
     lines = [f"> {escaped(line, 2000)}\n>" for line in said if line.strip()]
+    opening, after = _around(key, reason)
+    return "\n".join([opening, "", *fitted(lines, 20_000, key), "", after])
+
+
+def _around(key: str, reason: str) -> tuple[str, str]:
+    if reason in CLOSING_REASONS:
+        return (
+            f"Fleet has made no change ({code_words(reason)}):",
+            f"The issue stays open for its owner to close. `fleet retry {key}` builds it anyway.",
+        )
+    if reason in _OF_AN_EPIC:
+        return _OF_AN_EPIC[reason], f"`fleet report {key}` says more."
+    opening = f"Fleet needs a person before it can go on ({code_words(reason)}):"
     if reason == "ambiguous_intent":
-        after = (
+        return opening, (
             "While `fleet up` runs, a comment here from someone with write access is the answer. "
             f'Otherwise use `fleet answer {key} "..."`.'
         )
-    else:
-        after = (
-            "While `fleet up` runs, a comment here that starts with `/fleet`, from someone with "
-            f"write access, is a hint to the builder. `fleet status {key}` says what else to do."
-        )
-    opening = f"Fleet needs a person before it can go on ({code_words(reason)}):"
-    return "\n".join([opening, "", *fitted(lines, 20_000, key), "", after])
+    return opening, (
+        "While `fleet up` runs, a comment here that starts with `/fleet`, from someone with "
+        f"write access, is a hint to the builder. `fleet status {key}` says what else to do."
+    )
 
 
 def not_taken(cause: str) -> str:

@@ -72,6 +72,8 @@ class Description:
         schema = self.resolved(schema)
         if isinstance(facts, list):
             return [self._filled(schema["items"], entry) for entry in facts]
+        if isinstance(facts, dict) and "allOf" in schema:
+            schema = self.resolved(schema["allOf"][0])
         if isinstance(facts, dict) and "anyOf" in schema:
             kinds = map(self.resolved, schema["anyOf"])
             schema = next((k for k in kinds if set(facts) <= set(k.get("properties", ()))), schema)

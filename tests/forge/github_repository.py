@@ -144,7 +144,12 @@ class GitHubRepository:
         return self.issues[issue_number] | kind | place
 
     def issues_list_for_repo(self, state, labels):
-        return [self.issues_get(n) for n, issue in self.issues.items() if labels in issue["labels"]]
+        found = (n for n, issue in self.issues.items() if issue.get("state", "open") == state)
+        return [self.issues_get(n) for n in found if labels in self.issues[n]["labels"]]
+
+    def issues_update(self, issue_number, state):
+        self.issues[issue_number]["state"] = state
+        return self.issues_get(issue_number)
 
     def issues_create(self, title):
         raise Refusal(422, "Validation Failed")

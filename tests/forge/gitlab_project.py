@@ -148,6 +148,10 @@ class GitLabProject:
             raise Refusal(404, "404 Not found")
         return self.issues[number]
 
+    def UpdateIssue(self, number, state_event):
+        self.issues[number]["state"] = {"close": "closed"}[state_event]
+        return self.GetIssue(number)
+
     def ListProjectIssues(self, state, labels):
         issues = reversed(self.issues.values())
         return [each for each in issues if each["state"] == state and labels in each["labels"]]

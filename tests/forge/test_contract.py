@@ -46,6 +46,15 @@ def merged(forge, pull, commit):
     return eventually(answer, interval=0.3)[0]
 
 
+def test_a_closed_issue_is_no_longer_taken(team, forge):
+    team.issue("Done", "All of it.")
+    team.label(1)
+    assert len(forge.labelled_issues("fleet")) == 1
+    for _ in range(2):
+        forge.close_issue(1)
+    assert forge.labelled_issues("fleet") == []
+
+
 def test_an_issue_is_a_brief_or_says_why_not(team, forge, settings, monkeypatch):
     def refusal(url):
         with pytest.raises(BadInput) as error:

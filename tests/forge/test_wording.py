@@ -62,7 +62,7 @@ def test_a_huge_body_is_cut_but_keeps_what_is_unproven():
     text = body(traces, ["&" * 5000] * 100)
     assert len(text) <= MAX_BODY_CHARS
     assert "The last one | **not proven**" in text and text.count(" more: see") == 6
-    assert len(wording.question("7", "ambiguous_intent", "Why?\n" * 50_000)) < 21_000
+    assert len(wording.on_issue("7", "ambiguous_intent", "Why?\n" * 50_000)) < 21_000
 
 
 def test_secrets_go_before_escaping_hides_them():
