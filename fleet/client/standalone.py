@@ -21,6 +21,7 @@ from fleet.domain.contract import Contract, open_contract
 from fleet.domain.failure import BadInput
 from fleet.domain.lifecycle import DELIVERED
 from fleet.domain.repository_url import is_url
+from fleet.domain.review import Review
 from fleet.domain.verification import Verdict
 from fleet.engine.baselines import baseline_name
 from fleet.engine.item_network import ItemNetwork
@@ -30,7 +31,7 @@ from fleet.engine.workspaces import workspace
 from fleet.git.checkout import Checkout
 from fleet.git.remote import default_branch
 from fleet.git.revisions import pinned
-from fleet.ledger import documents, facts
+from fleet.ledger import documents, facts, items
 from fleet.ledger.artifacts import Artifacts
 from fleet.pfactory.planning import contract_without_brief, make_contract
 from fleet.project.baseline import measure_baseline
@@ -160,6 +161,7 @@ def verify_change(
 
 
 def replay(fleet: Fleet, key: str, say: Say | None = None) -> "Receipt":
+    from fleet.tfactory.own_changes import commit_before, gates_for
     from fleet.tfactory.replay import replay
 
     item, settings = fleet.find(key), fleet.settings
@@ -170,6 +172,8 @@ def replay(fleet: Fleet, key: str, say: Say | None = None) -> "Receipt":
         stored = documents.stored(db, item.id, Contract) or {}
         contract = open_contract(stored, settings.signing_key())
         acceptance = documents.find(db, item.id, Acceptance)
+        review, gates = documents.find(db, item.id, Review), gates_for(db, item)
+        earlier = commit_before(db, item) if items.parts(db, item) else None
         baseline = facts.find(db, baseline_name(base, contract.project_environment), Baseline)
     with local_executor(settings, say) as executor:
         artifacts = Artifacts(settings, f"{item.artifact_prefix}/{executor.root.name}")
@@ -177,5 +181,5 @@ def replay(fleet: Fleet, key: str, say: Say | None = None) -> "Receipt":
         checkout, base = check_out(executor, holder)
         network = ItemNetwork(holder, settings, lambda _: checkout.copy(base))
         executor.install_network = network.for_installs
-        commit = checkout.head
-        return replay(executor, contract, item.repo, base, commit, acceptance, baseline, artifacts)
+        setting = (executor, contract, item.repo, base, checkout.head, acceptance, baseline)
+        return replay(*setting, artifacts, review=review, gates=gates, earlier=earlier)

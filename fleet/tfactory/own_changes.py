@@ -4,12 +4,18 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import partial
 
+from sqlalchemy import Connection
+
 from fleet.domain.contract import Lane, Probe
+from fleet.domain.direct_change import DirectChange
+from fleet.domain.epic import SharedPlan
 from fleet.domain.evidence import LaneResult, Proof
 from fleet.domain.excerpt import first_few
 from fleet.domain.file_edits import FileEdit
+from fleet.domain.item import Item
 from fleet.git.change.lines import digest, lines, name_of
 from fleet.git.change.model import Change
+from fleet.ledger import documents, items
 from fleet.tfactory.context import Context
 from fleet.tfactory.gate import Gate, Phase
 from fleet.tfactory.gates import registry
@@ -25,14 +31,24 @@ _NEED_NEW_CODE = {
 _COMPARISON = "a comparison with the reverted change"
 
 
-def for_combined_parts() -> list[Gate]:
-    """Each part's change has been judged. What is left is the whole, as it stands."""
-    return _without(_NEED_A_CHANGE)
+def gates_for(db: Connection, item: Item) -> list[Gate] | None:
+    """None for all of the registry."""
+    if item.reverts_id:
+        # It is meant to remove things, and needs no new test. It must be shown to be the inverse.
+        inverse = (documents.find(db, item.id, DirectChange) or DirectChange()).inverse
+        return [Gate("revert", Phase.READ, partial(_prove, inverse), ()), *_without(_NEED_NEW_CODE)]
+    # Each part's change has been judged. What is left is the whole, as it stands.
+    return _without(_NEED_A_CHANGE) if is_only_its_parts(db, item) else None
 
 
-def for_revert(inverse: Mapping[str, FileEdit]) -> list[Gate]:
-    """It is meant to remove things, and needs no new test. It must be shown to be the inverse."""
-    return [Gate("revert", Phase.READ, partial(_prove, inverse), ()), *_without(_NEED_NEW_CODE)]
+def is_only_its_parts(db: Connection, item: Item) -> bool:
+    return not item.has_own_work and bool(items.parts(db, item))
+
+
+def commit_before(db: Connection, item: Item) -> str:
+    """The commit on which a new test must fail. An epic's base has its parts already."""
+    shared = None if item.parent_id else documents.find(db, item.id, SharedPlan)
+    return shared.before if shared else str(item.base_commit)
 
 
 def _without(codes: set[str]) -> list[Gate]:

@@ -11,8 +11,6 @@ from fleet.domain.attempt import BUILDER_ROLES
 from fleet.domain.change_requests import Answers
 from fleet.domain.closing import Trial
 from fleet.domain.contract import Contract
-from fleet.domain.direct_change import DirectChange
-from fleet.domain.epic import SharedPlan
 from fleet.domain.evidence import Disputes, Handback, LaneResult, Returned
 from fleet.domain.file_edits import BaseChange
 from fleet.domain.kind import Kind
@@ -30,7 +28,6 @@ from fleet.ledger.artifacts import Artifacts
 from fleet.tfactory import own_changes
 from fleet.tfactory.context import Context
 from fleet.tfactory.contradictions import revisit, set_aside, unexamined
-from fleet.tfactory.gate import Gate
 from fleet.tfactory.gates.review import review_change
 from fleet.tfactory.kinds import kind_of
 from fleet.tfactory.tester import Tester, reexamine, write_acceptance
@@ -55,7 +52,10 @@ def run(job: Job) -> StageResult:
     )
     policy = Policy.of(contract, job.settings.gates)
     kind = kind_of(contract.kind, Change(checkout, str(item.base_commit), checkout.head, policy))
-    acceptance = None if kind is Kind.DOCS else _acceptance(job, contract, baseline.red)
+    unshown = job.dispatcher.unseen_images()  # A retry may have brought other providers.
+    contract = contract.model_copy(update={"unseen_images": unshown | contract.unseen_images})
+    as_it_is = contract.model_copy(update={"kind": kind})
+    acceptance = None if kind is Kind.DOCS else _acceptance(job, as_it_is, baseline.red)
     cache = CleanCache(item.repo, checkout, str(item.base_commit), environment)
     cache.fill()
     with cache.copy():
@@ -70,7 +70,7 @@ def run(job: Job) -> StageResult:
             acceptance=acceptance,
             repairs=_repairs(job, kind),
             reviewer=_reviewer(job),
-            gates=_gates(job),
+            gates=job.lease.read(lambda db: own_changes.gates_for(db, item)),
             keep_baseline=partial(job.baselines.keep_verified, environment, checkout),
         )
     if verdict.verdict == "fail" and _replaces_a_proof(job, contract, acceptance, verdict):
@@ -103,20 +103,9 @@ def run(job: Job) -> StageResult:
     )
 
 
-def _is_only_its_parts(job: Job) -> bool:
-    return not job.item.has_own_work and bool(job.lease.read(lambda db: items.parts(db, job.item)))
-
-
-def _gates(job: Job) -> list[Gate] | None:
-    """None for all of the registry."""
-    if job.item.reverts_id:
-        return own_changes.for_revert((job.documents.find(DirectChange) or DirectChange()).inverse)
-    return own_changes.for_combined_parts() if _is_only_its_parts(job) else None
-
-
 def _reviewer(job: Job) -> Callable[[Context], LaneResult] | None:
     """A reviewer reads what an agent wrote."""
-    if is_unaided(job) or _is_only_its_parts(job):
+    if is_unaided(job) or job.lease.read(lambda db: own_changes.is_only_its_parts(db, job.item)):
         return None
     return partial(
         review_change,
@@ -128,9 +117,7 @@ def _reviewer(job: Job) -> Callable[[Context], LaneResult] | None:
 
 
 def _before(job: Job) -> str:
-    """The commit on which a new test must fail. An epic's base has its parts already."""
-    shared = None if job.item.parent_id else job.documents.find(SharedPlan)
-    return shared.before if shared else str(job.item.base_commit)
+    return job.lease.read(lambda db: own_changes.commit_before(db, job.item))
 
 
 def _repairs(job: Job, kind: Kind) -> Repairs:

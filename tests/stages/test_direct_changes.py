@@ -2,6 +2,7 @@
 
 import pytest
 
+from fleet.client.standalone import replay
 from fleet.domain.direct_change import with_rule
 from fleet.domain.failure import BadInput
 from fleet.engine.steering import NotNow
@@ -47,6 +48,13 @@ def test_a_revert_lands_with_no_agent_and_keeps_later_work(tmp_path, notes):
     assert f"This reverts commit {line['a'].commit}." in git(notes, "log", "-1", "main")
     assert line.fleet.item("a").reverted_by == "revert-a"
     with pytest.raises(NotNow, match="was reverted by revert-a"):
+        line.fleet.revert("a")
+    assert replay(line.fleet, "revert-a").ok
+
+    line.fleet.revert("revert-a")
+    assert line.drive("revert-revert-a").state == "merged"
+    assert git(notes, "show", "main:CHANGELOG.md").endswith("- mine")
+    with pytest.raises(NotNow, match="came back as revert-revert-a"):
         line.fleet.revert("a")
 
 
@@ -147,6 +155,9 @@ def test_a_request_that_is_to_be_remembered_is_part_of_the_same_change(tmp_path,
         ("\ufeff# Us\r\n", "\ufeff# Us\r\n\r\n## Rules from review\r\n\r\n- New.\r\n"),
         (f"{SECTION}- Old.\n\n## Next\n", f"{SECTION}- Old.\n- New.\n\n## Next\n"),
         ("# Us\n- New.\n", "# Us\n- New.\n"),
+        ("", f"{SECTION}- New.\n"),
+        ("## Rules From Review\n", "## Rules From Review\n- New.\n"),
+        (f"{SECTION}```sh\n# x\n- New.\n```\n", f"{SECTION}```sh\n# x\n- New.\n```\n- New.\n"),
     ],
 )
 def test_a_rule_leaves_the_rest_of_the_file_as_it_was_saved(before, after):
