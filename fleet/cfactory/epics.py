@@ -4,9 +4,11 @@ from fleet.cfactory import gate
 from fleet.cfactory.landed import merged
 from fleet.domain.build import Build
 from fleet.domain.change_requests import ChangeRequests
+from fleet.domain.closing import ALREADY_DONE
 from fleet.domain.epic import AWAITS_PARTS
 from fleet.domain.lifecycle import Stage, State
 from fleet.engine import base_branch
+from fleet.engine.closing import close
 from fleet.engine.handback import reject_conflicts
 from fleet.engine.job import Job, StageResult
 from fleet.engine.stacking import stack_on
@@ -32,6 +34,9 @@ def conclude(job: Job) -> StageResult:
     read = contract.model_copy(update={"change_requests": ()})  # They were read in the parts.
     if held := gate.hold(item, read, verdict, (), "auto"):
         return StageResult(State.FINAL_REVIEW, *held)
+    if all(part.state is State.CLOSED for part in job.lease.read(lambda db: items.parts(db, item))):
+        detail = f"No part needed a change, and its criteria hold on {item.base} at {tip[:12]}."
+        return close(job, ALREADY_DONE, detail)
     if not is_on_base:
         job.work.note(job.work.record, commit=tip, base_commit=tip)
     return merged(job, checkout)

@@ -28,6 +28,7 @@ class Tried(Stored, stored_as="Tried"):
     """How the last trial ended."""
 
     failures: tuple[str, ...] = Field((), description="What fails on the base, for the builder.")
+    undecided: bool = Field(False, description="No proof spoke for or against `already_done`.")
 
 
 class PlannedOrder(Stored, stored_as="PlannedOrder"):

@@ -20,7 +20,7 @@ def close(job: Job, reason: str, evidence: str) -> StageResult:
         if attempts.has_unjudged_build(db, job.item):
             attempts.judge(db, job.item, reason)
         if not job.item.must_cancel:
-            alerts.ask_on_issue(db, job.settings, job.item._replace(reason=reason, detail=evidence))
+            alerts.tell_issue(db, job.settings, job.item._replace(reason=reason, detail=evidence))
 
     return StageResult(State.CLOSED, reason, evidence, stage=Stage.PLAN, writes=forget)
 

@@ -70,6 +70,11 @@ def retry(transitions: Transitions, item: Item) -> None:
     db = transitions.db
     if item.parent_id and (parent := items.get(db, item.parent_id)).state is State.CANCELLED:
         raise NotNow(f"{item.key} is a part of {parent.key}, which is cancelled. Retry that.")
+    if item.state is State.CLOSED and (parts := items.parts(db, item)):
+        for each in parts:  # The parent, and a part that follows another, wait again by themselves.
+            if (now := items.get(db, each.id)).state is State.CLOSED:
+                _retry(transitions, now)
+        return
     if item.state in STOPPED and items.parts(db, item):
         if not item.has_own_work and item.stage is not Stage.REPAIR:
             items.annotate(db, item, stage=Stage.PLAN)

@@ -181,7 +181,9 @@ class Transitions:
             once = f"item {item.id} {moved.retries} {reason}"
             alerts.notify(self.db, self.settings, moved, reason, detail or reason, once)
         if state is State.HUMAN_REQUIRED:
-            alerts.ask_on_issue(self.db, self.settings, moved)
+            alerts.tell_issue(self.db, self.settings, moved)
+        if state in (State.MERGED, State.SKIPPED):
+            alerts.tell_of_parts(self.db, self.settings, moved)
         if item.stage in _LANDING and not self._lands(moved) and slots.give_up(self.db, item):
             self.hand_on_slot(item.repo)
         if item.state not in ACTIVE:
@@ -251,13 +253,19 @@ class Transitions:
         return self._one(parent, State.QUEUED, stage=again)
 
     def _doubt(self, closed: Item) -> Item | None:
-        """An item that was closed on the strength of unmerged work is not done if that stops."""
+        """An item that was closed on the strength of unmerged work is not done if that stops.
+
+        If a change to that work is asked for, the item is tried again on the result.
+        """
         before = items.prerequisites(self.db, closed)
         if lost := [in_state(other.key, other.state) for other in before if other.state in STOPPED]:
             detail = f"It was closed for work that was not delivered: {', '.join(lost)}."
             return self._one(
                 closed, State.SKIPPED, "dependency_not_delivered", detail, stage=Stage.PLAN
             )
+        if anew := [o.key for o in before if o.state in ACTIVE and o.stage is Stage.PLAN]:
+            reason = AWAITS_PARTS if items.parts(self.db, closed) else AWAITS_DEPENDENCY
+            return self._one(closed, State.WAITING, reason, waiting_for(anew), stage=Stage.PLAN)
         return None
 
 

@@ -7,23 +7,24 @@ from sqlalchemy import Connection
 
 from fleet.domain.acceptance import Acceptance, AcceptanceTest
 from fleet.domain.brief import Brief, BriefCriterion
-from fleet.domain.change_requests import Answers, ChangeRequests
+from fleet.domain.change_requests import Answers
 from fleet.domain.contract import Contract
 from fleet.domain.epic import AWAITS_PARTS, WAITING_FOR_PARTS, SharedPlan
+from fleet.domain.failure import IntentUnclear
 from fleet.domain.kind import Kind
 from fleet.domain.lifecycle import Stage, State
+from fleet.engine.alerts import tell_issue
 from fleet.engine.epics import NewPart, add_parts
 from fleet.engine.job import Job, StageResult
 from fleet.engine.stacking import stack_on
 from fleet.git.checkout import Checkout
 from fleet.ledger import documents, items
+from fleet.pfactory.inputs import planning_of
 from fleet.pfactory.parts import Part
 from fleet.pfactory.plan import Plan
 from fleet.pfactory.planner import Reading
-from fleet.pfactory.planning import Planning
 from fleet.pfactory.readiness import passed
 from fleet.pfactory.starting_point import base_checkout, starting_point
-from fleet.project.environment import find_environment
 
 _PLANNED_FOR_ALL = {
     *("kind", "benchmark", "names", "reason"),
@@ -50,6 +51,8 @@ def split(job: Job, brief: Brief, plan: Plan) -> StageResult:
         if not (parent := items.get(db, job.item.id)).cancel_requested:
             documents.keep(db, parent.id, own)
             add_parts(db, parent, parts)
+            listed = "\n".join(f"{each.key}: {each.title}" for each in items.parts(db, parent))
+            tell_issue(db, job.settings, parent._replace(reason=AWAITS_PARTS, detail=listed))
 
     job.executor.say(f"split into {len(parts)} parts")
     waiting = StageResult(State.WAITING, AWAITS_PARTS, WAITING_FOR_PARTS, status="split")
@@ -86,6 +89,7 @@ def plan_part(job: Job, brief: Brief, share: SharedPlan) -> StageResult:
 
 def plan_whole(job: Job, brief: Brief, share: SharedPlan) -> StageResult:
     """A parent has nothing to build, until one of its criteria fails on the parts together."""
+    _respect_reverts(job)
     checkout = starting_point(job) if job.item.has_own_work else _combine(job)
     if checkout is None:
         return StageResult(State.QUEUED, stage=Stage.MERGE, status="combined")
@@ -116,11 +120,27 @@ def plan_whole(job: Job, brief: Brief, share: SharedPlan) -> StageResult:
     return StageResult(State.QUEUED, stage=Stage.VERIFY, status="combined", writes=record)
 
 
+def _respect_reverts(job: Job) -> None:
+    """A fixer would otherwise build again what a person took back."""
+    parts = job.lease.read(lambda db: items.parts(db, job.item))
+    related = job.lease.read(lambda db: items.relatives(db, parts))
+    undone = {each.reverts_id for each in related if each.state is State.MERGED}
+    keys = ", ".join(part.key for part in parts if part.id in undone)
+    question = (
+        f"{keys} was reverted, so a criterion of the whole may fail. Should a builder mend that, "
+        "and how? If not, cancel this item: its merged parts stay."
+    )
+    answers = job.documents.find(Answers) or Answers()
+    if keys and not any(question in asked for asked, _ in answers.pairs):
+        raise IntentUnclear(question)
+
+
 def _combine(job: Job) -> Checkout | None:
     """The parts together on the base branch, as the parent's commit. None if that is verified."""
     stack = stack_on(job.lease, base_checkout(job), str(job.item.base))
     record = job.work.record.model_copy(update=stack.placement)
-    if job.item.verified and stack.checkout.tree() == job.item.tree:
+    is_signed = job.lease.read(lambda db: documents.stored(db, job.item.id, Contract))
+    if is_signed and job.item.verified and stack.checkout.tree() == job.item.tree:
         job.work.note(record)
         return None
     job.work.save(stack.checkout, record, base_commit=stack.checkout.head)
@@ -128,24 +148,8 @@ def _combine(job: Job) -> Checkout | None:
 
 
 def _contract(job: Job, brief: Brief, plan: Plan, checkout: Checkout) -> Contract:
-    """What was asked of a part may have changed what the parent's criteria should expect."""
-    asked = job.lease.read(
-        lambda db: documents.of_items(db, [*_ids(db, job), job.item.id], ChangeRequests)
-    )
-    planning = Planning(
-        job.executor,
-        brief,
-        checkout,
-        job.dispatcher,
-        base=str(job.item.base),
-        answers=(job.documents.find(Answers) or Answers()).pairs,
-        environment=find_environment(job.executor, job.item.repo, checkout, brief.commands),
-        change_requests=tuple(
-            text for _, each in sorted(asked.items()) for text in each.for_agents
-        ),
-    )
     record = passed("planner", "The planner read the prose when it split the brief.")
-    return planning.contract(Reading(plan, record), datetime.now(UTC))
+    return planning_of(job, brief, checkout).contract(Reading(plan, record), datetime.now(UTC))
 
 
 def _ids(db: Connection, job: Job) -> list[int]:

@@ -119,7 +119,7 @@ def _ask(
             raise IntentUnclear(*plan.questions)
         plan = _without_repeats(plan, draft)
         added = len(plan.criteria)
-        detail = f"The planner {turn.provider!r} read the prose. Criteria added: {added}."
+        detail = f"The planner {turn.provider!r} read the brief. Criteria added: {added}."
         return Reading(plan, passed("planner", detail))
     return _unread(executor, f"The planner's plan was rejected {MAX_TRIES} times: {rejection}")
 

@@ -29,6 +29,7 @@ from fleet.pfactory.planner import UNREAD, Reading, consult_planner
 from fleet.pfactory.scope import RepositoryFacts, find_scope, stated_criteria
 from fleet.pfactory.stack import DEFAULT_LANGUAGE, find_stack
 from fleet.pfactory.standards.retrieval import retrieve_house_standards
+from fleet.pfactory.wording import says_something
 from fleet.project.environment import find_environment
 from fleet.project.project import Project
 from fleet.sandbox.executor import Executor
@@ -82,7 +83,10 @@ class Planning:
             toolchain = detect_toolchain(checkout, own, main.path, main.detected.language)
         stated = stated_criteria(brief)
         prose = _prose(brief, answers, has_criteria=bool(stated))
-        if not (stated or prose):
+        has_planner = dispatcher is not None and dispatcher.has("planner")
+        # A file's title may be only its name. An issue's is its author's own words.
+        is_titled = brief.issue and has_planner and says_something(brief.title)
+        if not (stated or prose or is_titled):
             raise IntentUnclear(*readiness.QUESTIONS)
 
         slug = manifest.project_slug(brief)
@@ -117,7 +121,9 @@ class Planning:
             change_requests=change_requests,
             changes_tests=brief.changes_tests,
             kind_is_stated=brief.kind is not None,
-            unseen_images=_unseen_images(brief, dispatcher),
+            unseen_images=dispatcher.unseen_images()
+            if dispatcher
+            else {each.link: each.problem for each in brief.images if each.problem},
             required_commands=manifest.required_commands(toolchain, standards),
             environment=manifest.environment(stack.language, toolchain, commands.serve),
             epic_context=EpicContext(house_standards=standards),
@@ -131,14 +137,10 @@ class Planning:
         """What the planner reads. It is checked first, so a lapsed waiver costs no agent's turn."""
         _require_conformance(self.draft)
 
-    @property
-    def needs_planner(self) -> bool:
-        return bool(self._prose and self._dispatcher and self._dispatcher.has("planner"))
-
     def consult(
         self, others: OtherWork, *, red: Sequence[str] = (), must_build: bool = False
     ) -> Reading:
-        if not (self._dispatcher and self.needs_planner):
+        if not (self._dispatcher and self._dispatcher.has("planner")):
             return UNREAD
         setting = (self._executor, self._dispatcher, self.draft, self._checkout, others)
         return consult_planner(*setting, red=red, must_build=must_build)
@@ -170,12 +172,6 @@ class Planning:
                 scope.criteria, self.draft.standards, settings.gates.min_diff_coverage
             ),
         ).signed(settings.signing_key(), now.astimezone(UTC).isoformat(timespec="seconds"))
-
-
-def _unseen_images(brief: Brief, dispatcher: Dispatcher | None) -> dict[str, str]:
-    blind = dispatcher.blind("coder") if dispatcher and brief.images else []
-    unshown = f"cannot be shown to the builder {', '.join(blind)}" if blind else ""
-    return {each.link: why for each in brief.images if (why := each.problem or unshown)}
 
 
 def _prose(brief: Brief, answers: Sequence[tuple[str, str]], *, has_criteria: bool) -> str:

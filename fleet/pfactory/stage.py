@@ -8,8 +8,8 @@ from sqlalchemy import Connection
 
 from fleet.domain.baseline import Baseline, RedBaseReported
 from fleet.domain.brief import Brief
-from fleet.domain.change_requests import Answers, ChangeRequests
-from fleet.domain.closing import DUPLICATE, BuildAnyway, Trial, Tried
+from fleet.domain.change_requests import ChangeRequests
+from fleet.domain.closing import BuildAnyway, Trial, Tried
 from fleet.domain.contract import Contract, Lane
 from fleet.domain.direct_change import DirectChange
 from fleet.domain.environment import PROJECT_FILE
@@ -17,16 +17,15 @@ from fleet.domain.epic import SharedPlan
 from fleet.domain.evidence import Finding, Handback
 from fleet.domain.kind import Kind
 from fleet.domain.lifecycle import Stage, State
-from fleet.engine.closing import close
 from fleet.engine.job import Job, StageResult
 from fleet.ledger import documents
 from fleet.pfactory import direct_change, epics
+from fleet.pfactory.inputs import planning_of
 from fleet.pfactory.other_work import OtherWork, await_original, duplicated, follow, other_work
 from fleet.pfactory.plan import Plan
 from fleet.pfactory.planner import UNREAD, Reading
 from fleet.pfactory.planning import Planning
 from fleet.pfactory.starting_point import starting_point
-from fleet.project.environment import find_environment
 
 _SHOWN_COMPONENTS = 3
 
@@ -44,27 +43,17 @@ def run(job: Job) -> StageResult:
     if waiting := await_original(job):
         return waiting
     checkout = starting_point(job)
-    environment = find_environment(job.executor, job.item.repo, checkout, brief.commands)
-    baseline = job.baselines.get(environment, checkout, recheck=lambda known: known.passing_none)
+    planning = planning_of(job, brief, checkout)
+    baseline = job.baselines.get(
+        planning.draft.project_environment, checkout, recheck=lambda known: known.passing_none
+    )
     if stopped := _stop_for_red_base(job, baseline):
         return stopped
-    planning = Planning(
-        job.executor,
-        brief,
-        checkout,
-        job.dispatcher,
-        base=str(job.item.base),
-        answers=(job.documents.find(Answers) or Answers()).pairs,
-        environment=environment,
-        change_requests=asked.for_agents,
-    )
     if original := duplicated(job):
-        if all(each.needs_tester for each in planning.draft.criteria):
-            return close(job, DUPLICATE, original)
         return _signed(job, planning, UNREAD, Trial(claim="duplicate", said=original))
     has_work = job.item.has_own_work
     must_build = bool(has_work or planning.draft.unseen_images or job.documents.find(BuildAnyway))
-    others = other_work(job) if planning.needs_planner and not has_work else OtherWork()
+    others = other_work(job) if job.dispatcher.has("planner") and not has_work else OtherWork()
     reading = planning.consult(others, red=baseline.red, must_build=must_build)
     plan = reading.plan or Plan()
     if waiting := follow(job, plan, others):

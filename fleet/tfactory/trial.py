@@ -1,6 +1,6 @@
 """Runs the proofs on the base alone: to reproduce a fault, or to see if there is nothing to do."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sqlalchemy import Connection
 
@@ -16,7 +16,7 @@ from fleet.engine.clean_cache import CleanCache
 from fleet.engine.closing import close
 from fleet.engine.handback import reject
 from fleet.engine.job import Job, StageResult
-from fleet.ledger import documents
+from fleet.ledger import attempts, documents
 from fleet.tfactory.installation import Installation
 from fleet.tfactory.proving import traces_on_base
 from fleet.tfactory.tester import NOTHING_NEW, write_acceptance
@@ -39,36 +39,44 @@ def try_on_base(job: Job, trial: Trial) -> StageResult:
         asked = [each for each in contract.criteria if each.probe not in UPKEEP]
         found = traces_on_base(base, contract, acceptance)
         traces = [found[each.id] for each in asked]
-        doubt = _doubt(base, contract, asked, traces) if trial.claim == ALREADY_DONE else None
+        doubt = None if trial.claim == "fault" else _doubt(base, contract, asked, traces)
     failures = tuple(_line(each) for each in traces if each.status == "failed")[:_SHOWN]
     evidence = "\n".join(
-        [f"Fleet ran the proofs on {job.item.base} at {commit[:12]}:", *map(_line, traces[:_SHOWN])]
+        [
+            f"Fleet ran the proofs on {job.item.base} at {commit[:12]}:",
+            *map(_line, traces[:_SHOWN]),
+            *([] if contract.prose_verified else ["The brief's prose has no proof of its own."]),
+        ]
     )
     job.executor.say(evidence)
     if trial.claim == DUPLICATE:
-        return (
-            _not_a_duplicate(job)
-            if failures
-            else close(job, DUPLICATE, f"{trial.said}\n{evidence}")
-        )
+        return _as_duplicate(job, trial, evidence, doubt, is_refuted=bool(failures))
     if trial.claim == ALREADY_DONE and not doubt:
         said = f"The base already does this. The {trial.by} says: {trial.said}"
         return close(job, ALREADY_DONE, f"{said}\n{evidence}")
     if doubt:
         job.executor.say(f"The {trial.by} says that there is nothing to do, but {doubt}.")
+    tried = Tried(failures=() if base.fault else failures, undecided=bool(doubt and not failures))
 
     def end_trial(db: Connection) -> None:
         documents.drop(db, job.item.id, Trial)
-        documents.keep(db, job.item.id, Tried(failures=() if base.fault else failures))
+        documents.keep(db, job.item.id, tried)
 
     if trial.claim == "fault" and not failures and _is_refuted(traces):
         question = (
             "The fault does not show on the base, so no builder was asked. Which input and result "
             f"show it? If it is gone, cancel this item; `fleet retry` builds it anyway.\n{evidence}"
         )
-        return StageResult(
-            State.HUMAN_REQUIRED, "ambiguous_intent", question, Stage.BUILD, writes=end_trial
-        )
+        return _ask(question, Stage.BUILD, end_trial)
+    if tried.undecided and (job.documents.find(Tried) or Tried()).undecided:
+
+        def build_anyway(db: Connection) -> None:
+            end_trial(db)
+            documents.keep(db, job.item.id, BuildAnyway())
+            attempts.judge(db, job.item, ALREADY_DONE)
+
+        said = f"Twice an agent has found nothing to do. The {trial.by} says: {trial.said}"
+        return _ask(f"{_unconfirmed(said, doubt)}\n{evidence}", Stage.BUILD, build_anyway)
     if acceptance.tests:
         job.documents.keep(acceptance)
     if trial.by == "planner":
@@ -87,12 +95,12 @@ def _acceptance(job: Job, contract: Contract, trial: Trial, red: Sequence[str]) 
     """The tests written now are the ones that later judge the change."""
     commit = str(job.item.base_commit)
     written = job.documents.find(Acceptance)
-    if not (written or trial.claim == DUPLICATE or contract.kind is Kind.DOCS):
+    if not (written or contract.kind is Kind.DOCS):
         written = write_acceptance(
             *(job.executor, job.dispatcher, contract, job.item.repo, commit),
             avoid=None,
             red=red,
-            may_hold=trial.claim == ALREADY_DONE,
+            may_hold=trial.claim != "fault",
         )
     return written or Acceptance(base_commit=commit)
 
@@ -109,7 +117,8 @@ def _doubt(
         return f"no run of the base alone can show that for the kind `{contract.kind}`"
     if contract.unseen_images:
         return "an image of the brief was not seen"
-    if all(each.check and run_in_empty_folder(base, {}, each.check).ok for each in asked):
+    stated = [each for each in asked if each.source != "implicit"]
+    if all(each.check and run_in_empty_folder(base, {}, each.check).ok for each in stated):
         return "its checks pass in an empty folder too"
     return None
 
@@ -122,15 +131,34 @@ def _is_refuted(traces: Sequence[Trace]) -> bool:
     )
 
 
-def _not_a_duplicate(job: Job) -> StageResult:
+def _as_duplicate(
+    job: Job, trial: Trial, evidence: str, doubt: str | None, *, is_refuted: bool
+) -> StageResult:
+    """The base holds the other item's work. Unless it closes, the item is planned afresh."""
+    if not doubt:
+        return close(job, DUPLICATE, f"{trial.said}\n{evidence}")
+
     def overrule(db: Connection) -> None:
         documents.drop(db, job.item.id, Trial)
         documents.keep(db, job.item.id, BuildAnyway())
         order = documents.find(db, job.item.id, PlannedOrder) or PlannedOrder()
         documents.keep(db, job.item.id, PlannedOrder(after=order.after))
 
+    if not is_refuted:
+        return _ask(f"{_unconfirmed(trial.said, doubt)}\n{evidence}", Stage.PLAN, overrule)
     job.executor.say("It is no duplicate: its proofs fail on the other item's work.")
     return StageResult(State.QUEUED, stage=Stage.PLAN, status="tried", writes=overrule)
+
+
+def _unconfirmed(said: str, doubt: str | None) -> str:
+    return (
+        f"{said}\nFleet cannot confirm that, since {doubt}. What is still to do? If nothing is, "
+        "cancel this item; `fleet retry` builds it anyway."
+    )
+
+
+def _ask(question: str, stage: Stage, writes: Callable[[Connection], None]) -> StageResult:
+    return StageResult(State.HUMAN_REQUIRED, "ambiguous_intent", question, stage, writes=writes)
 
 
 def _line(trace: Trace) -> str:

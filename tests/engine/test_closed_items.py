@@ -29,3 +29,12 @@ def test_a_duplicate_is_no_longer_done_once_its_original_is_cancelled(line):
     assert line["twin"].state is State.CLOSED
     line.fleet.cancel("original")
     assert (line["twin"].state, line["twin"].reason) == ("skipped", "dependency_not_delivered")
+
+
+def test_a_duplicate_is_tried_again_after_a_change_to_its_original(line):
+    duplicate_with_a_follower(line)
+    line.advance("original", until="merge")
+    line.work("original", lambda job: StageResult(State.FINAL_REVIEW, "awaiting_review"))
+    assert line["twin"].state is State.CLOSED
+    line.fleet.revise("original", "Leave half of it out.")
+    assert (line["twin"].state, line["twin"].reason) == ("waiting", "dependency")

@@ -98,7 +98,7 @@ def test_a_rejected_plan_is_retried_with_the_reason(plan):
     [
         (writes({"criteria": ["é becomes e"], "waivers": []}), 3, "waivers"),
         (writes({"criteria": []}), 3, "neither criteria nor questions"),
-        ('echo "{" > "$FLEET_OUTBOX/plan.json"', 3, "Invalid JSON"),
+        ('echo "{" > "$FLEET_OUTBOX/plan.json"', 3, "plan.json is not JSON"),
         ("echo All planned", 1, "gave no plan"),
     ],
 )
@@ -113,8 +113,16 @@ def test_a_silent_planner_leaves_the_prose_unverified(plan):
     assert not plan("true", criteria=[OWN])[0].prose_verified
 
 
-def test_it_is_not_asked_when_there_is_no_prose(plan):
-    assert plan("true", text="", criteria=[OWN])[1] == 0
+def test_it_declares_the_kind_of_a_brief_that_has_only_criteria(plan):
+    contract, turns = plan(writes({"kind": "fix", "criteria": None}), text="", criteria=[OWN])
+    assert (contract.kind, len(contract.criteria), turns) == ("fix", 1, 1)
+
+
+def test_it_reads_an_issue_that_has_only_a_title(plan):
+    issue = {"title": "slug() drops accented letters", "text": "", "issue": 7}
+    assert plan(writes({"criteria": ["é becomes e"]}), **issue)[0].criteria[0].text == "é becomes e"
+    with pytest.raises(IntentUnclear):
+        plan("true", **issue)
 
 
 @pytest.mark.parametrize(("roles", "added"), [(["planner"], 0), (["planner", "tester"], 1)])

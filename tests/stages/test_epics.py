@@ -3,6 +3,7 @@
 import pytest
 from pydantic import ValidationError
 
+from fleet.client.standalone import replay
 from fleet.domain.attempt import Usage
 from fleet.domain.failure import BadInput, BudgetExhausted
 from fleet.domain.lifecycle import CLAIMABLE
@@ -74,6 +75,8 @@ def test_the_parent_merges_when_its_criteria_hold_on_the_merged_parts(tmp_path, 
     assert [call.role for call in agent.calls()] == ["planner", "coder", "coder"]
     assert "Write both." in agent.calls("coder")[1].prompt
 
+    assert {row.shows for row in replay(line.fleet, "big").rows} == {"new"}
+
     line.fleet.revert("big")
     assert line.drive("revert-big").state == "merged"
     assert git(notes, "ls-tree", "--name-only", "main") == "CHANGELOG.md"
@@ -91,6 +94,31 @@ def test_merged_parts_do_not_make_a_parent_whose_criterion_fails(tmp_path, notes
     assert (parent.state, parent.reason) == ("queued", "handback") and "AC-3" in parent.detail
     assert line.drive("big").state == "merged"
     assert git(notes, "show", "main:b.txt") == "a"
+
+
+def test_a_part_that_was_reverted_is_not_built_again_unasked(tmp_path, notes):
+    line, _ = epic(tmp_path, notes, merge="auto")
+    for key in ("big", ONE):
+        line.drive(key)
+    line.fleet.revert(ONE)
+    line.drive(f"revert-{ONE}")
+    assert tree(line)["big"] == ("human_required", "ambiguous_intent")
+    assert f"{ONE} was reverted" in line["big"].detail
+    line.fleet.answer("big", "Yes, write it again.")
+    assert line.drive("big", until="repair").reason == "handback"
+
+
+def test_an_epic_whose_parts_were_all_done_is_closed_and_a_retry_builds_them(tmp_path, notes):
+    in_a_clone(notes, "add .", "commit -q -m Both", files={"a.txt": "a\n", "b.txt": "b\n"})
+    done = {"coder": [Turn(outbox={"nothing_to_do.txt": "It is there."})]}
+    line, _ = epic(tmp_path, notes, by_key={ONE: done, TWO: done}, merge="auto")
+    assert set(tree(line).values()) == {("closed", "already_done")}
+    line.fleet.retry("big")
+    assert list(standing(line).values()) == [
+        ("waiting", "parts"),
+        ("queued", None),
+        ("waiting", "dependency"),
+    ]
 
 
 def test_a_parent_with_an_unproven_criterion_waits_for_a_person(tmp_path, notes):

@@ -1,8 +1,11 @@
 """What the planner and the base say before a builder is paid."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from fleet import Brief
+from fleet.client.standalone import replay
 from fleet.engine.submission import submit
 from fleet.testing import ScriptedAgent, Turn
 from tests.support.counter import BASE, criterion, feature
@@ -114,6 +117,38 @@ def test_a_duplicate_is_closed_only_once_its_original_is_delivered(staffed, repo
     assert line.drive("other", until="build").state == "queued"
 
 
+@pytest.mark.parametrize(
+    ("command", "ending"),
+    [
+        ("grep -q mine CHANGELOG.md", ("closed", "duplicate")),
+        ("grep -q yours CHANGELOG.md", ("queued", None)),
+        (None, ("human_required", "ambiguous_intent")),
+    ],
+    ids=["proven", "refuted", "unproven"],
+)
+def test_a_duplicate_with_no_check_needs_a_testers_proof(staffed, notes, command, ending):
+    test = {"criterion": "AC-1", "behaviour": "new", "input": "the log", "expected": "an entry"}
+    answer = {"acceptance.json": {"tests": [test | {"command": command}]}} if command else {}
+    twin = {"planner": plans(duplicate_of="one"), "tester": [Turn(outbox=answer)]}
+    line, _ = staffed(coder=[Turn(write={"CHANGELOG.md": "mine\n"})], by_key={"twin": twin})
+    line.add("one", notes, {"text": "It is listed", "check": "grep -q mine CHANGELOG.md"})
+    line.add("twin", notes, text="List the entry in the changelog.")
+    line.drive("one")
+    item = line.drive("twin", until="build")
+    assert (item.state, item.reason) == ending
+
+
+def test_a_claim_that_nothing_can_settle_goes_to_a_person_and_not_round_a_loop(staffed, notes):
+    idle = [Turn(outbox={"nothing_to_do.txt": "It is said."})]
+    line, _ = staffed(planner=plans(kind="docs", nothing_to_do="It is said."), coder=idle)
+    line.add("one", notes, text="Give the changelog a heading.")
+    item = line.drive("one")
+    assert (item.reason, roles(item)) == ("ambiguous_intent", ["planner", "coder"])
+    line.fleet.retry("one")
+    line.step("one")
+    assert roles(line.fleet.item("one")) == ["planner", "coder", "coder"]
+
+
 def test_planners_that_name_each_other_do_not_wait_for_ever(staffed, repo):
     by_key = {
         "a": {"planner": plans(after=["b"], criteria=["It answers"])},
@@ -141,6 +176,8 @@ def test_docs_take_three_runs_and_no_tester(staffed, repo):
     item = line.drive("one")
     assert (item.state, item.kind) == ("merged", "docs")
     assert roles(item) == ["planner", "coder", "reviewer"]
+    receipt = replay(line.fleet, "one")
+    assert receipt.ok and [row.shows for row in receipt.rows] == ["reviewed"]
 
 
 def test_images_reach_the_agents_and_one_that_is_lost_holds_the_merge(staffed, repo, tmp_path):
@@ -158,3 +195,19 @@ def test_images_reach_the_agents_and_one_that_is_lost_holds_the_merge(staffed, r
     assert "# Show the limit" in agent.calls("coder")[0].prompt
     assert item.state == "final_review"
     assert [(each.code, each.subject) for each in item.concerns] == [("image_not_seen", "lost.png")]
+
+
+def test_a_builder_that_lost_its_sight_after_planning_holds_the_merge(notes, tmp_path):
+    agent = ScriptedAgent(tmp_path / "agent", coder=[Turn(write={"a.txt": "a\n"})])
+    asked, image = (
+        {"text": "It is there", "check": "test -s a.txt"},
+        {"link": "a.png", "suffix": "png", "data": "AAAA"},
+    )
+    line = Stages(tmp_path / "home", agent, merge="auto")
+    line.add("one", notes, asked, images=[image])
+    line.drive("one", until="build")
+    line.fleet.cancel("one")
+    blind = SimpleNamespace(provider=agent.provider | {"sees_images": False})
+    line = Stages(tmp_path / "home", blind, merge="auto")
+    line.fleet.retry("one")
+    assert [each.code for each in line.drive("one").concerns] == ["image_not_seen"]
