@@ -16,7 +16,7 @@ from fleet.git.mirror import Mirror
 from fleet.git.runner import Git
 from fleet.git.staging import stage
 from fleet.git.submodules import Submodules
-from fleet.git.worktree import make_safe, show_history
+from fleet.git.worktree import make_safe, pack_history, show_history
 from fleet.sandbox.executor import Executor
 
 
@@ -33,6 +33,7 @@ class Checkout:
         )
         self._objects = repository.git
         self._merging: str | None = None
+        self._is_staged = False
         self._head = commit
         self.path = self.executor.folder("checkout")
         self._control = Path(tempfile.mkdtemp(prefix="checkout-", dir=repository.path))
@@ -94,7 +95,7 @@ class Checkout:
         self, agents: AgentsGit | None = None, generated: Collection[str] = ()
     ) -> dict[str, str]:
         """Choose the files for the next commit. Returns those that it leaves out, with reasons."""
-        tracked = self._listing("HEAD")
+        tracked, self._is_staged = self._listing("HEAD"), True
         left_out = stage(
             self._git, self.path, self._control, tracked, agents or AgentsGit(), generated
         )
@@ -104,6 +105,7 @@ class Checkout:
     def commit(self, message: str, onto: str | None = None) -> str:
         """Commit what is staged. With `onto`, the commit replaces all that came after that one."""
         tree, parent = self._git("write-tree").strip(), onto or self._head
+        self._is_staged = False
         parents = [parent, *filter(None, [None if onto else self._merging])]
         if parents[1:] or tree != self.tree(parent):
             made = write_commit(self.executor, self.repository.path, tree, parents, message)
@@ -187,10 +189,13 @@ class Checkout:
             self._show()
 
     def _show(self) -> None:
-        form = "--format=%(objectname) %(refname)"
-        tags = self._objects("for-each-ref", form, f"--merged={self._head}", "refs/tags")
         commits = [self._head, *filter(None, [self._merging])]
-        show_history(self._git, self._control, self.path, commits, tags)
+        if self._merging or self._is_staged:
+            history = self.executor.folder("history")
+            pack_history(self._git, self.repository.path, history, commits, "--indexed-objects")
+        else:
+            history = self.repository.shown_history(self._head)
+        show_history(history, self._control, self.path, commits)
 
     def _listing(self, ref: str) -> dict[str, Entry]:
         return self.history.listing(self._commit(ref))

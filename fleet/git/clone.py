@@ -1,6 +1,7 @@
 """A stage's own bare clone of a repository: its commits, with no work tree."""
 
 import re
+from pathlib import Path
 
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.work import SAVED_BRANCHES
@@ -8,6 +9,7 @@ from fleet.git.history import History
 from fleet.git.lfs import Lfs
 from fleet.git.mirror import Mirror
 from fleet.git.runner import Git, branch_ref, safe_url
+from fleet.git.worktree import pack_history
 from fleet.sandbox.executor import Executor
 
 HASH = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -27,6 +29,8 @@ class Clone:
         self.history = History(executor, self.git)
         self.mirror = Mirror(executor, url)
         self.lfs = Lfs(executor, self.source, self.path, self.history, self.mirror)
+        self._present: set[str] = set()
+        self._shown: dict[str, Path] = {}
         self._is_current = not (HASH.fullmatch(ref) and self.mirror.has(ref))
         if self._is_current:
             self.mirror.update()
@@ -38,6 +42,7 @@ class Clone:
         """Bring the branches and tags up to date with the remote."""
         self.mirror.update()
         self.mirror.refresh(self.git)
+        self._shown.clear()
         self._is_current = True
 
     def obtain(self, commit: str) -> bool:
@@ -91,10 +96,23 @@ class Clone:
     def tree(self, commit: str) -> str:
         return self.git("rev-parse", "--verify", f"{commit}^{{tree}}").strip()
 
+    def shown_history(self, commit: str) -> Path:
+        """What a work tree's `.git` holds of `commit`, packed once. Commands see only copies."""
+        if commit not in self._shown:
+            folder = self.executor.folder("history")
+            pack_history(self.git, self.path, folder, [commit])
+            self._shown[commit] = folder
+        return self._shown[commit]
+
     def _parse(self, name: str) -> str | None:
+        if name in self._present:
+            return name
         options = ("--quiet", "--verify", "--end-of-options")
         found = self.git.attempt("rev-parse", *options, f"{name}^{{commit}}")
         if found.code not in (0, 1):
             raise EnvironmentBlocked("git_failed", f"git rev-parse: {found.complaint}")
         commit = found.out.strip()
-        return commit if found.code == 0 and HASH.fullmatch(commit) else None
+        if found.code != 0 or not HASH.fullmatch(commit):
+            return None
+        self._present.add(commit)
+        return commit

@@ -26,13 +26,13 @@ def share(git: Git, mirror: Path, commit: str, clone: Path) -> None:
         shutil.copytree(pack, clone / _FOLDER / pack.name, copy_function=_link)
 
 
-def copy(git: Git, clone: Path, commit: str, packs: Path) -> str | None:
-    """Put the clone's pack into the folder `packs`, and return the ancestor that it ends with.
+def link(git: Git, clone: Path, commit: str, packs: Path) -> str | None:
+    """Link the clone's pack into the folder `packs`, and return the ancestor that it ends with.
 
-    These are copies and not links, since untrusted code can write to them.
+    Untrusted code must get only copies of these files.
     """
     if pack := _find(git, clone, commit):
-        shutil.copytree(pack, packs, dirs_exist_ok=True)
+        shutil.copytree(pack, packs, dirs_exist_ok=True, copy_function=_link)
     return pack.name if pack else None
 
 

@@ -64,20 +64,34 @@ def exclusions(patterns: Iterable[str], paths: Sequence[str] = ()) -> bytes:
     return os.fsencode("".join(f"{line}\n" for line in (*patterns, *exact)))
 
 
-def show_history(git: Git, control: Path, tree: Path, commits: Sequence[str], tags: str) -> None:
+def pack_history(git: Git, clone: Path, folder: Path, commits: Sequence[str], *more: str) -> None:
+    """Fill `folder` with the objects of `commits`, and the tags that the first of them reaches."""
+    form = "--format=%(objectname) %(refname)"
+    tags = git("for-each-ref", form, f"--merged={commits[0]}", "refs/tags")
+    (folder / "packed-refs").write_bytes(os.fsencode(tags))
+    packs = folder / "objects/pack"
+    packs.mkdir(parents=True)
+    wanted = [*commits, *(line.split()[0] for line in tags.splitlines())]
+    if packed := old_history.link(git, clone, commits[0], packs):
+        wanted.append(f"^{packed}")
+    options = ("-q", *old_history.PACK_OPTIONS, *more)
+    git("pack-objects", *options, str(packs / "pack"), stdin="\n".join(wanted) + "\n")
+
+
+def show_history(history: Path, control: Path, tree: Path, commits: Sequence[str]) -> None:
     """Give `tree` a `.git` of its own, at the first of `commits` and merging any second one.
 
-    It holds their history and nothing else: no other branch, no remote, no credentials.
-    The fleet reads it only from inside the sandbox.
+    It holds a copy of their packed `history` and nothing else: no other branch, no remote, no
+    credentials. The fleet reads it only from inside the sandbox.
     """
     shown = tree / ".git"
     remove_tree(shown)
-    for folder in ("objects/pack", "refs/heads", "info", "hooks"):
+    shutil.copytree(history, shown)
+    for folder in ("refs/heads", "info", "hooks"):
         (shown / folder).mkdir(parents=True)
     texts = {
         "HEAD": "ref: refs/heads/work\n",
         "refs/heads/work": f"{commits[0]}\n",
-        "packed-refs": tags,
         "config": shown_settings(commits[0]),
     }
     if commits[1:]:
@@ -88,9 +102,3 @@ def show_history(git: Git, control: Path, tree: Path, commits: Sequence[str], ta
     for source in (control / "index", control.parent / "shallow"):
         if source.exists():
             shutil.copy2(source, shown)
-    wanted = [*commits, *(line.split()[0] for line in tags.splitlines())]
-    if packed := old_history.copy(git, control.parent, commits[0], shown / "objects/pack"):
-        wanted.append(f"^{packed}")
-    pack = str(shown / "objects/pack/pack")
-    options = ("-q", *old_history.PACK_OPTIONS, "--indexed-objects")
-    git("pack-objects", *options, pack, stdin="\n".join(wanted) + "\n")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 
 from fleet.domain.baseline import Baseline
 from fleet.domain.environment import PROJECT_FILE, Environment
+from fleet.domain.evidence import Finding
 from fleet.domain.excerpt import both_ends, first_few
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.paths import belongs_to_tests, is_test_file
@@ -37,15 +38,19 @@ def measure_baseline(
         return Baseline(commit=commit)
     project = Project(executor, checkout.copy(), environment)
     if fault := project.install():
-        where = f" in {fault.subject}" if fault.subject else ""
-        raise EnvironmentBlocked(
-            "base_install_failed",
-            f"The base commit does not install with `{fault.sent}`{where}. Repair it, or state "
-            f"`install` in {PROJECT_FILE} or `commands.install` in the brief; `fleet onboard` "
-            f"tries a project file out.\n{both_ends(fault.observed, 1500)}",
-        )
+        raise base_install_failed(fault)
     on_installed(project)
     return baseline_of(project)
+
+
+def base_install_failed(fault: Finding) -> EnvironmentBlocked:
+    where = f" in {fault.subject}" if fault.subject else ""
+    return EnvironmentBlocked(
+        "base_install_failed",
+        f"The base commit does not install with `{fault.sent}`{where}. Repair it, or state "
+        f"`install` in {PROJECT_FILE} or `commands.install` in the brief; `fleet onboard` "
+        f"tries a project file out.\n{both_ends(fault.observed, 1500)}",
+    )
 
 
 def baseline_of(project: Project) -> Baseline:

@@ -61,6 +61,10 @@ class Component:
     def path(self) -> str:
         return self.folder.path
 
+    @property
+    def shares_cache(self) -> bool:
+        return self.toolchain.name in self._runner.sharing_cache
+
     def install(self, baseline: Baseline | None = None) -> Finding | None:
         """A finding if the code is at fault.
 

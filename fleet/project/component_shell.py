@@ -190,7 +190,8 @@ class ComponentShell:
         target = self.tools / folder
         wanted = [p for p in self._new(packages, target) if not self.declares(Requirement(p).name)]
         if wanted := [package for package in wanted if not self.python.link_own(package, target)]:
-            argv = ["uv", "pip", "install", "-q", "--target", str(target)]
+            # The folder is read-only, so each process would compile them again.
+            argv = ["uv", "pip", "install", "-q", "--compile-bytecode", "--target", str(target)]
             self.fetch_tool([*argv, *wanted], target)
         return target
 

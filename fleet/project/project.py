@@ -67,6 +67,12 @@ class Project:
         """The folders outside the checkout that the project's commands may write."""
         return [component.shell.python.folder for component in self.components.values()]
 
+    @property
+    def runs_beside_others(self) -> bool:
+        """Whether another copy can install and test at once, with no clash over ports or caches."""
+        shares = all(component.shares_cache for component in self.components.values())
+        return shares and self.executor.sandbox.own_loopback
+
     def install(self, baseline: Baseline | None = None) -> Finding | None:
         """A finding if the code is at fault, for the first component that does not install."""
         return next(filter(None, (self.install_one(name, baseline) for name in self.plans)), None)

@@ -9,12 +9,12 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Self
+from typing import IO, Self, TypeVar
 
 from fleet.domain.failure import DiskFull, EnvironmentBlocked
 from fleet.domain.shell.commands import command_kind, steps
@@ -33,6 +33,8 @@ from fleet.settings import Settings
 
 __all__ = ["Executor", "Unwatched", "Watch", "require_tools"]
 
+_T = TypeVar("_T")
+_ASIDE = "meanwhile"
 _BUILTINS = frozenset(
     (
         *(".", ":", "[", "[[", "alias", "cd", "command", "declare", "echo", "eval", "exit"),
@@ -75,6 +77,8 @@ class Executor:
         self._running: set[Process] = set()
         # bubblewrap dies with the thread that spawned it. This one lasts as long as the executor.
         self._spawner = ThreadPoolExecutor(1, "executor")
+        self._aside = ThreadPoolExecutor(1, _ASIDE)
+        self._is_closing = False
         ignore_only_here()
 
     def __enter__(self) -> Self:
@@ -82,10 +86,16 @@ class Executor:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._is_closing = True
         for process in list(self._running):
             process.stop()
+        self._aside.shutdown(cancel_futures=True)
         self._spawner.shutdown()
         remove_tree(self.root)
+
+    def meanwhile(self, work: Callable[[], _T]) -> Future[_T]:
+        """Do `work` on another thread. Its commands are quiet, and end when the executor does."""
+        return self._aside.submit(work)
 
     @cached_property
     def sandbox(self) -> Sandbox:
@@ -154,6 +164,8 @@ class Executor:
     def run(self, command: Command) -> Result:
         self.watch.check()
         refusals = Refusals(self.say)
+        if threading.current_thread().name.startswith(_ASIDE):
+            command = replace(command, quiet=True)
         with self._untrusted(command, refusals) as process:
             result = self._supervise(process, command, self.watch)
         if command.network is True and refusals.notes and not result.ok:
@@ -303,6 +315,8 @@ class Executor:
         self._running.add(process)
         try:
             tree.started()
+            if self._is_closing:
+                raise CancelledError
             yield process
         finally:
             process.stop()

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import threading
 from collections.abc import Mapping
 from urllib.parse import quote
 
@@ -22,6 +23,7 @@ class Scrubber:
         self.secrets: frozenset[str] = frozenset()
         self._forms: list[str] = []
         self._public: set[str] = set()
+        self._adding = threading.Lock()
         named = [forge.token_env for forge in settings.forges]
         named += [name for entry in settings.repositories for name in entry.install_env]
         for provider in settings.providers:
@@ -37,9 +39,10 @@ class Scrubber:
         self.add_variables(os.environ)
 
     def add(self, *secrets: str) -> None:
-        self.secrets |= {each for each in map(str.strip, secrets) if len(each) >= _SHORTEST}
-        forms = {form for secret in self.secrets for form in spellings(secret)}
-        self._forms = sorted(forms, key=len, reverse=True)
+        with self._adding:
+            self.secrets |= {each for each in map(str.strip, secrets) if len(each) >= _SHORTEST}
+            forms = {form for secret in self.secrets for form in spellings(secret)}
+            self._forms = sorted(forms, key=len, reverse=True)
 
     def publish(self, *values: str) -> None:
         """Values that a project states openly, such as its test database's password."""

@@ -16,14 +16,13 @@ from fleet.domain.verification import ChangedTests, Mutation, Trace
 from fleet.git.change.model import Change, Edit, Policy
 from fleet.git.checkout import Checkout
 from fleet.ledger.artifacts import Artifacts
-from fleet.project.baseline import measure_baseline
 from fleet.project.other_settings import Setting
 from fleet.project.project import Project, SetupFailed
 from fleet.project.testrun import TestRun
 from fleet.sandbox.executor import Executor
 from fleet.tfactory.changed_code import ChangedCode
 from fleet.tfactory.editing import files_from
-from fleet.tfactory.installation import Installation
+from fleet.tfactory.installation import TESTS, Installation
 from fleet.tfactory.judge import as_on_base
 from fleet.tfactory.kinds import kind_of
 from fleet.tfactory.lane_log import LaneLog
@@ -33,7 +32,6 @@ from fleet.tfactory.triage import Repairs
 MIN_PATIENCE_S = 30
 # Folders whose files are data or somebody else's, and often do not parse on purpose.
 _NOT_OWN = re.compile(r"_*(fixtures?|test_?data|data|templates?|vendor|node_modules)_*|.*\{\{.*")
-_TESTS = "the project's tests"
 
 
 @dataclass
@@ -82,7 +80,7 @@ class Context:
     def head(self) -> Installation:
         """`head.pristine("who asks")` is the installed change, to run anything in."""
         environment = self.contract.project_environment
-        baseline = self.baseline if self.has_base else None
+        baseline = (self.known_baseline or self.base.start_measuring()) if self.has_base else None
         return Installation(self.executor, self.clone, self.clone.head, environment, baseline)
 
     @cached_property
@@ -120,21 +118,18 @@ class Context:
     @cached_property
     def baseline(self) -> Baseline:
         """The base's tests on the base."""
-        if self.known_baseline:
-            return self.known_baseline
-        base = self.clone.copy(self.change.base)
-        return measure_baseline(self.executor, base, self.contract.project_environment)
+        return self.known_baseline or self.base.measured()
 
     @cached_property
     def project(self) -> Project:
         """The installed change, to ask about its components. Run nothing in it."""
-        return self.head.pristine(_TESTS)
+        return self.head.pristine(TESTS)
 
     @cached_property
     def suite(self) -> TestRun:
         """All the change's tests on the change, with the coverage of the lines that it changes."""
         cover = self.code.to_cover(self.project.measures) if self.has_base else ()
-        return self.head.pristine(_TESTS).test(cover=[edit.path for edit in cover])
+        return self.head.pristine(TESTS).test(cover=[edit.path for edit in cover])
 
     @cached_property
     def relevant(self) -> RelevantTests:
@@ -179,7 +174,7 @@ class Context:
         key = (side.commit, *map(frozenset, sets), setting, repeat)
         if key not in self._runs:
             other = self.change.base if side is self.head else self.change.head
-            project, setting = side.pristine(_TESTS), setting or Setting()
+            project, setting = side.pristine(TESTS), setting or Setting()
             checkout = project.checkout
             try:
                 with files_from(checkout, other, sorted(mixed)), as_on_base(checkout, undone):

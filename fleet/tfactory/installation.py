@@ -1,6 +1,7 @@
 """One commit, installed once, and handed to each lane as the install left it."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future
 from functools import cached_property
 from pathlib import Path
 
@@ -10,16 +11,18 @@ from fleet.domain.evidence import Finding
 from fleet.domain.excerpt import first_few
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.git.checkout import Checkout
+from fleet.project.baseline import base_install_failed, baseline_of, has_more_than_documents
 from fleet.project.project import Project
 from fleet.sandbox.executor import Executor
 from fleet.sandbox.files import read_text
 from fleet.tfactory.write_detector import WriteDetector
 
+TESTS = "the project's tests"
+
 
 class Installation:
     """Nothing is copied or installed until it is needed, and nothing ever runs in `source`."""
 
-    _project: Project
     _writes: WriteDetector
 
     def __init__(
@@ -33,12 +36,39 @@ class Installation:
         self.executor, self.source, self.commit = executor, source, commit
         self._environment, self._baseline = environment, baseline
         self._user = ""
+        self._is_installed = False
+        self._fault: Finding | None = None
+        self._measuring: Future[Baseline] | None = None
         self.notes: list[str] = []
 
-    @cached_property
+    @property
     def fault(self) -> Finding | None:
         """Why the commit does not install."""
-        return self._install()
+        if self._measuring:
+            self._measuring.result()
+        if not self._is_installed:
+            self._install_first()
+        return self._fault
+
+    def start_measuring(self) -> Baseline:
+        """Install and test the commit, beside other work where that is safe.
+
+        Returns what is known of it before anything has run.
+        """
+        project = self._project
+        if not has_more_than_documents(project.checkout):
+            project.require_tools(installed=False)
+            return Baseline(commit=self.commit)
+        if not self._measuring:
+            self._measuring = self.executor.meanwhile(self._measure)
+        if not project.runs_beside_others:
+            self._measuring.result()
+        return Baseline(commit=self.commit, toolchain=project.toolchain.name)
+
+    def measured(self) -> Baseline:
+        """The commit's own tests. Raises if it does not install."""
+        known = self.start_measuring()
+        return self._measuring.result() if self._measuring else known
 
     @cached_property
     def files(self) -> frozenset[str]:
@@ -49,7 +79,10 @@ class Installation:
 
         A user that comes twice in a row keeps the bytecode of the installed packages.
         """
-        installs = self.fault is None
+        _ = self.fault
+        return self._handed_to(user)
+
+    def _handed_to(self, user: str) -> Project:
         if self._user:
             kept = tuple(f"{folder}/" for folder in self._project.installed_folders)
             altered = self._writes.undo_additions(
@@ -58,7 +91,8 @@ class Installation:
             committed = self._committed(altered)
             if len(committed) < len(altered):
                 self._note(self._user, "the installation, which was made afresh", altered)
-                if (fault := self._install()) and installs:
+                del self._project
+                if (fault := self._install()) and not self._fault:
                     detail = f"The commit installed once, but not again. {fault.summary}"
                     raise EnvironmentBlocked("install_failed", detail)
             elif committed:
@@ -67,10 +101,23 @@ class Installation:
         self._user = user
         return self._project
 
+    @cached_property
+    def _project(self) -> Project:
+        return Project(self.executor, self.source.copy(self.commit), self._environment)
+
+    def _measure(self) -> Baseline:
+        if not self._is_installed:
+            self._install_first()
+        if self._fault:
+            raise base_install_failed(self._fault)
+        return baseline_of(self._handed_to(TESTS))
+
+    def _install_first(self) -> None:
+        self._fault = self._install()
+        self._is_installed = True
+
     def _install(self) -> Finding | None:
-        checkout = self.source.copy(self.commit)
-        self._project = Project(self.executor, checkout, self._environment)
-        as_committed = WriteDetector([checkout.path])
+        as_committed = WriteDetector([self._project.checkout.path])
         fault = self._project.install(self._baseline)
         if committed := self._committed(as_committed.altered()):
             self._restore("the install", committed)

@@ -47,7 +47,8 @@ def verify(
     """Without `base_commit` nothing is compared with a base: it is anybody's code as it stands.
 
     `keep_baseline` gets the commit's own baseline, if no test of it is at fault. `gates` are
-    those of the registry unless given.
+    those of the registry unless given. With no `baseline`, the registry's gates run while the
+    base is measured, and a base that cannot be measured raises.
     """
     acceptance = acceptance or Acceptance(base_commit=base_commit or "")
     contract = acceptance.in_force(contract)
@@ -64,8 +65,13 @@ def verify(
             repairs or Repairs(),
             reviewer,
         )
+        measures_base = context.has_base and not baseline and gates is None
+        if measures_base:
+            context.base.start_measuring()
         verification = _Verification(context, registry() if gates is None else gates)
         verification.run()
+        if measures_base:
+            context.base.measured()
     verdict = verification.verdict()
     if keep_baseline and verification.own_baseline:
         keep_baseline(verification.own_baseline)

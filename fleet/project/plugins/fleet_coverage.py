@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+import gc
 import json
 import os
 import signal
@@ -168,4 +169,6 @@ def write_report() -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()
     write_report()
+    gc.freeze()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from collections.abc import Generator
@@ -19,6 +20,9 @@ _raised: dict[str, str] = {}
 _failures: dict[str, str] = {}
 _statuses: dict[str, str] = {}
 _seconds: dict[str, float] = {}
+
+if not _NESTED:
+    gc.freeze()  # A third of a short run went to searching pytest's own objects for garbage.
 
 
 def _is_ours(node: Any) -> bool:

@@ -107,6 +107,8 @@ class Runner:
     without_scripts: ClassVar[tuple[tuple[str, str], ...]] = ()
     """Variables with which an install runs none of the packages' own scripts."""
     syntax: ClassVar[SyntaxCheck | None] = None
+    sharing_cache: ClassVar[tuple[str, ...]] = ()
+    """Those of its toolchains whose package cache two sandboxes can use at once."""
 
     def __init__(self, shell: ComponentShell, toolchain: Toolchain) -> None:
         self.shell, self.toolchain = shell, toolchain

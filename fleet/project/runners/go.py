@@ -33,7 +33,7 @@ _STATUSES: dict[str, TestStatus] = {"PASS": "passed", "FAIL": "failed", "SKIP": 
 
 
 class GoRunner(Runner):
-    serves = ("go",)
+    serves = sharing_cache = ("go",)
     public_hosts = ("proxy.golang.org", "sum.golang.org", "storage.googleapis.com")
 
     @classmethod

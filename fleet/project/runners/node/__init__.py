@@ -53,6 +53,7 @@ for (const name of JSON.parse(fs.readFileSync(0, "utf8"))) {
 class NodeRunner(Runner):
     serves = ("npm", "pnpm", "yarn", "bun")
     public_hosts = ("registry.npmjs.org", "registry.yarnpkg.com")
+    sharing_cache = ("npm", "pnpm")
     without_scripts = (
         *(("npm_config_ignore_scripts", "true"), ("pnpm_config_ignore_scripts", "true")),
         ("YARN_ENABLE_SCRIPTS", "0"),

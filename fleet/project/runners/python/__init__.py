@@ -62,6 +62,7 @@ for name in json.load(sys.stdin):
 class PythonRunner(Runner):
     serves = ("pip", "uv", "poetry", "pdm", "pipenv")
     public_hosts = PUBLIC_HOSTS
+    sharing_cache = ("pip", "uv")
     syntax = SyntaxCheck("Python", (".py",), ("python3", "-I", "-S", "-c", _COMPILE))
 
     @classmethod
