@@ -34,7 +34,6 @@ from fleet.git.revisions import pinned
 from fleet.ledger import documents, facts, items
 from fleet.ledger.artifacts import Artifacts
 from fleet.pfactory.planning import contract_without_brief, make_contract
-from fleet.project.baseline import measure_baseline
 from fleet.project.indexes import index_hosts
 from fleet.sandbox.executor import Executor, Unwatched
 from fleet.sandbox.kinds import choose_sandbox
@@ -155,7 +154,6 @@ def verify_change(
             head.head,
             artifacts=Artifacts(settings, f"{contract.correlation_key}/{executor.root.name}"),
             base_commit=fork,
-            baseline=measure_baseline(executor, before, contract.project_environment),
             reviewer=functools.partial(review_change, dispatcher=dispatcher) if review else None,
         )
 
