@@ -1,7 +1,10 @@
 BIN := .venv/bin
 export FLEET_PEERS ?= $(CURDIR)/.peers
 
-.PHONY: demo test peers exhaustive containers peer-setup lint schemas setup
+# tests/conftest.py makes the groups, and puts the long ones first.
+GROUPS_IN_ORDER := --dist loadgroup --no-loadscope-reorder
+
+.PHONY: demo test peers exhaustive containers peer-setup peer-installs lint schemas setup
 
 demo: setup ## Take the example brief to a merged, browser-verified service
 	@# It runs only Fleet's own code, so it goes ahead on a machine that has no sandbox.
@@ -13,10 +16,11 @@ setup:
 
 test: ## Everything that needs no more than Redis, Node and Chromium
 	@bash scripts/setup.sh test
-	$(BIN)/pytest -q -n 3 --dist worksteal -m "not peer and not exhaustive"
+	$(BIN)/pytest -q -n 3 $(GROUPS_IN_ORDER) -m "not peer and not exhaustive"
 
 peers: peer-setup ## The long tests, and those against PostgreSQL, agent CLIs, Backstage and Gitea
-	$(BIN)/pytest -q -n 3 --dist worksteal -m "peer and not exhaustive"
+	@# Many of these tests wait, so two cores have room for four.
+	$(BIN)/pytest -q -n 4 $(GROUPS_IN_ORDER) --durations 20 -m "peer and not exhaustive"
 
 exhaustive: peer-setup ## The cases of long matrices that CI has no time for
 	$(BIN)/pytest -q -n 3 --dist worksteal -m exhaustive
@@ -27,6 +31,9 @@ containers: ## Build the image and run compose.yaml, with Docker or else Podman;
 
 peer-setup:
 	@bash scripts/setup.sh peers
+	@$(MAKE) --no-print-directory peer-installs
+
+peer-installs:
 	for script in scripts/peers/*.sh; do bash "$$script" || exit; done
 
 lint:

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from fleet.sandbox import kinds
 from fleet.settings import Settings
 
 ROOT = Path(__file__).parent.parent
+# The folders with the longest files start first, so that no core idles while the last one ends.
+LONGEST_FIRST = ("e2e", "agents", "stages", "web", "scaffold", "project", "standards", "tfactory")
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -60,12 +63,37 @@ def pytest_make_collect_report():
     return _refuse_skip((yield))
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What collection loads is never garbage, and searching it for garbage is slow."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         sample = item.get_closest_marker("sample")
         if sample and item.callspec.id not in sample.args:
             item.add_marker(pytest.mark.exhaustive)
+    _schedule(items)
+
+
+def _schedule(items):
+    """A file stays with one worker, which makes its fixtures once.
+
+    The files of whole fleets stay with two, since more fleets at once starve each other.
+    """
+    place = {folder: number for number, folder in enumerate(LONGEST_FIRST)}
+    items.sort(key=lambda item: place.get(item.path.parent.name, len(place)))
+    fleets = sorted({item.path for item in items if item.path.parent.name == "e2e"})
+    groups = {path: f"fleets-{number % 2}" for number, path in enumerate(fleets)}
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(groups.get(item.path, str(item.path))))
 
 
 @pytest.fixture(autouse=True)
@@ -78,6 +106,13 @@ def _own_state_folder(monkeypatch, tmp_path):
     monkeypatch.setenv("FLEET_HOME", str(tmp_path / "home"))
     if Settings.model_fields["sandbox"].default == "off":
         monkeypatch.setenv("FLEET_SANDBOX", "off")
+
+
+@pytest.fixture
+def no_mutation(monkeypatch):
+    """For tests of something else: mutation testing is up to half of a verification."""
+    monkeypatch.setenv("FLEET_GATES__MIN_MUTATION_SCORE", "0")
+    monkeypatch.setattr("tests.support.line.Line.gates", {"min_mutation_score": 0})
 
 
 @pytest.fixture(scope="session")

@@ -43,7 +43,9 @@ def test_the_key_is_out_of_reach_and_the_token_dies(kind, tmp_path):
     look = f"env; cat /proc/*/environ /proc/*/cmdline; find {places} -type f -exec cat {{}} +"
     variables = key_of(kind) | {"COPY": f"Bearer {KEY}"}
     moves = Shell(f"({look}) > found 2>&1"), Say("done")
-    seen = attempt(kind, tmp_path, *moves, entry={"env": list(variables)}, variables=variables)
+    entry = {"env": list(variables)}
+    # Only a new process has the key in /proc, as a worker does.
+    seen = attempt(kind, tmp_path, *moves, entry=entry, variables=variables, new_process=True)
     found = (tmp_path / "checkout/found").read_bytes()
     assert b"FLEET_ROLE=coder" in found and KEY.encode() not in found
     assert {request.key for request in seen.requests} == {KEY}

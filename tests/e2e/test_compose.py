@@ -22,7 +22,7 @@ import pytest
 from tests.support.repos import git
 from tests.support.servers import Postgres, eventually, free_port
 
-pytestmark = pytest.mark.peer
+pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 ROOT = Path(__file__).parents[2]
 ONE_SHOT = {"secrets", "migrate", "taskboard"}
 

@@ -18,7 +18,7 @@ from tests.support.counter import BASE, criterion, feature
 from tests.support.repos import git, make_repo
 from tests.support.servers import eventually, free_port
 
-pytestmark = pytest.mark.peer
+pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 
 
 @contextlib.contextmanager

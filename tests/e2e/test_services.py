@@ -56,6 +56,7 @@ def test_the_example_is_merged_and_a_clone_of_it_works(site, broker_url):
 @pytest.mark.peer
 @pytest.mark.parametrize("name", ["oai-petstore.yaml", "oai-petstore-expanded.json", "todo.yaml"])
 @pytest.mark.sample("oai-petstore-expanded.json")
+@pytest.mark.usefixtures("no_mutation")
 def test_a_public_crud_document_is_merged(site, public, name):
     document = public / "openapi" / name
     if name == "todo.yaml":
@@ -80,6 +81,7 @@ def test_other_public_documents_are_merged_or_declined_by_name(site, public):
 
 
 @pytest.mark.peer
+@pytest.mark.usefixtures("no_mutation")
 def test_a_blank_title_a_missing_entrypoint_and_a_forgotten_dependency_are_repaired(site):
     good = reference_files()
     unstartable = {

@@ -11,7 +11,7 @@ from tests.support.fleet import Site
 from tests.support.repos import git, make_repo
 from tests.support.standards import component, template
 
-pytestmark = pytest.mark.peer
+pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 
 BASE = {
     "ruff.toml": 'lint.select = ["F", "T20"]\n',
@@ -44,7 +44,8 @@ def wave(tmp_path_factory):
     }
     agent = site.agent(by_key=scripts)
     down = {"url": f"http://127.0.0.1:{free_port()}", "timeout_s": 180}
-    site.configure(agent, merge="auto", backstage=down, limits={"lease_s": 60})
+    gates = {"min_mutation_score": 0}
+    site.configure(agent, merge="auto", backstage=down, limits={"lease_s": 60}, gates=gates)
     result = site.json("run", *(brief(site, key) for key in scripts), status=1)
     return site, agent, {item["key"]: item for item in result["items"]}
 

@@ -19,7 +19,7 @@ from tests.support.counter import feature
 from tests.support.repos import git, make_executor
 from tests.support.servers import eventually
 
-pytestmark = pytest.mark.peer
+pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 
 WORK = [Turn(write=feature(name="answer"))]
 

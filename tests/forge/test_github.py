@@ -13,7 +13,7 @@ from tests.forge.stand_in import TOKEN, Refusal
 from tests.support.counter import feature
 from tests.support.repos import commit_files, git
 
-pytestmark = pytest.mark.peer
+pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from tests.forge.driving import ForgeLine, issue_body
 from tests.forge.stand_in import Refusal
 from tests.support.counter import feature
 
-pytestmark = pytest.mark.peer
+pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 
 COMMIT = "c0" * 20
 FINE_GRAINED = ("checks/",)

@@ -15,7 +15,7 @@ from tests.forge.stand_in import Refusal
 from tests.support.counter import feature
 from tests.support.repos import commit_files
 
-pytestmark = pytest.mark.peer
+pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 
 RIGGED = (
     "---\ncommands: {test: 'true'}\nrefactor: true\ncriteria:\n- {text: Works, check: id}\n---\n"

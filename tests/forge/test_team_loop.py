@@ -13,7 +13,7 @@ from tests.support.counter import feature
 from tests.support.repos import git
 from tests.support.servers import eventually
 
-pytestmark = pytest.mark.peer
+pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 
 
 @contextlib.contextmanager

@@ -9,7 +9,7 @@ from fleet.testing import ScriptedAgent, Turn
 from tests.support.repos import make_repo, write_files
 from tests.support.stages import Stages
 
-pytestmark = pytest.mark.peer
+pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 
 
 def check(name, condition):
@@ -23,9 +23,9 @@ NEEDS_SETTING = {"test_net.py": "import os\nos.environ['SHOP_URL']\n" + BASE["te
 
 @pytest.fixture
 def start(tmp_path):
-    def started(base, *keys, gates=None, **script):
+    def started(base, *keys, **script):
         agent = ScriptedAgent(tmp_path / "agent", **{"fixer": [Turn()]} | script)
-        line = Stages(tmp_path / "home", agent, merge="auto", gates=gates or {})
+        line = Stages(tmp_path / "home", agent, merge="auto")
         repo = make_repo(tmp_path / "shop.git", base)
         for key in keys or ["GROSS"]:
             line.add(key.lower(), repo, {"text": key, "check": f"grep {key} shop.py"})
@@ -84,8 +84,7 @@ def test_two_briefs_in_a_row_run_the_whole_suite_three_times(start, monkeypatch)
         "test_gross.py": GROSS["test_gross.py"] + "\ndef test_vat():\n    assert shop.VAT == 3\n",
     }
     script = {"gross": {"coder": [Turn(write=GROSS)]}, "vat": {"coder": [Turn(write=vat)]}}
-    # Mutation testing, which has a time limit of its own, runs a suite as quick as this one whole.
-    line, _ = start(BASE, "GROSS", "VAT", gates={"min_mutation_score": 0}, by_key=script)
+    line, _ = start(BASE, "GROSS", "VAT", by_key=script)
     assert [line.drive(key).state for key in ("gross", "vat")] == ["merged", "merged"]
     assert sum("test_net.py" in files for files in runs) == 3
 

@@ -11,7 +11,7 @@ from tests.support.counter import BASE, criterion, feature
 from tests.support.repos import git, make_repo
 from tests.support.stages import Stages
 
-pytestmark = pytest.mark.peer
+pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 
 
 @pytest.fixture

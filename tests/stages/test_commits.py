@@ -12,7 +12,7 @@ from tests.support.counter import BASE, criterion, feature
 from tests.support.repos import commit_files, git, make_executor, make_repo, write_files
 from tests.support.stages import Stages
 
-pytestmark = pytest.mark.peer
+pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 
 AUTHOR = "Shop Bot <bot@example.com>"
 ONLY_CONVENTIONAL = """#!/bin/sh

@@ -8,7 +8,7 @@ from fleet.testing import ScriptedAgent, Turn
 from tests.support.repos import make_repo
 from tests.support.stages import Stages
 
-pytestmark = pytest.mark.peer
+pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 
 API = {
     "api/requirements.txt": "",

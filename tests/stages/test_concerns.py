@@ -8,7 +8,7 @@ from tests.support.renaming import BASE, BASE_TEST, RENAME, RENAMED, dispute_all
 from tests.support.repos import commit_files, git, make_repo
 from tests.support.stages import Stages
 
-pytestmark = pytest.mark.peer
+pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from tests.support.owner import in_a_clone
 from tests.support.repos import git, make_repo
 from tests.support.stages import Stages
 
-pytestmark = pytest.mark.peer
+pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 
 ENTRY = {"CHANGELOG.md": "# Changes\n- mine\n"}
 PROOF = {"text": "It is listed", "check": "grep -q mine CHANGELOG.md"}

@@ -16,7 +16,7 @@ from tests.support.repos import commit_files, make_executor, make_repo
 from tests.support.stages import Stages
 from tests.support.textkit import contract
 
-pytestmark = pytest.mark.peer
+pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 
 CLEAN = Turn(outbox={"review.json": {"objections": []}})
 

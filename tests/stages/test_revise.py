@@ -9,7 +9,7 @@ from tests.support.counter import BASE, criterion, feature
 from tests.support.repos import git, make_repo
 from tests.support.stages import Stages
 
-pytestmark = pytest.mark.peer
+pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 
 NOTE = Turn(write={"WHY.md": "Because.\n"})
 FORTY_THREE = Turn(write={"answer.py": "ANSWER = 43\n"})
@@ -26,7 +26,7 @@ def expects(value):
 def delivered(tmp_path, proof, **script):
     coder = [Turn(write=feature(name="answer"))]
     agent = ScriptedAgent(tmp_path / "agent", coder=coder, **script)
-    line = Stages(tmp_path / "home", agent, gates={"min_mutation_score": 0})
+    line = Stages(tmp_path / "home", agent)
     line.add("a", make_repo(tmp_path / "kit.git", BASE), proof)
     first = line.drive("a")
     assert first.reason == "awaiting_review", first.detail
@@ -95,7 +95,7 @@ def test_with_no_tester_a_disputed_check_is_left_unproven(tmp_path):
 
 def test_several_items_are_steered_at_once_or_not_at_all(tmp_path):
     agent = ScriptedAgent(tmp_path / "agent", coder=[Turn(write=feature())])
-    line = Stages(tmp_path / "home", agent, gates={"min_mutation_score": 0})
+    line = Stages(tmp_path / "home", agent)
     repo = make_repo(tmp_path / "kit.git", BASE)
     line.add("a", repo, criterion("a"))
     line.add("b", repo, criterion("b"), after=["a"])

@@ -1,6 +1,7 @@
 """The engine on a real ledger and broker, with the test in the workers' place."""
 
 from queue import Empty
+from typing import ClassVar
 
 from sqlalchemy import update
 
@@ -38,7 +39,10 @@ def succeed(job):
 
 
 class Line:
+    gates: ClassVar = {}
+
     def __init__(self, home, **settings):
+        settings.setdefault("gates", self.gates)
         self.fleet = Fleet(Settings.model_validate({"home": home, **settings}))
         self.runtime, self.ledger = self.fleet.runtime, self.fleet.ledger
 

@@ -16,7 +16,7 @@ from fleet.agents.provider import Assignment
 from fleet.project.indexes import index_hosts
 from fleet.sandbox.port_forwarder import listeners
 from tests.support.greeting_index import greeting_index
-from tests.support.isolation import ROOT, isolated
+from tests.support.isolation import ROOT, forked, isolated
 from tests.support.model_server import InTurn, ModelServer, Moves, Say, Shell
 from tests.support.repos import make_executor, write_files
 
@@ -30,6 +30,15 @@ KEY_VARIABLES = {
     "codex": "OPENAI_API_KEY",
     "gemini": "GEMINI_API_KEY",
     "acp-gemini": "GEMINI_API_KEY",
+}
+# What Fleet loads only once an agent runs, by the kind of provider.
+SLOW_IMPORTS = {
+    "all": ("fleet.agents.relay.server", "genai_prices.data"),
+    "acp": ("acp",),
+    "api": (
+        *("fleet.agents.api.loop", "pydantic_ai.models.anthropic", "pydantic_ai.models.openai"),
+        *("anthropic.resources", "openai.resources"),
+    ),
 }
 
 
@@ -104,9 +113,13 @@ class Seen:
     ports_left_open: set
 
 
-def attempt(kind, folder, *moves, entry=None, variables=None, **options):
+def attempt(kind, folder, *moves, entry=None, variables=None, new_process=False, **options):
     scenario = Scenario(folder, provider_entry(kind, **(entry or {})), moves, **options)
-    return isolated(_play, scenario, variables=key_of(kind) if variables is None else variables)
+    variables = key_of(kind) if variables is None else variables
+    if new_process:
+        return isolated(_play, scenario, variables=variables)
+    imports = (*SLOW_IMPORTS["all"], *SLOW_IMPORTS.get(scenario.entry["kind"], ()))
+    return forked(_play, scenario, variables=variables, imports=imports)
 
 
 def _play(scenario):

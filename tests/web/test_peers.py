@@ -26,7 +26,7 @@ from tests.support.stages import Stages
 from tests.support.vendors import KEY, key_of, provider_entry
 from tests.web.served import TOKEN, click, log_in, with_cockpit
 
-pytestmark = pytest.mark.peer
+pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 
 SCAFFOLD = types.SimpleNamespace(provider={"name": "scaffold", "kind": "scaffold"})
 
