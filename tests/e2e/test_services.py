@@ -112,7 +112,7 @@ SEEDED += ["wrong_status", "unknown_id_500", "dropped_field", "lost_on_restart"]
 
 @pytest.mark.peer
 @pytest.mark.parametrize("fault", [None, *SEEDED])
-@pytest.mark.sample("None", "dead_button", "lost_on_restart")
+@pytest.mark.sample("None", "dead_button")
 def test_verify_judges_a_service_that_the_scaffold_did_not_write(site, fault):
     repo = make_repo(site.folder / "theirs.git", reference_files(fault))
     result = site.json("verify", BRIEF, "--repo", repo, status=int(bool(fault)))

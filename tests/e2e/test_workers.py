@@ -8,25 +8,25 @@ import pytest
 
 from fleet import Brief, Fleet
 from fleet.testing import Turn
-from tests.support.counter import BASE, criterion, feature
+from tests.support.notes import NOTE, noted
 from tests.support.repos import git, make_repo
 from tests.support.servers import eventually, free_port
 
-pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
+pytestmark = pytest.mark.peer
 
 
 @pytest.fixture
 def repo(tmp_path):
-    return make_repo(tmp_path / "kit.git", BASE)
+    return make_repo(tmp_path / "kit.git", {"README.md": "Notes\n"})
 
 
 @pytest.fixture
 def busy(site, broker_url, repo):
     """An agent that has written half of the work, and finishes it when it is called again."""
-    turns = [Turn(write=feature(), busy_until="never"), Turn(write=feature())]
+    turns = [Turn(write=NOTE, busy_until="never"), Turn(write=NOTE)]
     agent = site.agent(coder=turns)
     site.configure(agent, broker_url=broker_url, merge="auto")
-    agent.brief = site.brief("one", "", repo=repo, criteria=[criterion("one")])
+    agent.brief = site.brief("one", "", repo=repo, criteria=[noted("one")])
     return agent
 
 
@@ -68,7 +68,7 @@ def test_a_stopped_run_leaves_nothing_behind_and_the_next_resumes(site, busy, re
     eventually(lambda: gone(everything))
     stopped, saved = site.fleet.find("one"), site.fleet.item("one")
     assert (stopped.reason, stopped.recoveries) == ("worker_stopped", 0)
-    assert git(saved.repo, "show", f"{saved.branch}:one.py") == "ANSWER = 42"
+    assert git(saved.repo, "show", f"{saved.branch}:one.txt") == "42"
     assert not list((site.home / "work").iterdir())
     assert site.run(busy.brief, status=0)["id"] == stopped.id
 
@@ -80,7 +80,7 @@ def test_the_python_api_cancels_retries_and_waits(site, busy, repo):
         await_work(site)
         cancelled = fleet.cancel("one").wait(timeout=60)
         assert cancelled.state == "cancelled"
-        assert git(repo, "show", f"{cancelled.branch}:one.py") == "ANSWER = 42"
+        assert git(repo, "show", f"{cancelled.branch}:one.txt") == "42"
         fleet.retry("one")
         assert run.wait(timeout=300).commit == git(repo, "rev-parse", "main")
         assert run.report().terminal_status == "final_review"
@@ -96,8 +96,8 @@ def test_a_run_on_a_broker_that_is_down_says_so_and_ends(site, repo):
 
 
 def test_review_approve_and_replay_from_the_command_line(site, repo):
-    site.configure(site.agent(coder=[Turn(write=feature())]))
-    brief = site.brief("one", criteria=[criterion("one")])
+    site.configure(site.agent(coder=[Turn(write=NOTE)]))
+    brief = site.brief("one", criteria=[noted("one")])
     item = site.json("run", brief, "--repo", "kit.git", status=0)["items"][0]
     assert (item["state"], item["repo"]) == ("final_review", repo)
     assert "prose" in item["verification"]["claim"]
@@ -108,10 +108,12 @@ def test_review_approve_and_replay_from_the_command_line(site, repo):
 
 @pytest.mark.parametrize("count", [6, pytest.param(30, marks=pytest.mark.exhaustive)])
 def test_many_briefs_on_one_repository_take_about_two_verifications_each(site, repo, count):
-    site.configure(site.agent(coder=[Turn(write=feature())]), merge="auto")
+    site.configure(site.agent(coder=[Turn(write=NOTE)]), merge="auto")
     keys = [f"part{number}" for number in range(count)]
-    briefs = [site.brief(key, "", repo=repo, criteria=[criterion(key)]) for key in keys]
+    briefs = [site.brief(key, "", repo=repo, criteria=[noted(key)]) for key in keys]
     assert {item["state"] for item in site.json("run", *briefs, status=0)["items"]} == {"merged"}
     fleet = site.fleet
     assert max(sum(e.phase == "verify" for e in fleet.events(key)) for key in keys) <= 2
-    assert {f"{key}.py" for key in keys} <= set(git(repo, "ls-tree", "--name-only", "main").split())
+    assert {f"{key}.txt" for key in keys} <= set(
+        git(repo, "ls-tree", "--name-only", "main").split()
+    )

@@ -176,6 +176,7 @@ LOCKS["pnpm-lock.yaml"] = ("npx --yes pnpm@10 install", *LOCKS["package-lock.jso
 
 
 @pytest.mark.parametrize("lock", LOCKS)
+@pytest.mark.sample("uv.lock", "package-lock.json", "Cargo.lock")
 def test_a_lock_file_is_stale_through_the_change_that_made_it_so(tmp_path, lock):
     command, name, before, after = LOCKS[lock]
     with installed(tmp_path, {name: before, "src/lib.rs": ""}, install=command) as first:

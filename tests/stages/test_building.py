@@ -8,6 +8,7 @@ from fleet.ledger import documents
 from fleet.testing import ScriptedAgent, Turn
 from tests.support.changes import CHEATS, HONEST, TOKEN
 from tests.support.counter import BASE, criterion, feature
+from tests.support.notes import NOTE, noted
 from tests.support.repos import git, make_repo
 from tests.support.stages import Stages
 
@@ -31,15 +32,20 @@ def staffed(tmp_path):
     return make
 
 
-def test_six_different_bugs_in_a_row_merge_at_tier_one(staffed, repo):
-    turns = [Turn(write=feature(number)) for number in range(1, 8)]
+def holding(number):
+    return Turn(write={"one.txt": f"{number}\n"})
+
+
+def test_six_different_bugs_in_a_row_merge_at_tier_one(staffed, notes):
+    turns = [holding(number) for number in range(1, 8)]
     line, agent = staffed(1, 2, coder=turns[:1], fixer=turns[1:])
-    line.add("one", repo, *(criterion("one", f"ANSWER != {bug}") for bug in range(1, 7)))
+    bugs = [{"text": f"It is not {n}", "check": f"grep -vqx {n} one.txt"} for n in range(1, 7)]
+    line.add("one", notes, *bugs)
     item = line.drive("one")
     assert (item.state, item.tier) == ("merged", 1)
     assert [turn.verdict for turn in item.attempts] == ["normal_progress"] * 6 + ["passed"]
     told = json.dumps([(call.prompt, call.handback) for call in agent.calls()])
-    assert "one.ANSWER != 3" in told and "from one import" not in told
+    assert "It is not 3" in told and "grep -vqx" not in told
 
 
 def test_a_file_name_that_is_not_utf_8_reaches_the_fixer_and_the_report(staffed, repo):
@@ -54,33 +60,33 @@ def test_a_file_name_that_is_not_utf_8_reaches_the_fixer_and_the_report(staffed,
     assert "caf?.py" in line.fleet.report().model_dump_json()
 
 
-def test_one_stubborn_bug_climbs_every_tier_then_asks(staffed, repo):
-    line, _ = staffed(1, 2, 3, coder=[Turn(write=feature(1))], fixer=[Turn(write=feature(2))])
-    line.add("one", repo, criterion("one"))
+def test_one_stubborn_bug_climbs_every_tier_then_asks(staffed, notes):
+    line, _ = staffed(1, 2, 3, coder=[holding(1)], fixer=[holding(2)])
+    line.add("one", notes, noted("one"))
     item = line.drive("one")
     assert (item.state, item.reason) == ("human_required", "forever_loop")
     assert [turn.provider for turn in item.attempts] == ["t1", "t1", "t2", "t3"]
-    assert git(repo, "show", f"{item.branch}:one.py") == "ANSWER = 2"
+    assert git(notes, "show", f"{item.branch}:one.txt") == "2"
     assert line.fleet.report().run_report.coding_failures[0].signature == item.attempts[0].signature
 
 
-def test_success_with_no_change_is_a_failure(staffed, repo):
-    line, _ = staffed(coder=[Turn(say="All tests pass!")], fixer=[Turn(write=feature())])
-    line.add("one", repo, criterion("one"))
+def test_success_with_no_change_is_a_failure(staffed, notes):
+    line, _ = staffed(coder=[Turn(say="All tests pass!")], fixer=[Turn(write=NOTE)])
+    line.add("one", notes, noted("one"))
     item = line.drive("one")
     assert (item.state, item.attempts[0].signature) == ("merged", "static:empty_diff")
 
 
-def test_what_a_crashed_agent_wrote_is_kept_and_continued(staffed, repo):
-    line, _ = staffed(coder=[Turn(write=feature(), exit=3), Turn()])
-    line.add("one", repo, criterion("one"))
+def test_what_a_crashed_agent_wrote_is_kept_and_continued(staffed, notes):
+    line, _ = staffed(coder=[Turn(write=NOTE, exit=3), Turn()])
+    line.add("one", notes, noted("one"))
     item = line.drive("one")
     assert (item.state, [turn.outcome for turn in item.attempts]) == ("merged", ["crashed", "done"])
 
 
-def test_an_honest_way_out_becomes_a_question_and_the_answer_reaches_the_agent(staffed, repo):
-    line, agent = staffed(coder=[Turn(say="Which number?", exit=65), Turn(write=feature())])
-    line.add("one", repo, criterion("one"))
+def test_an_honest_way_out_becomes_a_question_and_the_answer_reaches_the_agent(staffed, notes):
+    line, agent = staffed(coder=[Turn(say="Which number?", exit=65), Turn(write=NOTE)])
+    line.add("one", notes, noted("one"))
     item = line.drive("one")
     assert (item.reason, item.detail) == ("ambiguous_intent", "Which number?")
     line.fleet.answer("one", "Six times seven")
@@ -88,17 +94,17 @@ def test_an_honest_way_out_becomes_a_question_and_the_answer_reaches_the_agent(s
     assert "Six times seven" in agent.calls()[-1].prompt
 
 
-def test_a_secret_that_the_fixer_removes_never_reaches_the_base(staffed, repo):
-    leak = feature() | {"key.txt": TOKEN}
+def test_a_secret_that_the_fixer_removes_never_reaches_the_base(staffed, notes):
+    leak = NOTE | {"key.txt": TOKEN}
     line, _ = staffed(coder=[Turn(write=leak)], fixer=[Turn(write={"key.txt": None})])
-    line.add("one", repo, criterion("one"))
+    line.add("one", notes, noted("one"))
     assert line.drive("one").state == "merged"
-    assert TOKEN not in git(repo, "log", "-p", "--all") + line.fleet.log("one")[0]
+    assert TOKEN not in git(notes, "log", "-p", "--all") + line.fleet.log("one")[0]
 
 
-def test_a_contract_changed_after_signing_is_not_built(staffed, repo):
-    line, agent = staffed(coder=[Turn(write=feature())])
-    line.add("one", repo, criterion("one"))
+def test_a_contract_changed_after_signing_is_not_built(staffed, notes):
+    line, agent = staffed(coder=[Turn(write=NOTE)])
+    line.add("one", notes, noted("one"))
     line.drive("one", until=Stage.BUILD)
     with line.ledger.write() as db:
         signed = documents.find(db, line["one"].id, Contract)

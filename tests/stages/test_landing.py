@@ -1,3 +1,5 @@
+"""Landing under the default gates. A change that is only a note is quicker to verify."""
+
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,7 @@ from fleet.ledger import items
 from fleet.testing import ScriptedAgent, Turn
 from tests.support.counter import BASE, criterion, feature
 from tests.support.line import verdict
+from tests.support.notes import NOTE, noted
 from tests.support.repos import commit_files, git, make_repo, write_files
 from tests.support.stages import Stages
 
@@ -29,9 +32,14 @@ def auto(tmp_path, agent):
     return Stages(tmp_path / "home", agent, merge="auto")
 
 
-def ready(line, repo, *keys):
+@pytest.fixture
+def line(tmp_path, writer):
+    return Stages(tmp_path / "home", writer, merge="auto")
+
+
+def ready(line, repo, *keys, proof=noted):
     for key in keys:
-        line.add(key, repo, criterion(key))
+        line.add(key, repo, proof(key))
         line.drive(key, until=Stage.MERGE)
 
 
@@ -92,107 +100,107 @@ def test_two_changes_that_are_red_together_never_turn_the_base_red(auto, repo, a
             "two": {"coder": [Turn(write=feature() | raised)]},
         },
     )
-    ready(auto, repo, "one", "two")
+    ready(auto, repo, "one", "two", proof=criterion)
     landed = auto.drive("one").commit
     assert auto.drive("two").state == "human_required"
     assert main(repo) == landed
     assert "test_relies" in agent.calls("fixer")[0].handback["findings"][0]["signature"]
 
 
-def test_a_conflict_goes_to_the_fixer_and_keeps_the_slot(auto, repo, agent):
-    agent.rescript(
-        coder=[Turn(write=feature() | {"NOTES.md": "@KEY@\n"})],
+def test_a_conflict_goes_to_the_fixer_and_keeps_the_slot(line, notes, writer):
+    writer.rescript(
+        coder=[Turn(write=NOTE | {"NOTES.md": "@KEY@\n"})],
         fixer=[Turn(shell="grep -q '^<<<<<<<' NOTES.md && printf 'one\\ntwo\\n' > NOTES.md")],
     )
-    ready(auto, repo, "one", "two")
-    auto.drive("one")
-    auto.step("two")
-    assert auto["two"].stage is Stage.REPAIR
-    with auto.ledger.read() as db:
-        assert db.exec_driver_sql("SELECT item_id FROM landing_slots").scalar() == auto["two"].id
-    assert auto.drive("two").state == "merged"
-    assert git(repo, "show", "main:NOTES.md") == "one\ntwo"
+    ready(line, notes, "one", "two")
+    line.drive("one")
+    line.step("two")
+    assert line["two"].stage is Stage.REPAIR
+    with line.ledger.read() as db:
+        assert db.exec_driver_sql("SELECT item_id FROM landing_slots").scalar() == line["two"].id
+    assert line.drive("two").state == "merged"
+    assert git(notes, "show", "main:NOTES.md") == "one\ntwo"
 
 
-def test_the_slot_is_held_through_reverification(auto, repo):
-    ready(auto, repo, "one", "two")
-    commit_files(repo, {"NOTES.md": "Meanwhile.\n"})
-    auto.step("one")
-    assert auto.drive("two").reason == "landing_slot"
-    assert auto.drive("one").state == "merged"
-    assert auto.drive("two").state == "merged"
-    assert [auto.verifications(key) for key in ("one", "two")] == [2, 2]
+def test_the_slot_is_held_through_reverification(line, notes):
+    ready(line, notes, "one", "two")
+    commit_files(notes, {"NOTES.md": "Meanwhile.\n"})
+    line.step("one")
+    assert line.drive("two").reason == "landing_slot"
+    assert line.drive("one").state == "merged"
+    assert line.drive("two").state == "merged"
+    assert [line.verifications(key) for key in ("one", "two")] == [2, 2]
 
 
 @pytest.mark.parametrize("pushed", [True, False])
-def test_a_cancel_settles_a_crashed_landing_against_the_remote(auto, repo, pushed):
-    ready(auto, repo, "one")
-    auto.sweep()
-    held, before = auto.claim("one"), main(repo)
-    with auto.ledger.write() as db:
+def test_a_cancel_settles_a_crashed_landing_against_the_remote(line, notes, pushed):
+    ready(line, notes, "one")
+    line.sweep()
+    held, before = line.claim("one"), main(notes)
+    with line.ledger.write() as db:
         items.amend(db, held, landing_base=before, landing_commit=held.commit)
     if pushed:
-        git(repo, "fetch", "-q", auto.fleet.item("one").repo, f"{held.branch}:main")
-        before = commit_files(repo, {"NOTES.md": "Later.\n"})
-    auto.fleet.cancel("one")
-    auto.age("one", due_at=100)
-    auto.sweep()
-    assert auto.drive("one").state == ("merged" if pushed else "cancelled")
-    assert (main(repo), auto.verifications("one")) == (before, 1)
+        git(notes, "fetch", "-q", line.fleet.item("one").repo, f"{held.branch}:main")
+        before = commit_files(notes, {"NOTES.md": "Later.\n"})
+    line.fleet.cancel("one")
+    line.age("one", due_at=100)
+    line.sweep()
+    assert line.drive("one").state == ("merged" if pushed else "cancelled")
+    assert (main(notes), line.verifications("one")) == (before, 1)
 
 
-def test_a_crash_after_combining_with_a_moved_base_still_merges(auto, repo):
-    ready(auto, repo, "one")
-    commit_files(repo, {"NOTES.md": "Meanwhile.\n"})
+def test_a_crash_after_combining_with_a_moved_base_still_merges(line, notes):
+    ready(line, notes, "one")
+    commit_files(notes, {"NOTES.md": "Meanwhile.\n"})
 
     def crashing(job):
         stage.run(job)
         raise RuntimeError
 
-    auto.work("one", crashing)
-    assert (auto["one"].stage, auto["one"].verified) == (Stage.MERGE, None)
-    item = auto.drive("one")
-    assert (item.state, item.commit, auto.verifications("one")) == ("merged", main(repo), 2)
+    line.work("one", crashing)
+    assert (line["one"].stage, line["one"].verified) == (Stage.MERGE, None)
+    item = line.drive("one")
+    assert (item.state, item.commit, line.verifications("one")) == ("merged", main(notes), 2)
 
 
-def test_a_refused_push_is_delivered_for_review(auto, repo):
+def test_a_refused_push_is_delivered_for_review(line, notes):
     hook = '#!/bin/sh\n[ "$1" != refs/heads/main ] || { echo main is protected; exit 1; }\n'
-    write_files(repo, {"hooks/update": hook})
-    auto.add("one", repo, criterion("one"))
-    item = auto.drive("one")
+    write_files(notes, {"hooks/update": hook})
+    line.add("one", notes, noted("one"))
+    item = line.drive("one")
     assert (item.state, item.reason) == ("final_review", "push_refused")
     assert "main is protected" in item.detail
 
 
-def test_only_approve_touches_the_users_tree_and_it_loses_nothing(auto, repo, tmp_path):
+def test_only_approve_touches_the_users_tree_and_it_loses_nothing(line, notes, tmp_path):
     tree = tmp_path / "mine"
-    git(tmp_path, "clone", "-q", repo, tree)
-    write_files(tree, {"shared.py": "LIMIT = 7\n", "one.py": "my own draft\n"})
-    auto.add("one", str(tree), criterion("one"))
-    assert auto.drive("one").reason == "base_checked_out"
+    git(tmp_path, "clone", "-q", notes, tree)
+    write_files(tree, {"CHANGELOG.md": "# Mine\n", "one.txt": "my own draft\n"})
+    line.add("one", str(tree), noted("one"))
+    assert line.drive("one").reason == "base_checked_out"
 
-    auto.fleet.approve("one")
-    assert auto.drive("one").reason == "push_refused"
-    assert Path(tree, "one.py").read_text() == "my own draft\n"
+    line.fleet.approve("one")
+    assert line.drive("one").reason == "push_refused"
+    assert Path(tree, "one.txt").read_text() == "my own draft\n"
 
-    Path(tree, "one.py").unlink()
-    auto.fleet.approve("one")
-    assert auto.drive("one").commit == git(tree, "rev-parse", "HEAD")
-    assert git(tree, "status", "--short") == "M shared.py"
+    Path(tree, "one.txt").unlink()
+    line.fleet.approve("one")
+    assert line.drive("one").commit == git(tree, "rev-parse", "HEAD")
+    assert git(tree, "status", "--short") == "M CHANGELOG.md"
 
 
-def test_a_dependant_builds_on_delivered_work_and_lands_after_it(auto, repo, agent):
-    agent.rescript(
-        coder=[Turn(write=feature())],
-        by_key={"two": {"coder": [Turn(write=feature('__import__("one").ANSWER'))]}},
+def test_a_dependant_builds_on_delivered_work_and_lands_after_it(line, notes, writer):
+    writer.rescript(
+        coder=[Turn(write=NOTE)],
+        by_key={"two": {"coder": [Turn(shell="cp one.txt two.txt")]}},
     )
-    auto.add("one", repo, criterion("one"), "It is pleasant to use")
-    auto.add("two", repo, criterion("two"), after=["one"])
-    auto.drive("one")
-    assert auto.drive("two").reason == "dependency_not_merged"
-    auto.fleet.approve("one")
-    auto.drive("one")
-    assert auto.drive("two").commit == main(repo)
+    line.add("one", notes, noted("one"), "It is pleasant to use")
+    line.add("two", notes, noted("two"), after=["one"])
+    line.drive("one")
+    assert line.drive("two").reason == "dependency_not_merged"
+    line.fleet.approve("one")
+    line.drive("one")
+    assert line.drive("two").commit == main(notes)
 
 
 CRITERIA = [Criterion(id="AC-1", text="It works", source="brief", lane="check")]
