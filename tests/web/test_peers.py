@@ -26,11 +26,12 @@ from tests.support.stages import Stages
 from tests.support.vendors import KEY, key_of, provider_entry
 from tests.web.served import TOKEN, click, log_in, with_cockpit
 
-pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
+pytestmark = pytest.mark.peer
 
 SCAFFOLD = types.SimpleNamespace(provider={"name": "scaffold", "kind": "scaffold"})
 
 
+@pytest.mark.usefixtures("no_mutation")
 def test_a_pull_request_is_linked_revised_and_squashed(page, tmp_path, monkeypatch):
     monkeypatch.setenv("FORGE_ACCESS", github_server.TOKEN)
     work, more = Turn(write=feature(name="answer")), Turn(write={"WHY.md": "Because.\n"})
@@ -67,7 +68,7 @@ def test_a_pull_request_is_linked_revised_and_squashed(page, tmp_path, monkeypat
     assert not github.violations
 
 
-@pytest.mark.usefixtures("bucket")
+@pytest.mark.usefixtures("bucket", "no_mutation")
 def test_a_journeys_recordings_come_from_s3_and_its_outage_is_named(page, tmp_path, monkeypatch):
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
     monkeypatch.setattr(s3fs.S3FileSystem, "cachable", False)  # It would keep this test's address.
