@@ -12,6 +12,7 @@ from rich.text import Text
 from fleet.cli.display import evidence_folder
 from fleet.cli.options import Config, Json, Key, OneBrief, Repo, read_briefs, session
 from fleet.cli.project import Ref, Verbose
+from fleet.cli.startup import loading
 from fleet.cli.terminal import columns, narrate, output, plain, print_json
 from fleet.domain.failure import BadInput
 from fleet.domain.plain_words import plainly
@@ -66,8 +67,9 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Verify only: judge anybody's change, or committed code against a brief."""
-    from fleet.client import standalone
-    from fleet.forge.verdict_comment import verdict_comment
+    with loading():
+        from fleet.client import standalone
+        from fleet.forge.verdict_comment import verdict_comment
 
     session.as_comment = form is Format.MARKDOWN
     settings = session.judging().settings()

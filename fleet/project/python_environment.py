@@ -68,6 +68,11 @@ class PythonEnvironment:
         path.write_text(f"#!/bin/sh\n{script}\n")
         path.chmod(0o755)
 
+    def imported(self) -> list[Path]:
+        """The installed modules that have bytecode, which an install does not write."""
+        found = self.folder.glob("lib/*/site-packages/**/__pycache__/*.pyc")
+        return [path.parent.with_name(f"{path.name.partition('.')[0]}.py") for path in found]
+
     def declared(self) -> set[str]:
         """The distributions that the project's own install brought."""
         found = self.folder.glob("lib/*/site-packages/*.dist-info")

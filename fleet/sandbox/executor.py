@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -91,6 +91,8 @@ class Executor:
             process.stop()
         self._aside.shutdown(cancel_futures=True)
         self._spawner.shutdown()
+        with suppress(OSError), ThreadPoolExecutor(8) as pool:  # They wait for the disk.
+            pool.map(remove_tree, self.root.iterdir())
         remove_tree(self.root)
 
     def meanwhile(self, work: Callable[[], _T]) -> Future[_T]:

@@ -82,6 +82,20 @@ class Installation:
         _ = self.fault
         return self._handed_to(user)
 
+    def keep_bytecode(self) -> None:
+        """Compile the packages that were imported so far, once for all later users.
+
+        A user's own bytecode could hold anything, so this is made where no project code runs.
+        """
+        shells = (component.shell for component in self._project.components.values())
+        imported = {shell: files for shell in shells if (files := shell.python.imported())}
+        if imported:
+            components = self.pristine("Python's compiler").components.values()
+            for shell in imported.keys() & {component.shell for component in components}:
+                argv = ["python", "-I", "-S", "-m", "compileall", "-qq", "-i", "-"]
+                shell.run(argv, stdin="\n".join(map(str, imported[shell])), quiet=True)
+            self._writes = self._watch_writes()
+
     def _handed_to(self, user: str) -> Project:
         if self._user:
             kept = tuple(f"{folder}/" for folder in self._project.installed_folders)

@@ -120,6 +120,8 @@ class _Verification:
         of_tests = (finding for finding in context.findings if finding.lane is Lane.UNIT)
         if context.has_base and all(is_policy(finding.code) for finding in of_tests):
             self.own_baseline = next_baseline(context.project, context.suite, context.baseline)
+        if context.contract.criteria:
+            context.head.keep_bytecode()
         self._run(Phase.PROVE, self.target)
         if not context.is_broken:
             self._run(Phase.COMPARE, "VAL-1")

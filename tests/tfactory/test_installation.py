@@ -1,0 +1,77 @@
+"""One installation serves every gate, and no user of it leaves anything for the next."""
+
+import threading
+from concurrent.futures import CancelledError
+
+import pytest
+
+from fleet.domain.contract import Contract
+from fleet.domain.environment import Environment
+from fleet.domain.failure import EnvironmentBlocked
+from fleet.git.checkout import Checkout
+from fleet.ledger.artifacts import Artifacts
+from fleet.sandbox.process import Command
+from fleet.tfactory.installation import Installation
+from fleet.tfactory.verifier import verify
+from tests.support.repos import make_executor, make_repo
+from tests.support.textkit import changed
+
+SUITE = {
+    "kit.py": "",
+    "test_kit.py": "def test_green():\n    pass\n\n\ndef test_red():\n    assert False\n",
+}
+ADD_PACKAGE = 'for at in "$VIRTUAL_ENV"/lib/*/site-packages; do echo "X = 1" > "$at/pkg.py"; done'
+FORGE_BYTECODE = """python -c "
+import marshal, pkg
+header = open(pkg.__cached__, 'rb').read(16)
+open(pkg.__cached__, 'wb').write(header + marshal.dumps(compile('X = 2', '', 'exec')))"
+python -c 'import pkg; print(pkg.X)'"""
+
+
+def installation(executor, tmp_path, **commands):
+    source = Checkout.clone(executor, make_repo(tmp_path / "repo.git", SUITE), "main")
+    return Installation(executor, source, source.head, Environment(commands=commands))
+
+
+def test_the_bytecode_that_is_kept_is_not_what_a_user_wrote(tmp_path):
+    with make_executor(tmp_path) as executor:
+        head = installation(executor, tmp_path, install=ADD_PACKAGE)
+        assert head.pristine("one").run(FORGE_BYTECODE).output.strip() == "2"
+        head.keep_bytecode()
+        for user in ("two", "three"):
+            look = "python -B -c 'import os, pkg; print(pkg.X, os.path.exists(pkg.__cached__))'"
+            assert head.pristine(user).run(look).output.strip() == "1 True"
+
+
+def test_the_installation_that_was_measured_is_the_one_that_gates_get(tmp_path):
+    with make_executor(tmp_path) as executor:
+        base = installation(executor, tmp_path)
+        assert base.start_measuring().results == {}
+        project = base.pristine("a gate")
+        assert base.measured().red == ("test_kit.py::test_red",)
+        assert list(executor.root.glob("env-*")) == project.installed_folders
+
+
+def test_a_base_that_does_not_install_gives_no_verdict(tmp_path):
+    repo, base, head = changed(tmp_path, {"mended": "yes"}, SUITE)
+    commands = {"install": "test -e mended"}
+    contract = Contract(correlation_key="1", feature="Mend it", commands=commands)
+    with make_executor(tmp_path) as executor, pytest.raises(EnvironmentBlocked) as raised:
+        artifacts = Artifacts(executor.settings, "item")
+        verify(executor, contract, repo, head, artifacts=artifacts, base_commit=base)
+    assert raised.value.reason == "base_install_failed"
+
+
+def test_work_that_is_done_meanwhile_ends_with_its_executor(tmp_path):
+    began = threading.Event()
+
+    def forever():
+        while True:
+            folder = executor.folder("work")
+            executor.run(Command("echo; sleep 600", folder, on_line=lambda _: began.set()))
+
+    with make_executor(tmp_path) as executor:
+        work = executor.meanwhile(forever)
+        assert began.wait(60)
+    assert isinstance(work.exception(0), CancelledError)
+    assert not executor.root.exists()
