@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +20,7 @@ from fleet.domain.failure import DiskFull, EnvironmentBlocked
 from fleet.domain.shell.commands import command_kind, steps
 from fleet.sandbox import disk
 from fleet.sandbox import variables as clean
-from fleet.sandbox.folders import remove_tree
+from fleet.sandbox.folders import remove_large_tree, remove_tree
 from fleet.sandbox.isolation import Egress, Mounts, Sandbox, private_paths, private_servers
 from fleet.sandbox.kinds import choose_sandbox
 from fleet.sandbox.network import UNENFORCED, Network, Refusals
@@ -91,9 +91,7 @@ class Executor:
             process.stop()
         self._aside.shutdown(cancel_futures=True)
         self._spawner.shutdown()
-        with suppress(OSError), ThreadPoolExecutor(8) as pool:  # They wait for the disk.
-            pool.map(remove_tree, self.root.iterdir())
-        remove_tree(self.root)
+        remove_large_tree(self.root)
 
     def meanwhile(self, work: Callable[[], _T]) -> Future[_T]:
         """Do `work` on another thread. Its commands are quiet, and end when the executor does."""
@@ -139,7 +137,7 @@ class Executor:
             yield
         finally:
             if source:
-                remove_tree(self.cache_dir.parent)
+                remove_large_tree(self.cache_dir.parent)
             self.cache_dir, self._shared_cache, self._cache_source = before
 
     def copy_cache(self, source: Path, target: Path) -> bool:

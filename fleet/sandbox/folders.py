@@ -2,7 +2,11 @@
 
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
+
+_REMOVERS = 12
+_SOON_S = 0.1
 
 
 def remove_tree(path: Path) -> None:
@@ -15,3 +19,13 @@ def remove_tree(path: Path) -> None:
     except (OSError, RecursionError):
         for tool in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
             subprocess.run([*tool, path.absolute()], capture_output=True, check=False)
+
+
+def remove_large_tree(path: Path) -> None:
+    """A disk may take milliseconds to free each file, and can free many at once."""
+    with ThreadPoolExecutor(_REMOVERS) as pool:
+        first = pool.submit(shutil.rmtree, path, ignore_errors=True)
+        if wait([first], _SOON_S).not_done:
+            for _ in range(_REMOVERS - 1):
+                pool.submit(shutil.rmtree, path, ignore_errors=True)
+    remove_tree(path)
