@@ -50,6 +50,7 @@ def test_python_conventions_are_hashed_and_declared(executor):
     ("files", "tools"),
     [
         (TESTS | {"README.md": "Try ruff or black."}, ["pytest"]),
+        (TESTS | {"fleet-project.toml": '[[components]]\ntest = "python -m unittest"'}, []),
         ({"pyproject.toml": '[project]\ndependencies = ["black"]'}, []),
         (
             {"pyproject.toml": "[tool.ruff", "package.json": "[]", ".pre-commit-config.yaml": "{"},

@@ -27,7 +27,7 @@ def detect_conventions(checkout: Checkout, environment: Environment) -> Conventi
     tools = [tool for tool in HOUSE_TOOLS if any(tool in each for each in named)]
     by_role: dict[str, str] = {tool.role: tool.name for tool in reversed(tools)}
     layout = _test_layout(root.files)
-    test = detect_toolchain(checkout, commands).test if layout else None
+    test = _test_command(checkout, environment) if layout else None
     return Conventions(
         linter=by_role.get("linter"),
         formatter=by_role.get("formatter"),
@@ -36,6 +36,15 @@ def detect_conventions(checkout: Checkout, environment: Environment) -> Conventi
         test_tools=tuple(_test_tools(test or "", parse_package(root.read("package.json")))),
         test_layout=layout,
     )
+
+
+def _test_command(checkout: Checkout, environment: Environment) -> str | None:
+    """The one that will run at the root: the brief's, the project file's, or the detected one."""
+    of_root = (each.test for each in environment.components if each.path == ".")
+    for stated in (environment.commands.test, *of_root):
+        if stated is not None:
+            return stated
+    return detect_toolchain(checkout, environment.commands).test
 
 
 def _test_tools(command: str, package: Json) -> list[str]:
