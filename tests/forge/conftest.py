@@ -10,7 +10,7 @@ from tests.forge.gitlab_description import GitLabDescription
 from tests.forge.gitlab_server import GitLabServer
 from tests.forge.stand_in import TOKEN
 from tests.forge.teams import TEAMS
-from tests.support.counter import BASE
+from tests.support.plain_counter import BASE
 
 
 @pytest.fixture(scope="session")

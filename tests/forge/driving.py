@@ -9,7 +9,7 @@ from fleet.cfactory.proposal import Proposal
 from fleet.domain.lifecycle import State
 from fleet.engine.submission import submit
 from fleet.ledger import documents, tables
-from tests.support.counter import criterion
+from tests.support.plain_counter import criterion
 from tests.support.servers import eventually
 from tests.support.stages import Stages
 

@@ -15,7 +15,7 @@ from fleet.settings import Settings
 from fleet.testing import ScriptedAgent, Turn
 from tests.forge.driving import ForgeLine, issue_body
 from tests.forge.gitea_server import WORKFLOW, Runner
-from tests.support.counter import feature
+from tests.support.plain_counter import feature
 from tests.support.repos import git, make_executor
 from tests.support.servers import eventually
 

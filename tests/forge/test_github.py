@@ -10,7 +10,7 @@ from fleet.settings import Settings
 from fleet.testing import ScriptedAgent, Turn
 from tests.forge.driving import ForgeLine, issue_body
 from tests.forge.stand_in import TOKEN, Refusal
-from tests.support.counter import feature
+from tests.support.plain_counter import case, feature
 from tests.support.repos import commit_files, git
 
 pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
@@ -143,8 +143,7 @@ def test_a_tree_that_was_not_verified_is_never_reported_merged(verified, repo, a
         repo.before_merge = lambda: None
         commit_files(repo.bare, {"shared.py": "LIMIT = 2\n"})
 
-    test = "import answer\n\n\ndef test_it():\n    assert answer.ANSWER == 42\n"
-    exact = {"tests/test_answer.py": test}
+    exact = {"tests/test_answer.py": case("answer", "ANSWER == 42")}
     agent.rescript(
         coder=[Turn(write=feature("41 + __import__('shared').LIMIT", "answer") | exact)],
         fixer=[Turn(write={"answer.py": "ANSWER = 42\n"})],

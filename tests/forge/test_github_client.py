@@ -16,7 +16,7 @@ from fleet.settings import Settings, load_settings
 from fleet.testing import ScriptedAgent, Turn
 from tests.forge.driving import ForgeLine, issue_body
 from tests.forge.stand_in import Refusal
-from tests.support.counter import feature
+from tests.support.plain_counter import feature
 
 pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 

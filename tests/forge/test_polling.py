@@ -12,7 +12,7 @@ from fleet.polling.poller import Poller
 from fleet.testing import ScriptedAgent, Turn
 from tests.forge.driving import ForgeLine, issue_body
 from tests.forge.stand_in import Refusal
-from tests.support.counter import feature
+from tests.support.plain_counter import feature
 from tests.support.repos import commit_files
 
 pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]

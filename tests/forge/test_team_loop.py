@@ -9,7 +9,7 @@ from fleet import Fleet
 from fleet.testing import Turn
 from tests.forge.driving import ANSWER, QUICK_ISSUE, issue_body
 from tests.forge.teams import OnGitea, OnGitLab
-from tests.support.counter import feature
+from tests.support.plain_counter import feature
 from tests.support.repos import git
 from tests.support.servers import eventually
 

@@ -11,7 +11,7 @@ from fleet.git.checkout import Checkout
 from fleet.settings import ProviderSettings
 from fleet.testing import ScriptedAgent, Turn
 from fleet.tfactory.reviewer import review_digest
-from tests.support.counter import BASE, criterion, feature
+from tests.support.plain_counter import BASE, criterion, feature
 from tests.support.repos import commit_files, make_executor, make_repo
 from tests.support.stages import Stages
 from tests.support.textkit import contract

@@ -5,7 +5,7 @@ import pytest
 from fleet.domain.failure import BadInput
 from fleet.engine.steering import NotNow
 from fleet.testing import ScriptedAgent, Turn
-from tests.support.counter import BASE, criterion, feature
+from tests.support.plain_counter import BASE, criterion, feature
 from tests.support.repos import git, make_repo
 from tests.support.stages import Stages
 
