@@ -98,8 +98,10 @@ def _install(project: Project, name: str) -> str | None:
 
 def _try_ci_steps(project: Project) -> list[str]:
     """How `lint` and `checks` fare. A guess that cannot run here is not written to the file."""
-    notes = []
-    for command in (*ci_commands(project, "lint"), *ci_commands(project, "checks")):
+    notes, lints = [], list(ci_commands(project, "lint"))
+    if not lints and all(plan.spec.lint != "true" for plan in project.plans.values()):
+        notes.append("No `lint` was found that Fleet can run. If your CI has one, state it.")
+    for command in (*lints, *ci_commands(project, "checks")):
         try:
             project.add_linters(project.checkout.head)
             failed = [run for run in run_steps(project, command) if not run.passed]

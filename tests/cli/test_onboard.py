@@ -37,6 +37,7 @@ def test_the_file_is_worked_out_proven_and_written(site):
     result = site.json("onboard", "shop.git", "--output", "shop.toml", status=0)
     assert counts(result) == [("api", "pip", 1, 0, 1), ("web", "npm", 1, 0, 0)]
     assert (site.folder / "shop.toml").read_text() == result["project"]
+    assert any(note.startswith("No `lint` was found") for note in result["notes"])
     assert tomllib.loads(result["project"]) == {
         "env": {"CACHE_URL": URL},
         "services": {"redis": {"kind": "redis"}},
