@@ -49,3 +49,10 @@ class SinceRead(Stored, stored_as="SinceRead"):
 
 class Answers(Stored, stored_as="Answers"):
     pairs: tuple[tuple[str, str], ...] = ()
+
+
+class Doubt(Stored, stored_as="Doubt"):
+    """A tester's question about the planner's criteria. The planner hears it before a person."""
+
+    question: str
+    criteria: tuple[str, ...]

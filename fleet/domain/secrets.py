@@ -54,8 +54,13 @@ def find_secrets(text: str) -> list[Secret]:
     return found
 
 
-def redact(text: str) -> str:
-    """`text` with known token shapes, URL credentials and Authorization values redacted."""
+def redact_tokens(text: str) -> str:
     for shape in _SHAPES.values():
         text = shape.sub(REDACTED, text)
+    return text
+
+
+def redact(text: str) -> str:
+    """`text` with known token shapes, URL credentials and Authorization values redacted."""
+    text = redact_tokens(text)
     return _AUTHORIZATION.sub(rf"\1{REDACTED}", _URL_USER.sub(f"://{REDACTED}@", text))

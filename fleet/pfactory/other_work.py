@@ -19,24 +19,28 @@ from fleet.ledger import documents, items, tables
 from fleet.pfactory.plan import Plan
 
 MAX_SHOWN = 50
-_LINE_CHARS = 300
+_LINE_CHARS, _TEXT_CHARS = 300, 20_000
 
 
 class OtherWork(NamedTuple):
-    """`items` are those that a plan may name, by key. `lines` are for the planner to read."""
+    """`items` are those that a plan may name, by key. `texts` are for the planner to read."""
 
     items: Mapping[str, Item] = {}
-    lines: tuple[str, ...] = ()
+    texts: tuple[str, ...] = ()
+
+    @property
+    def lines(self) -> list[str]:
+        return [" ".join(text.split())[:_LINE_CHARS] for text in self.texts]
 
 
 def other_work(job: Job) -> OtherWork:
     found, briefs = job.lease.read(lambda db: _nameable(db, job.item))
-    lines = [
-        _line(f"{each.key} ({each.state}): {each.title}.", _asked(briefs.get(each.id)))
+    texts = [
+        _text(f"{each.key} ({each.state}): {each.title}.", _asked(briefs.get(each.id)))
         for each in found
     ]
-    lines += _pull_requests(job, {each.pull_request for each in (*found, job.item)})
-    return OtherWork({each.key: each for each in found}, tuple(lines))
+    texts += _pull_requests(job, {each.pull_request for each in (*found, job.item)})
+    return OtherWork({each.key: each for each in found}, tuple(texts))
 
 
 def follow(job: Job, plan: Plan, others: OtherWork) -> StageResult | None:
@@ -135,7 +139,7 @@ def _pull_requests(job: Job, own: set[str | None]) -> list[str]:
         job.executor.say(f"The open pull requests could not be read: {error}")
         return ["The open pull requests could not be read."]
     return [
-        _line(f"open pull request {pull.number}: {pull.title}.", pull.body)
+        _text(f"open pull request {pull.number}: {pull.title}.", pull.body)
         for pull in pulls[-MAX_SHOWN:]
     ]
 
@@ -144,5 +148,5 @@ def _asked(brief: Brief | None) -> str:
     return " ".join([brief.text, *(each.text for each in brief.criteria)]) if brief else ""
 
 
-def _line(head: str, text: str) -> str:
-    return " ".join(f"{head} {text[: 2 * _LINE_CHARS]}".split())[:_LINE_CHARS]
+def _text(head: str, text: str) -> str:
+    return f"{head}\n\n{text[:_TEXT_CHARS]}"

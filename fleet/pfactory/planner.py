@@ -8,8 +8,10 @@ from typing import NamedTuple
 from fleet.agents.answers import find_answer, parse_answer
 from fleet.agents.dispatcher import Dispatcher
 from fleet.agents.instructions import Instructions, read_instructions
+from fleet.agents.outbox import write_outbox
 from fleet.agents.prompts import render_prompt
 from fleet.agents.provider import Assignment
+from fleet.domain.change_requests import Doubt
 from fleet.domain.contract import Contract
 from fleet.domain.contract_sections import ReadinessCheck
 from fleet.domain.document import Json
@@ -46,10 +48,11 @@ def consult_planner(
     *,
     red: Sequence[str] = (),
     must_build: bool = False,
+    doubt: Doubt | None = None,
 ) -> Reading:
     """Raises IntentUnclear with the planner's questions."""
     with _installed(checkout, draft) as ready:
-        facts: Json = {"others": others.lines, "red": red, "must_build": must_build}
+        facts: Json = {"others": others.lines, "red": red, "must_build": must_build, "doubt": doubt}
         facts |= {"ready": ready} if ready else {}
         reading = _ask(executor, dispatcher, draft, checkout, ready, others, facts)
     if reading.plan and must_build:
@@ -83,6 +86,7 @@ def _ask(
     rejection = ""
     for _ in range(MAX_TRIES):
         outbox = executor.folder("outbox")
+        write_outbox(outbox, "other-work.md", "\n\n".join(f"# {text}" for text in others.texts))
         assignment = Assignment(
             role="planner",
             key=draft.correlation_key,
@@ -110,7 +114,7 @@ def _ask(
         if not written:
             return _unread(executor, f"The planner {turn.provider!r} gave no plan.")
         try:
-            plan = _validated(executor.scrub(written), draft, others)
+            plan = _validated(executor.scrubber.answer(written), draft, others)
         except ValueError as fault:
             rejection = str(fault)
             executor.say(f"The plan was rejected: {rejection}")

@@ -10,6 +10,7 @@ from functools import partial
 from fleet.agents.dispatcher import Dispatcher
 from fleet.domain.advice import DEPARTS_FROM_STANDARDS
 from fleet.domain.brief import Brief, Commands
+from fleet.domain.change_requests import Doubt
 from fleet.domain.contract import Contract, Provenance
 from fleet.domain.contract_sections import EpicContext
 from fleet.domain.document import table
@@ -138,12 +139,17 @@ class Planning:
         _require_conformance(self.draft)
 
     def consult(
-        self, others: OtherWork, *, red: Sequence[str] = (), must_build: bool = False
+        self,
+        others: OtherWork,
+        *,
+        red: Sequence[str] = (),
+        must_build: bool = False,
+        doubt: Doubt | None = None,
     ) -> Reading:
         if not (self._dispatcher and self._dispatcher.has("planner")):
             return UNREAD
         setting = (self._executor, self._dispatcher, self.draft, self._checkout, others)
-        return consult_planner(*setting, red=red, must_build=must_build)
+        return consult_planner(*setting, red=red, must_build=must_build, doubt=doubt)
 
     def contract(self, reading: Reading, now: datetime) -> Contract:
         """The reading need not be a planner's."""

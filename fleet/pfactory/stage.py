@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from fleet.domain.baseline import Baseline, RedBaseReported
 from fleet.domain.brief import Brief
-from fleet.domain.change_requests import ChangeRequests
+from fleet.domain.change_requests import ChangeRequests, Doubt
 from fleet.domain.closing import BuildAnyway, Trial, Tried
 from fleet.domain.contract import Contract, Lane
 from fleet.domain.direct_change import DirectChange
@@ -54,7 +54,8 @@ def run(job: Job) -> StageResult:
     has_work = job.item.has_own_work
     must_build = bool(has_work or planning.draft.unseen_images or job.documents.find(BuildAnyway))
     others = other_work(job) if job.dispatcher.has("planner") and not has_work else OtherWork()
-    reading = planning.consult(others, red=baseline.red, must_build=must_build)
+    doubt = job.documents.find(Doubt)
+    reading = planning.consult(others, red=baseline.red, must_build=must_build, doubt=doubt)
     plan = reading.plan or Plan()
     if waiting := follow(job, plan, others):
         return waiting

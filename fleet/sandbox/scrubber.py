@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from urllib.parse import quote
 
 from fleet.domain.failure import EnvironmentBlocked
-from fleet.domain.secrets import REDACTED, redact
+from fleet.domain.secrets import REDACTED, redact, redact_tokens
 from fleet.settings import Settings
 
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|TOKEN_BEDROCK|SECRET|PASSWORD|PASSWD)$", re.IGNORECASE)
@@ -59,9 +59,16 @@ class Scrubber:
         )
 
     def __call__(self, text: str) -> str:
+        return redact(self._without_known(text))
+
+    def answer(self, text: str) -> str:
+        """For what is acted on. The examples in a plan or a command keep their passwords."""
+        return redact_tokens(self._without_known(text))
+
+    def _without_known(self, text: str) -> str:
         for form in self._forms:
             text = text.replace(form, REDACTED)
-        return redact(text)
+        return text
 
 
 def spellings(secret: str) -> set[str]:

@@ -120,7 +120,7 @@ class _Reviewer:
         for tries_left in reversed(range(1 if unshown else TRIES)):
             written = self._take_turn(rejection, earlier=earlier, faults=faults, unshown=unshown)
             try:
-                scrubbed = context.executor.scrub(written)
+                scrubbed = context.executor.scrubber.answer(written)
                 return read_objections(context, scrubbed, may_ask_again=tries_left > 0)
             except ValueError as fault:
                 rejection = str(fault)

@@ -8,13 +8,15 @@ from sqlalchemy import Connection
 
 from fleet.domain.acceptance import Acceptance
 from fleet.domain.attempt import BUILDER_ROLES
-from fleet.domain.change_requests import Answers
+from fleet.domain.change_requests import Answers, Doubt
 from fleet.domain.closing import Trial
 from fleet.domain.contract import Contract
+from fleet.domain.epic import SharedPlan
 from fleet.domain.evidence import Disputes, Handback, LaneResult, Returned
+from fleet.domain.failure import IntentUnclear
 from fleet.domain.file_edits import BaseChange
 from fleet.domain.kind import Kind
-from fleet.domain.lifecycle import State
+from fleet.domain.lifecycle import Stage, State
 from fleet.domain.review import Review
 from fleet.domain.verification import Verdict
 from fleet.domain.work import RetryOnNewBase
@@ -39,8 +41,34 @@ MAX_RUNS_FOR_DOCS = 3
 
 
 def run(job: Job) -> StageResult:
-    if trial := job.documents.find(Trial):
-        return try_on_base(job, trial)
+    try:
+        trial = job.documents.find(Trial)
+        return try_on_base(job, trial) if trial else _verify(job)
+    except IntentUnclear as question:
+        if replanned := _back_to_the_planner(job, question.detail):
+            return replanned
+        raise
+
+
+def _back_to_the_planner(job: Job, question: str) -> StageResult | None:
+    """Once, since a person did not write the planner's criteria and should not have to mend one."""
+    criteria = job.documents.contract().criteria
+    is_planners = any(each.source == "planner" for each in criteria)
+    if not is_planners or job.documents.find(Doubt) or job.documents.find(SharedPlan):
+        return None
+    doubt = Doubt(question=question, criteria=tuple(f"{e.id}: {e.text}" for e in criteria))
+
+    def record(db: Connection) -> None:
+        documents.keep(db, job.item.id, doubt)
+        documents.drop(db, job.item.id, Acceptance, Trial)
+        if attempts.has_unjudged_build(db, job.item):
+            attempts.judge(db, job.item, "replanned")
+
+    job.executor.say(f"The tester's question goes to the planner first: {question}")
+    return StageResult(State.QUEUED, stage=Stage.PLAN, status="doubted", writes=record)
+
+
+def _verify(job: Job) -> StageResult:
     checkout = job.work.checkout()
     if job.documents.find(RetryOnNewBase):
         checkout = job.work.follow_base(checkout)

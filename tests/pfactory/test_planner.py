@@ -70,6 +70,12 @@ def test_it_adds_to_the_users_criteria_from_a_copy_of_the_base(plan):
     assert (contract.prose_verified, turns) == (True, 1)
 
 
+def test_an_example_keeps_its_password_and_a_token_does_not_stay(plan):
+    example, token = "It accepts redis://:pass1234@example.com", "ghp_" + "a1B2" * 9
+    contract, _ = plan(writes({"criteria": [example, f"It refuses {token}"]}))
+    assert [each.text for each in contract.criteria] == [example, "It refuses [redacted]"]
+
+
 def test_a_printed_plan_counts(plan):
     contract, _ = plan("""printf 'Done.\\n```json\\n{"criteria": ["é becomes e"]}\\n```\\n'""")
     assert [(c.text, c.source) for c in contract.criteria] == [("é becomes e", "planner")]

@@ -56,6 +56,27 @@ def test_what_the_base_does_already_is_closed_and_a_retry_builds_it(staffed, rep
     assert line["one"].stage == "build"
 
 
+def test_a_testers_question_goes_to_the_planner_once_and_then_to_a_person(staffed, repo):
+    asks = [Turn(outbox={"question.txt": "Is 2 really odd?"})]
+    line, agent = staffed(planner=plans(kind="fix", criteria=["2 is odd"]), tester=asks)
+    line.add("one", repo, text="Parity is wrong.")
+    item = line.drive("one")
+    assert (item.state, roles(item)) == ("human_required", ["planner", "tester"] * 2)
+    first, second = (call.prompt for call in agent.calls("planner"))
+    assert "Is 2 really odd?" not in first
+    assert "Is 2 really odd?" in second and "AC-1: 2 is odd" in second
+
+
+def test_the_planner_can_read_other_briefs_whole(staffed, repo):
+    reads = Turn(shell='cp "$FLEET_OUTBOX/other-work.md" "$AGENT_FOLDER"', outbox={"plan.json": {}})
+    line, agent = staffed(planner=[reads])
+    line.add("one", repo, criterion("one"))
+    line.add("long", repo, criterion("long"), text="Many words. " * 100 + "The point.")
+    line.step("one")
+    assert "The point." not in agent.calls("planner")[0].prompt
+    assert "The point." in (agent.folder / "other-work.md").read_text()
+
+
 def test_a_planners_word_closes_nothing_and_the_builder_sees_its_reasoning(staffed, repo):
     plan = plans(nothing_to_do="It is there.", kind="fix", reason="See shared.py, line 1.")
     line, agent = staffed(planner=plan, coder=BUILDS)
