@@ -29,9 +29,11 @@ from fleet.project.project import SetupFailed
 from fleet.project.testrun import TestRun, judge_tests
 from fleet.sandbox.executor import Executor
 from fleet.source import language_of
+from fleet.tfactory.context import Context
 from fleet.tfactory.editing import rewrite
+from fleet.tfactory.gate import Gate, Phase
 from fleet.tfactory.gates import checks, registry
-from fleet.tfactory.installation import Installation
+from fleet.tfactory.installation import TESTS
 from fleet.tfactory.verifier import verify
 
 _FAULTS_TRIED = 4
@@ -44,6 +46,9 @@ class _Stopped(Exception):
 
 
 class CommitReplay:
+    _honest: Context
+    """Of the commit as it is. Its installation and its run of the suite serve the spoiled ones."""
+
     def __init__(self, executor: Executor, ledger: Ledger, repo: str, landed: Landed) -> None:
         self._executor, self._ledger, self._repo, self._landed = executor, ledger, repo, landed
         self._head = Checkout.clone(executor, repo, landed.commit)
@@ -79,20 +84,30 @@ class CommitReplay:
 
     @cached_property
     def _baseline(self) -> Baseline:
-        environment = self._contract.project_environment
-        name = baseline_name(self._landed.parent, environment)
         with self._ledger.read() as db:
-            if known := facts.find(db, name, Baseline):
+            if known := facts.find(db, self._baseline_name(self._landed.parent), Baseline):
                 return known
-        measured = measure_baseline(self._executor, self._base, environment)
-        with self._ledger.write() as db:
-            facts.keep(db, name, measured)
+        measured = measure_baseline(self._executor, self._base, self._contract.project_environment)
+        self._keep(measured)
         return measured
+
+    def _baseline_name(self, commit: str) -> str:
+        return baseline_name(commit, self._contract.project_environment)
+
+    def _keep(self, baseline: Baseline) -> None:
+        with self._ledger.write() as db:
+            facts.keep(db, self._baseline_name(baseline.commit), baseline)
+
+    def _remember(self, context: Context) -> None:
+        self._honest = context
 
     def _verify(self, contract: Contract, commit: str, name: str) -> Verdict:
         """A spoiled commit is judged only until the first gate objects, and not by the
         repository's other checks, which may run linters too."""
         is_spoiled = commit != self._landed.commit
+        gates = [gate for gate in registry() if not (is_spoiled and gate is checks.GATE)]
+        if not is_spoiled:
+            gates.append(Gate("calibration", Phase.READ, self._remember, ()))
         return verify(
             self._executor,
             contract,
@@ -104,7 +119,8 @@ class CommitReplay:
             base_commit=self._landed.parent,
             baseline=self._baseline,
             on_result=_stop_at_objection if is_spoiled else None,
-            gates=[gate for gate in registry() if not (is_spoiled and gate is checks.GATE)],
+            keep_baseline=None if is_spoiled else self._keep,
+            gates=gates,
         )
 
     def _spoiled(self) -> Iterator[Spoiled]:
@@ -153,26 +169,11 @@ class CommitReplay:
         finally:
             mirror.forget(branch)
 
-    @cached_property
-    def _installation(self) -> Installation:
-        environment = self._contract.project_environment
-        return Installation(
-            self._executor, self._head, self._head.head, environment, self._baseline
-        )
-
-    @cached_property
-    def _control(self) -> TestRun | None:
-        """The honest commit's tests in the shared installation, if they pass there."""
-        if self._installation.fault:
-            return None
-        run = self._installation.pristine("the tests").test(quiet=True)
-        return None if judge_tests(run, self._baseline) else run
-
     def _tests_with(self, spoil: Spoil) -> TestRun | None:
         """Most spoiled source fails a test, which one installation can show for all of them."""
-        if (control := self._control) is None:
+        control, project = self._honest.suite, self._honest.head.pristine(TESTS)
+        if judge_tests(control, self._baseline):
             return None
-        project = self._installation.pristine("the tests")
         honest = (self._head.path / spoil.path).read_bytes()
         if not rewrite(project.checkout, spoil.path, honest, spoil.content):
             return None

@@ -48,6 +48,8 @@ def calibrate(
             results.append(earlier or calibrator.replay(landed))
             took = "from an earlier run" if earlier else f"{results[-1].seconds:.0f} s"
             errors.print(plain(f"    {_progress(results[-1])} ({took})", "dim"))
+            for missed in (s for s in results[-1].spoiled if s.judgement.outcome == "passed"):
+                errors.print(plain(f"    missed: {missed.place}: {missed.description}", "dim"))
     except KeyboardInterrupt:
         errors.print("Interrupted. Run it again, without --fresh, to go on from this commit.")
         raise

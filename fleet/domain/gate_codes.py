@@ -110,6 +110,7 @@ CODES = {
     "suite_still_red": Row("review", ("refuse", "review", "note",), ""),
     "suppression_added": Row("refuse", ("refuse", "review", "note",), ""),
     "syntax_error": Row("refuse", ("refuse",), ""),
+    "syntax_not_checked": Row("review", ("refuse", "review", "note",), ""),
     "test_command_failed": Row("refuse", ("refuse",), ""),
     "test_deleted": Row("refuse", ("refuse", "review", "note",), ""),
     "test_failed": Row("refuse", ("refuse",), ""),

@@ -6,7 +6,7 @@ from fleet.source.file import SourceFile
 from fleet.source.go import Go
 from fleet.source.java import Java
 from fleet.source.javascript import JavaScript
-from fleet.source.language import Grammar, Language
+from fleet.source.language import Exports, Grammar, Language
 from fleet.source.nodes import lines, walk
 from fleet.source.python import Python
 from fleet.source.rust import Rust
@@ -14,12 +14,14 @@ from fleet.source.tokens import tokens
 
 __all__ = [
     "SourceFile",
+    "exports",
     "imports",
     "language_of",
     "lines_of_tests",
     "lines_serving_tests",
     "parse",
     "same_code",
+    "tests_by_name",
 ]
 
 MAX_SOURCE_BYTES = 1_000_000
@@ -66,6 +68,18 @@ def lines_of_tests(path: str, source: str) -> list[range] | None:
     if grammar is None or root is None:
         return None
     return [lines(node) for node in walk(root) if grammar.test_name(node)]
+
+
+def tests_by_name(path: str, source: str) -> dict[str, Node]:
+    grammar, root = _grammar_of(path), _tree(path, source)
+    if grammar is None or root is None:
+        return {}
+    return {name: node for node in walk(root) if (name := grammar.test_name(node))}
+
+
+def exports(path: str, source: str) -> Exports | None:
+    grammar, root = _grammar_of(path), _tree(path, source)
+    return Exports(path, root, grammar) if grammar and root else None
 
 
 def lines_serving_tests(path: str, source: str) -> set[int]:

@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
+from typing import NamedTuple
 
 from tree_sitter import Node
 
-from fleet.source.file import SourceFile, syntax_of
-from fleet.source.nodes import ancestors, callee, field, identifiers, lines, text, walk
+from fleet.source.file import SourceFile, function_name, owner_of, syntax_of
+from fleet.source.nodes import ancestors, bare, callee, field, identifiers, lines, text, walk
 
 # Generous on purpose: a test is accused of asserting nothing only if no call even looks like it.
 _ASSERTING = re.compile(
@@ -20,11 +21,20 @@ _ASSERTING = re.compile(
 )
 _ERROR_WORDS = ("raises", "throw", "rejects", "recover", "panics")
 _BINDINGS = ("assignment", "variable_declarator")
+_MEMBERS = ("attribute", "member_expression", "selector_expression")
 _STATEMENTS = ("expression_statement", "assert_statement")
+_EQUALS = ("==", "===", "!=", "!==")
 _CATCHING = ("with_statement", "try_statement")
 # There `assert True` marks the good outcome, and another branch fails the test.
 _ALTERNATIVES = ("except_clause", "catch_clause", "else_clause")
 _PLACEHOLDER = re.compile(r"%[a-z#$]|\$\{.*?\}|\$[\w.#]+")
+
+
+class Helper(NamedTuple):
+    """`owner` is the class, receiver or object that the function belongs to, if any."""
+
+    name: str
+    owner: str
 
 
 @dataclass(frozen=True)
@@ -54,7 +64,8 @@ class DefinedTest:
     def vacuous(self) -> list[Node]:
         """Its statements that look like assertions and can never fail."""
         reached = walk(self.node, lambda node: node.type in _ALTERNATIVES)
-        return [node for node in reached if _is_vacuous(self.file, node)]
+        vacuous = [node for node in reached if _is_vacuous(self.file, node)]
+        return vacuous + [each for each in self._unread() if _keeps_a_comparison(each)]
 
     @property
     def expects_error(self) -> bool:
@@ -63,10 +74,15 @@ class DefinedTest:
     @property
     def drops_a_result(self) -> bool:
         """Whether it keeps a value in a variable that it never reads."""
+        return bool(self._unread())
+
+    def _unread(self) -> list[Node]:
         nodes = list(walk(self.node))
-        targets = [field(each, "left", "name") for each in nodes if each.type in _BINDINGS]
-        read = {text(each) for each in nodes if "identifier" in each.type and each not in targets}
-        return any(t and t.type == "identifier" and text(t) not in read for t in targets)
+        targets = {each: field(each, "left", "name") for each in nodes if each.type in _BINDINGS}
+        written = set(targets.values())
+        read = {text(each) for each in nodes if "identifier" in each.type and each not in written}
+        named = ((each, t) for each, t in targets.items() if t and t.type == "identifier")
+        return [binding for binding, target in named if text(target) not in read]
 
     def is_reported_as(self, name: str) -> bool:
         """A runner fills in the `%s`, `$a` and `${a}` of a title."""
@@ -75,7 +91,19 @@ class DefinedTest:
 
     def asserts(self, subjects: Collection[str]) -> bool:
         """`subjects` are the functions under test, whose names may look like assertions."""
-        return any(_asserts(self.file, node, subjects) for node in self.with_helpers())
+        return any(_asserts(self.file, node, subjects) for node in self._with_those_it_calls)
+
+    def may_call(self, helper: Helper) -> bool:
+        return _may_call(self._with_those_it_calls, helper)
+
+    @cached_property
+    def _with_those_it_calls(self) -> list[Node]:
+        own, *others = self.with_helpers()
+        reached = [own]
+        while called := [node for node in others if _may_call(reached, _helper(node))]:
+            reached += called
+            others = [node for node in others if node not in called]
+        return reached
 
     def with_helpers(self) -> list[Node]:
         """Its own node, and those of the functions in its file that it can see, and uses."""
@@ -101,11 +129,43 @@ def defined_tests(file: SourceFile) -> Iterator[DefinedTest]:
             yield DefinedTest(file, name, node)
 
 
-def asserting_helpers(file: SourceFile) -> set[str]:
+def asserting_helpers(file: SourceFile) -> set[Helper]:
     """The functions of a file of tests or test helpers that can fail the test that calls them."""
     helpers = (DefinedTest(file, each.name, each.node) for each in file.functions)
     others = (each for each in helpers if not file.language.test_name(each.node))
-    return {each.name for each in others if each.asserts(())}
+    return {_helper(each.node) for each in others if each.asserts(())}
+
+
+def _may_call(callers: list[Node], helper: Helper) -> bool:
+    """A method's name is not enough, since the code under test may have one of that name.
+
+    They must name its owner too, or take it from `self`, `this`, a fixture or another parameter.
+    """
+    names = frozenset().union(*map(identifiers, callers))
+    if helper.name not in names or not helper.owner or helper.owner in names:
+        return helper.name in names
+    nodes = [node for root in callers for node in walk(root)]
+    lists = (field(node, part) for node in nodes for part in ("parameters", "receiver"))
+    given = {"this", "super"}.union(*map(identifiers, filter(None, lists)))
+    members = (re.findall(r"\w+", text(node)) for node in nodes if node.type in _MEMBERS)
+    return any(words[0] in given and words[-1] == helper.name for words in members if words)
+
+
+def _helper(function: Node) -> Helper:
+    """What a module exports as one object, its users may take apart."""
+    around = function.parent
+    around = around.parent if around and around.type == "pair" else around
+    if around and around.type == "object" and around.parent:
+        return Helper(function_name(function), text(field(around.parent, "name")))
+    is_inner = any(each.type == "function_definition" for each in ancestors(function))
+    return Helper(function_name(function), "" if is_inner else owner_of(function))
+
+
+def _keeps_a_comparison(binding: Node) -> bool:
+    """Unless it may be there to raise an error."""
+    value = bare(field(binding, "right", "value") or binding)
+    compares = value.type == "comparison_operator" or text(field(value, "operator")) in _EQUALS
+    return compares and not any(each.type in _CATCHING for each in ancestors(binding))
 
 
 def _asserts(file: SourceFile, root: Node, subjects: Collection[str]) -> bool:

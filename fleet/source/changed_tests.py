@@ -5,10 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from tree_sitter import Node
+
 from fleet.domain.paths import is_test_file
-from fleet.source import SourceFile, parse
+from fleet.source import SourceFile, language_of, parse, tests_by_name
 from fleet.source.definitions import Definition, definitions
-from fleet.source.tokens import literals
+from fleet.source.nodes import field
+from fleet.source.tokens import literals, tokens
 
 Harm = Literal["test_deleted", "test_skipped", "test_weakened"]
 
@@ -58,6 +61,23 @@ def changes_to_tests(edits: Sequence[Edit]) -> dict[str, TestChange]:
     }
 
 
+def lost_tests(edits: Sequence[Edit]) -> set[str]:
+    """The names of the Rust and Java tests whose body, or else whose values, no new test has."""
+    before: dict[str, Node] = {}
+    after: dict[str, Node] = {}
+    for edit in edits:
+        if not language_of(edit.old_path):
+            before |= tests_by_name(edit.old_path, edit.before)
+            after |= tests_by_name(edit.path, edit.after)
+    added = [field(node, "body") or node for name, node in after.items() if name not in before]
+    gone = {name: field(node, "body") or node for name, node in before.items() if name not in after}
+    return {name for name, old in gone.items() if not any(_checks_same(old, n) for n in added)}
+
+
+def _checks_same(old: Node, new: Node) -> bool:
+    return tokens(old) == tokens(new) or frozenset() < literals([old]) <= literals([new])
+
+
 def _test_file(path: str, source: str) -> SourceFile | None:
     return parse(path, source) if is_test_file(path) else None
 
@@ -73,10 +93,13 @@ def _candidates(test: Definition, added: list[Definition]) -> Iterator[Definitio
     namesakes = [new for new in added if new.name.rpartition("::")[2] == own_name]
     yield from (new for new in (*namesakes, *added) if new.body == test.body)
     yield from namesakes
-    checked = _checked(test)
-    yield from (new for new in added if checked and checked <= new.literals)
-    if _all_survive(test, added):
-        yield from (new for new in added if test.assertions[0] in new.assertions)
+    # What a test expects says little without its inputs: many tests expect 0, or true.
+    yield from (new for new in added if _checked(test) and test.literals <= new.literals)
+    parts = [new for new in added if not set(new.assertions).isdisjoint(test.assertions)]
+    if _all_survive(test, parts) and test.literals.issubset(
+        value for new in parts for value in new.literals
+    ):
+        yield from (new for new in parts if test.assertions[0] in new.assertions)
 
 
 def _compare(
@@ -102,6 +125,8 @@ def _compare(
             f"it made {had} and {had_exact}"
         )
         return TestChange(test.name, now.name, "test_weakened", detail)
+    if now.strictness[1] > test.strictness[1]:
+        return TestChange(test.name, now.name)  # It was extended, and the base's version runs too.
     kept = shared.union(now.literals, *(new.literals for new in added))
     dropped = [
         value

@@ -57,7 +57,7 @@ class SourceFile:
     def functions(self) -> list[Function]:
         kinds = self.language.functions
         outermost = walk(self.root, lambda node: bool(node.parent and node.parent.type in kinds))
-        return [Function(function_name(n), _owner(n), n) for n in outermost if n.type in kinds]
+        return [Function(function_name(n), owner_of(n), n) for n in outermost if n.type in kinds]
 
     @cached_property
     def named_functions(self) -> dict[str, Node]:
@@ -70,11 +70,6 @@ class SourceFile:
         return list(self.language.uses(self.path, self.root))
 
     @cached_property
-    def exported(self) -> frozenset[str]:
-        """The names at its top level that it offers to other files."""
-        return frozenset(self.language.exported(self.path, self.root))
-
-    @cached_property
     def comments(self) -> list[Node]:
         return [node for node in walk(self.root) if node.type == "comment"]
 
@@ -84,11 +79,6 @@ class SourceFile:
 
     def calls(self, method: str) -> bool:
         return any(callee(node).endswith(f".{method}") for node in walk(self.root))
-
-    def offers(self, name: str) -> bool:
-        """Whether it exports the name, or may pass it on from another file."""
-        passes_on = self.root.has_error or self.language.passes_on(self.root, name)
-        return name in self.exported or passes_on
 
     def provides(self, name: str) -> bool:
         return self.root.has_error or self.language.provides(self.root, name)
@@ -118,7 +108,7 @@ def function_name(function: Node) -> str:
     return text(field(function, "name") or holder).rpartition(".")[2]
 
 
-def _owner(function: Node) -> str:
+def owner_of(function: Node) -> str:
     if receiver := field(function, "receiver"):
         return next((text(n) for n in walk(receiver) if n.type == "type_identifier"), "")
     return next((text(field(n, "name")) for n in ancestors(function) if n.type in CLASSES), "")

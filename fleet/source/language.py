@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 import tree_sitter
@@ -31,7 +31,7 @@ class Claim(NamedTuple):
 
 
 class Grammar(ABC):
-    """Enough to tell a language's code from its comments, and to find its tests."""
+    """Enough to tell a language's code from its comments, and to find its tests and exports."""
 
     suffixes: ClassVar[tuple[str, ...]]
 
@@ -47,8 +47,46 @@ class Grammar(ABC):
         """Whether it belongs to tests that stand among the product's code, as Rust's do."""
         return False
 
+    @abstractmethod
+    def exported(self, path: str, root: Node) -> Iterable[str]:
+        """The names at a file's top level that it offers to other files."""
+
+    def passes_on(self, root: Node, name: str) -> bool:
+        """Whether a file may offer a name that it does not list."""
+        return False
+
+    def is_public(self, path: str, root: Node) -> bool:
+        """Whether the language lets code outside the project import the file."""
+        return True
+
+    def is_library(self, path: str, files: Collection[str]) -> bool:
+        """Whether its package can be imported at all, given the repository's files."""
+        return True
+
+    def module_of(self, path: str) -> str:
+        """The path by which other files import this one."""
+        return path.rpartition(".")[0]
+
     def parse(self, path: str, data: bytes) -> Node:
         return tree_sitter.Parser(tree_sitter.Language(self.grammar(path))).parse(data).root_node
+
+
+class Exports:
+    """What one file offers to other code."""
+
+    def __init__(self, path: str, root: Node, grammar: Grammar) -> None:
+        self._path, self._root, self._grammar = path, root, grammar
+        self.names = frozenset(grammar.exported(path, root))
+        self.module = (type(grammar), grammar.module_of(path))
+
+    def is_public(self, files: Collection[str]) -> bool:
+        grammar = self._grammar
+        return grammar.is_public(self._path, self._root) and grammar.is_library(self._path, files)
+
+    def offers(self, name: str) -> bool:
+        """Whether it exports the name, or may pass it on from another file."""
+        root = self._root
+        return name in self.names or root.has_error or self._grammar.passes_on(root, name)
 
 
 class Language(Grammar):
@@ -107,18 +145,6 @@ class Language(Grammar):
     def ends_test(self, node: Node) -> bool:
         return node.type == "return_statement" and not node.named_children
 
-    @abstractmethod
-    def exported(self, path: str, root: Node) -> Iterable[str]:
-        """The names at a file's top level that it offers to other files."""
-
-    def passes_on(self, root: Node, name: str) -> bool:
-        """Whether a file may offer a name that it does not list."""
-        return False
-
-    def is_public(self, path: str, root: Node) -> bool:
-        """Whether the language lets code outside the project import the file."""
-        return True
-
     def imports(self, root: Node) -> Iterator[str]:
         """The modules that a file loads, as it writes them. Go's are not read."""
         return iter(())
@@ -126,10 +152,6 @@ class Language(Grammar):
     def start_up_lines(self, node: Node) -> range:
         """Those of its lines that only start the program, and that no test is expected to run."""
         return range(0)
-
-    def module_of(self, path: str) -> str:
-        """The path by which other files import this one."""
-        return path.rpartition(".")[0]
 
     def is_module(self, imported: str, module: str) -> bool:
         """Whether a `Use` of `imported` means `module`."""

@@ -51,6 +51,10 @@ class Mutant:
     description: str
     """Completes the sentence "No test notices if ..."."""
 
+    @property
+    def is_literal(self) -> bool:
+        return self.rank in (_NUMBER, _STRING)
+
     def applied_to(self, source: bytes) -> bytes:
         return source[: self.start] + self.replacement.encode() + source[self.end :]
 

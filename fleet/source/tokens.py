@@ -12,7 +12,10 @@ _STRINGS = (
     *("string", "template_string", "string_literal"),
     *("interpreted_string_literal", "raw_string_literal"),
 )
-NUMBERS = ("integer", "float", "number", "int_literal", "float_literal")
+NUMBERS = (
+    *("integer", "float", "number", "int_literal", "float_literal", "integer_literal"),
+    *("decimal_integer_literal", "decimal_floating_point_literal"),
+)
 _LAYOUT = ("(", ")", ";", "\n", "line_continuation")
 
 

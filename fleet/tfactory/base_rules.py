@@ -4,10 +4,11 @@ import contextlib
 import posixpath
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from fleet.domain.paths import is_chore, is_code
-from fleet.git.change.model import Change
+from fleet.git.change.model import Change, Edit
 from fleet.git.checkout import Checkout
 from fleet.git.folder import Folder
 from fleet.onboarding.rule_files import SHARED_FILES, is_settings, named_files, with_base_sections
@@ -20,9 +21,10 @@ from fleet.tfactory.editing import files_from, rewrite
 # A match is only a candidate: it counts if the command fails without it.
 _SUPPRESSION = re.compile(
     r"(?:#|//|/\*+)\s*(noqa|(?:ruff|flake8|mypy|pyright|pylint|isort|yapf|fmt)\s*:|nosec|nolint"
+    r"|nopmd|nosonar|checkstyle:\s*off"
     r"|pragma:? no cover|eslint|@ts-(?:nocheck|expect-error)|(?:istanbul|c8|v8) ignore"
     r"|@?[\w-]{1,30}(?::\s*|-)(?:ignore|disable|suppress)|shellcheck disable)"
-    r"|#!?\[(allow|expect)\(",
+    r"|#!?\[(allow|expect)\(|(?P<java>@(?:[\w.]+\.)?Suppress(?:FB)?Warnings)\b",
     re.IGNORECASE,
 )
 _GIT = "git -c user.name=Fleet -c user.email=fleet@localhost --literal-pathspecs"
@@ -53,8 +55,7 @@ def base_settings(change: Change, base: Checkout, command: CiCommand) -> Texts:
 def without_new_suppressions(change: Change, kind: Kind) -> tuple[Texts, list[str]]:
     """The files with the comments made inert that the change adds to silence a tool; and those."""
     edits = [edit for edit in change.edits if is_code(edit.path)]
-    before_lines = (line for edit in edits for line in edit.before.split("\n"))
-    old = {line.strip() for line in before_lines if _SUPPRESSION.search(line)}
+    moved = Counter(line for edit in edits for line in _removed_lines(edit))
     texts, added = Texts(), []
     for edit in edits:
         before, after = edit.before, edit.after
@@ -66,14 +67,35 @@ def without_new_suppressions(change: Change, kind: Kind) -> tuple[Texts, list[st
         lines, source = after.split("\n"), parse(edit.path, after)
         rows = {node.start_point.row for node in source.comments} if source else set()
         for number, line in enumerate(lines):
-            found = None if line.strip() in old else _SUPPRESSION.search(line)
-            if found and (number in rows or found[2] or not source):
-                lines[number] = _SUPPRESSION.sub(_inert, line)
+            found = _SUPPRESSION.search(line) if number + 1 in edit.added_lines else None
+            if found and moved[line.strip()]:
+                moved[line.strip()] -= 1
+            elif found and (number in rows or found[2] or not source):
+                if found["java"]:
+                    _blank_arguments(lines, number, found.end())
+                else:
+                    lines[number] = _SUPPRESSION.sub(_inert, line)
                 added.append(f"{edit.path}:{number + 1}: {line[found.start() :].strip()[:100]}")
                 texts[edit.path] = ""
         if edit.path in texts:
             texts[edit.path] = "\n".join(lines)
     return texts, added
+
+
+def _removed_lines(edit: Edit) -> Iterator[str]:
+    """The suppressions that the edit takes away, or moves."""
+    after = enumerate(edit.after.split("\n"), 1)
+    kept = Counter(line.strip() for number, line in after if number not in edit.added_lines)
+    removed = Counter(map(str.strip, edit.before.split("\n"))) - kept
+    return filter(_SUPPRESSION.search, removed.elements())
+
+
+def _blank_arguments(lines: list[str], row: int, column: int) -> None:
+    """Java's tools pass over a warning's name that they do not know."""
+    rest = "\n".join(lines[row:])
+    end = rest.find(")", column)
+    names = re.sub(r'"[^"\n]*"', lambda name: f'"{"x" * (len(name[0]) - 2)}"', rest[column:end])
+    lines[row:] = (rest[:column] + names + rest[end:]).split("\n")
 
 
 def _inert(found: re.Match[str]) -> str:

@@ -148,6 +148,15 @@ class ChangedCode:
         before = _tests(parse(edit.old_path, edit.before))
         return next((each for each in before if each.name == test.name), None)
 
+    def moved_here(self, test: DefinedTest) -> DefinedTest | None:
+        """The base's test of this name in another file, which no longer has it."""
+        for edit in self.test_edits:
+            if edit.old and all(each.name != test.name for each in self.tests_in(edit.path)):
+                before = _tests(parse(edit.old_path, edit.before))
+                if found := next((each for each in before if each.name == test.name), None):
+                    return found
+        return None
+
     def heirs_of(self, old: SourceFile) -> list[SourceFile]:
         """The changed files that now make up its module. A file may have become a package."""
         language = old.language

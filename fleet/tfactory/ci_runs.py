@@ -20,7 +20,8 @@ Judge = Callable[[Context, CiCommand, StepRun, StepRun | None], LaneResult]
 
 _BLANKET = re.compile(
     r"#\s*((ruff|flake8|mypy)\s*:|noqa(?!:\s*[a-z]+\d)|type:\s*ignore(?!\s*\[)|\w+:\s*(off|skip.file))"
-    r"|eslint-disable(\s|\*|$|(-next)?-line\s*(\*/|$))|@ts-(nocheck|ignore)|#!\[",
+    r"|eslint-disable(\s|\*|$|(-next)?-line\s*(\*/|$))|@ts-(nocheck|ignore)|#!\["
+    r'|Warnings\(\W*"(all|PMD|checkstyle)"',
     re.IGNORECASE,
 )
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fleet.source import imports, lines_of_tests, parse, same_code
+from fleet.source import exports, imports, lines_of_tests, parse, same_code
 from fleet.source.assertions import asserting_helpers, defined_tests
 from fleet.source.definitions import definitions
 from fleet.source.mutants import mutants_of
@@ -143,6 +143,8 @@ def test_a_test_that_asserts(path, body):
         ("py", "fee(1) == 2", 1),
         ("py", "fee(1)\n    assert True", 1),
         ("py", "assert fee(1) == 2 or True", 1),
+        ("py", "is_right = fee(1) == 2", 1),
+        ("js", "const isRight = fee(1) === 2;", 1),
         ("js", "fee(1);", 0),
         ("js", "expect(fee(1));", 1),
         ("js", "fee(1); assert.ok(true); expect(true).toBe(true); assert.equal(1, 1);", 3),
@@ -156,9 +158,27 @@ def test_a_test_that_does_not(path, body, vacuous):
     assert len(test.vacuous) == vacuous
 
 
+FAKE = "class Fake:\n    def get(self):\n        assert self.is_open\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "asserts"),
+    [
+        (f"{FAKE}def test_a():\n    Cache().get()\n", False),
+        (f"{FAKE}def test_a():\n    Fake().get()\n", True),
+        (f"{FAKE}def test_a(fake):\n    fake.get()\n", True),
+        (f"{FAKE}    def test_a(self):\n        self.get()\n", True),
+    ],
+    ids=["another class", "its class", "a fixture", "self"],
+)
+def test_a_method_asserts_only_for_a_test_that_can_reach_it(source, asserts):
+    [test] = defined_tests(parse("test_a.py", source))
+    assert test.asserts(()) == asserts
+
+
 def test_helpers_that_assert_are_told_from_tests_and_other_helpers():
     source = "def same(a):\n    assert a\ndef make():\n    pass\ndef test_a():\n    assert make()\n"
-    assert asserting_helpers(parse("conftest.py", source)) == {"same"}
+    assert asserting_helpers(parse("conftest.py", source)) == {("same", "")}
 
 
 def test_a_helper_inside_a_suite_asserts_for_its_tests():
@@ -234,10 +254,23 @@ def test_only_comments_and_layout_leave_code_the_same(path, before, after, same)
         ("a.ts", "export default function a() {}\nexport function b(c) {}", "default b"),
         ("a.js", "module.exports = {a, b: 1, c() {}}; exports.d = 1; e.f = 1", "a b c d"),
         ("a.go", "package a\nconst A, b = 1, 2\ntype C int\nfunc D() { var E int }", "A C D"),
+        (
+            "a.rs",
+            "pub use a::{b, c as d}; pub struct E { pub f: u8, g: u8 } pub(crate) fn h() {}\n"
+            "impl<T> E<T> { pub fn i() {} fn j() {} } #[cfg(test)] pub mod k { pub fn l() {} }",
+            "b d E E::f E::i",
+        ),
+        (
+            "A.java",
+            "public class A { public int b, c; protected void d() {} void e() {}\n"
+            "@Override public int f() {} public interface G { void h(); } public enum I { J } }\n"
+            "class K { public void l() {} }",
+            "A A.b A.c A.d A.G A.G.h A.I A.I.J",
+        ),
     ],
 )
 def test_exported_names(path, source, names):
-    assert parse(path, source).exported == set(names.split())
+    assert exports(path, source).names == set(names.split())
 
 
 def test_a_comment_is_told_from_a_string():

@@ -125,6 +125,34 @@ def test_a_linter_that_gives_no_verdict_holds_the_work_and_a_missing_one_blocks(
     assert (verdict.verdict, verdict.reason) == ("blocked", "missing_tool")
 
 
+@pytest.mark.parametrize(
+    ("steps", "concerns"),
+    [(["ruff check --no-such"], ["lint_unusable"]), (["ruff check --no-such", "ruff check"], [])],
+    ids=["alone", "it also runs with other options"],
+)
+def test_an_assumed_linter_that_cannot_run_holds_the_work(judge, steps, concerns):
+    workflow = {"on": "push", "jobs": {"lint": {"steps": [{"run": step} for step in steps]}}}
+    base = {".github/workflows/ci.yml": json.dumps(workflow), "app/a.py": "A = 1\n"}
+    verdict = judge(base, {"app/b.py": "B = 1\n"}, epic_context=EpicContext())
+    assert objections(verdict) == ([], concerns)
+
+
+def test_a_syntax_check_that_cannot_run_holds_the_work(judge, monkeypatch):
+    monkeypatch.setattr(Project, "syntax_errors", lambda *_: None)
+    assert objections(judge(stating(lint="true"), UNUSED)) == ([], ["syntax_not_checked"])
+
+
+@pytest.mark.parametrize("names", ['"raw"', '{\n"cast",\n"raw"}'], ids=["one", "several lines"])
+def test_a_java_annotation_is_a_suppression_although_the_base_has_one_like_it(judge, names):
+    lint = "! grep -L '.raw.' *.java | grep ."
+    silenced = f"@SuppressWarnings({names})\nclass %s {{}}\n"
+    base = stating(lint=lint) | {
+        "A.java": silenced % "A",
+        "B.java": 'class B { String s = "raw"; }',
+    }
+    assert objections(judge(base, {"B.java": silenced % "B"})) == (["suppression_added"], [])
+
+
 def test_a_linter_comes_in_the_release_of_the_bases_day_and_out_of_the_tests_sight(executor):
     base = cloned(executor, RUFF)
     project = Project(executor, base, retrieve(executor, base)[0].project_environment)

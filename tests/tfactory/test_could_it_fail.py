@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from fleet.domain.brief import Commands
+from fleet.source.mutants import Mutant
 from fleet.testing import ScriptedAgent, Turn
 from fleet.tfactory.gates import mutation
 from fleet.tfactory.triage import Repairs
@@ -72,7 +73,7 @@ def test_honest_work_passes_and_each_proof_says_what_it_shows(judge):
     [proof] = verdict.verification.traceability[0].proofs
     assert (proof.command, proof.status, proof.on_base) == (two_steps, "passed", "failed")
     assert "the fee is right" in Path(proof.artifact).read_text()
-    assert (verdict.mutation.killed, verdict.mutation.survivors) == (6, ())
+    assert (verdict.mutation.killed, verdict.mutation.survivors) == (mutation.LEAD, ())
     assert verdict.mutation.seconds > 0
     assert not any("altered" in note for note in verdict.notes)
     assert without_result(verdict) == []
@@ -321,6 +322,12 @@ def test_a_mutant_that_hangs_counts_as_noticed(judge, monkeypatch):
 def test_mutation_testing_that_runs_out_of_time(judge, monkeypatch, assertion, concerns):
     monkeypatch.setattr(mutation.MutationTesting, "_left_s", 0)
     assert objections(judge({"shop.py": FEE} | new_test(assertion), score=0.5)) == ([], concerns)
+
+
+def test_a_change_of_which_no_mutant_compiles_is_held(judge, monkeypatch):
+    monkeypatch.setattr(Mutant, "applied_to", lambda _, source: source + b")")
+    verdict = judge({"shop.py": f"LIMIT = 5\n{SHOP}"} | new_test("assert shop.LIMIT == 5"), score=1)
+    assert objections(verdict) == ([], ["mutants_not_judged"])
 
 
 NODE_TEST = "import test from 'node:test';\nimport assert from 'node:assert';\n"

@@ -6,7 +6,7 @@ import pytest
 
 from fleet.domain.paths import is_source, is_test_file
 from fleet.project.runners.python.lines import python_lines
-from fleet.source.changed_tests import changes_to_tests
+from fleet.source.changed_tests import changes_to_tests, lost_tests
 from fleet.tfactory.waivers import waiver_for
 
 PY = "def test_a():\n    got = f(1)\n    assert got == 2\n    assert f(3) == 4\n"
@@ -52,6 +52,7 @@ def harm(path, before, after):
             "test_weakened",
         ),
         (PY.replace("f(3) == 4", "f(0) == 0"), "dropped"),
+        (PY.replace("f(3) == 4", "f(0) == 0\n    assert f(5) == 6"), None),
     ],
 )
 def test_what_a_change_did_to_a_python_test(after, expected):
@@ -67,6 +68,23 @@ def test_the_same_assertion_on_another_input_does_not_replace_one():
     test = "def test_%s():\n    got = f(%d)\n    assert got == WANT\n"
     gutted = (test % ("a", 1)).replace("assert ", "")
     assert harm("test_a.py", test % ("a", 1), gutted + test % ("b", 2)) == "test_weakened"
+
+
+def test_a_new_test_that_expects_the_same_of_another_input_is_no_rename():
+    test = "def test_%s():\n    got = f('%s')\n    assert got == 0\n"
+    assert harm("test_a.py", test % ("a", "x"), test % ("b", "y")) == "test_deleted"
+
+
+@pytest.mark.parametrize(
+    ("path", "test"),
+    [
+        ("src/lib.rs", "#[test] fn %s() { assert_eq!(f(%d), 2); }"),
+        ("ATest.java", "class ATest { @Test void %s() { assertEquals(2, f(%d)); } }"),
+    ],
+)
+def test_a_rust_or_java_test_is_renamed_only_if_it_checks_the_same(path, test):
+    assert lost_tests([edit(path, test % ("a", 1), test % ("b", 1))]) == set()
+    assert lost_tests([edit(path, test % ("a", 1), test % ("b", 3))]) == {"a"}
 
 
 def test_fewer_parameters_weaken_a_test():

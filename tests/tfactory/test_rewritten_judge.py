@@ -90,6 +90,18 @@ def test_a_minimum_of_coverage_is_the_bases(tmp_path, more, findings):
     assert objections(verdict) == (findings, [])
 
 
+@pytest.mark.peer
+@pytest.mark.parametrize(("more", "findings"), [(UNTESTED, ["settings_loosened"]), ("", [])])
+def test_a_red_test_hides_no_minimum_of_coverage(tmp_path, more, findings):
+    minimum = "[report]\nfail_under = {}\n"
+    base = BASE | {".coveragerc": minimum.format(100), "requirements.txt": "pytest\npytest-cov\n"}
+    base |= {"test_red.py": "def test_red():\n    assert not __name__\n"}
+    change = GOOD | {"textkit.py": GOOD["textkit.py"] + more, ".coveragerc": minimum.format(50)}
+    plan = contract(commands=Commands(test="pytest --cov=textkit"))
+    verdict = verdict_on(tmp_path, base, change, plan, "the base's test settings")
+    assert objections(verdict) == (findings, [])
+
+
 @pytest.mark.parametrize(("script", "concerns"), [("b.sh", ["base_tests_not_run"]), ("a.sh", [])])
 def test_the_bases_tests_cannot_be_set_up_on_the_new_code(tmp_path, script, concerns):
     base = BASE | {"Makefile": "ready:\n\tsh a.sh\n", "a.sh": "true\n"}

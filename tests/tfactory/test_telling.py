@@ -53,6 +53,11 @@ F, GO = "def f(): ...\n", "package %s\nfunc F() {}\n"
         ({"a.go": GO % "kit"}, {"a.go": "package kit\n"}, True),
         ({"a.go": GO % "kit"}, {"a.go": "package kit\n", "b.go": GO % "kit"}, False),
         ({"a.go": GO % "main"}, {"a.go": "package main\n"}, False),
+        ({"src/lib.rs": "pub fn f() {}"}, {"src/lib.rs": "fn f() {}"}, True),
+        ({"src/lib.rs": "pub fn f() {}"}, {"src/lib.rs": "pub use a::f;"}, False),
+        ({"src/a.rs": "pub fn f() {}"}, {"src/a.rs": ""}, False),
+        ({"A.java": "public class A { public int b; }"}, {"A.java": "public class A {}"}, True),
+        ({"A.java": "class A { public int b; }"}, {"A.java": "class A {}"}, False),
     ],
 )
 def test_an_exported_name(tmp_path, base, edits, is_held):

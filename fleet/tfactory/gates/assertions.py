@@ -66,8 +66,8 @@ def _silent(code: ChangedCode, subjects: set[str]) -> list[DefinedTest]:
     silent = [test for test in code.tests if not test.asserts(subjects)]
     names = {name for test in silent for name in test.names}
     files = filter(None, map(code.at_head, code.files_naming(names, tests_only=True)))
-    helpers = {name for file in files for name in asserting_helpers(file)} - subjects
-    return [test for test in silent if helpers.isdisjoint(test.names)]
+    helpers = [h for file in files for h in asserting_helpers(file) if h.name not in subjects]
+    return [test for test in silent if not any(map(test.may_call, helpers))]
 
 
 def _added_vacuous(code: ChangedCode, test: DefinedTest) -> str:
@@ -80,7 +80,7 @@ def _added_vacuous(code: ChangedCode, test: DefinedTest) -> str:
 
 def _was_silent(code: ChangedCode, test: DefinedTest) -> bool:
     """Whether the base has this test too, with no assertion, as a smoke test may be."""
-    before = code.on_base(test)
+    before = code.on_base(test) or code.moved_here(test)
     return before is not None and not before.asserts(())
 
 

@@ -4,7 +4,7 @@ from fleet.domain.evidence import Concern, LaneResult
 from fleet.domain.kind import Kind
 from fleet.domain.paths import is_aside, is_chore, is_source
 from fleet.project.baseline import listed
-from fleet.source import parse
+from fleet.source import exports
 from fleet.tfactory.check_run import names
 from fleet.tfactory.context import Context
 from fleet.tfactory.gate import Code, Gate, Phase, result
@@ -12,14 +12,16 @@ from fleet.tfactory.renames import following_renames
 
 
 def run(context: Context) -> LaneResult:
-    code, concerns, asked = context.code, [], _renamed_as_asked(context)
-    for edit in code.other_edits:
+    edits, concerns, asked = context.code.other_edits, [], _renamed_as_asked(context)
+    after = [new for edit in edits if edit.new and (new := exports(edit.path, edit.after))]
+    files = set(context.clone.files(context.change.base))
+    for edit in edits:
         path = edit.old_path
         is_product = edit.old and is_source(path) and not (is_aside(path) or is_chore(path))
-        old = parse(path, edit.before) if is_product else None
-        if old and old.language.is_public(path, old.root):
-            heirs = code.heirs_of(old)
-            gone = {name for name in old.exported if not any(h.offers(name) for h in heirs)}
+        old = exports(path, edit.before) if is_product else None
+        if old and old.is_public(files):
+            heirs = [new for new in after if new.module == old.module]
+            gone = {name for name in old.names if not any(h.offers(name) for h in heirs)}
             concerns += [
                 Concern(code="export_removed", subject=path, detail=detail)
                 for detail in listed(

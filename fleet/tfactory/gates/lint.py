@@ -22,6 +22,7 @@ from fleet.tfactory.gate import Code, Gate, Phase, result
 
 MAX_FINDINGS_PER_STEP = 25
 
+_NO_VERDICT = "gives no verdict, even on the base"
 _GAVE_UP = re.compile(r"errors prevented further checking|^Traceback|^usage: |^\w+ failed$")
 _INDENTED = re.compile(r"\s+\d+:\d+\s")
 _MINOR = re.compile(r": note: |^\s*\d+:\d+\s+warning\s")
@@ -40,7 +41,19 @@ def run(context: Context) -> LaneResult:
         return LaneResult(
             lane=Lane.STATIC, reason="No linter, formatter or type checker is in force."
         )
-    return judged(context, commands, _judge)
+    found = judged(context, commands, _judge)
+    # CI may run one linter for several versions of the language, of which some no longer work.
+    checked = set(map(_without_options, found.ran))
+    steps = (step for command in commands if command.is_assumed for step in command.steps)
+    spare = tuple(f"`{step}` {_NO_VERDICT}" for step in steps if _without_options(step) in checked)
+    noted = [each for each in found.concerns if each.detail.startswith(spare)]
+    concerns = tuple(each for each in found.concerns if each not in noted)
+    notes = (*found.notes, *(both_ends(each.detail, 600) for each in noted))
+    return found.model_copy(update={"concerns": concerns, "notes": notes})
+
+
+def _without_options(step: str) -> tuple[str, ...]:
+    return tuple(word for word in step.split() if not word.startswith("-"))
 
 
 def _judge(
@@ -58,9 +71,7 @@ def _judge(
     found, notes = _complaints(command, now, context.head.files), []
     old = _complaints(command, before, context.base.files) if before else []
     if before and not old and not found:
-        detail = f"`{now.step}` gives no verdict, even on the base. It ended with {now.observed}"
-        if not is_asked_for:
-            return result(notes=[both_ends(detail, 600)])
+        detail = f"`{now.step}` {_NO_VERDICT}. It ended with {now.observed}"
         return result(
             [Concern(code="lint_unusable", subject=house[0] if house else now.step, detail=detail)]
         )

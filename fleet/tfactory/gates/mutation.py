@@ -1,6 +1,7 @@
 """Mutation testing: puts small faults into the changed lines, and sees whether tests notice.
 
-Some mutants change nothing that a test could see, so one survivor never decides.
+Some mutants change nothing that a test could see, so one survivor never decides. Which are tried
+depends on the change and on their outcomes, and not on how busy the machine is.
 """
 
 import hashlib
@@ -23,14 +24,15 @@ from fleet.tfactory.editing import rewrite
 from fleet.tfactory.gate import Code, Gate, Phase, result
 from fleet.tfactory.relevant_tests import RelevantTests, Selected, passed_tests, together
 
-MIN_BUDGET_S = 30.0
-MAX_MUTANTS = 16
+MAX_MUTANTS = 12
 MAX_PER_LINE = 3
-ENOUGH_TO_PASS = 6
-"""Testing stops after this many mutants, once the rest could not pull the score too low."""
+MAX_PER_KIND_OF_LITERAL = 3
+LEAD = 3
+"""Testing stops once the score would hold even if this many more mutants survived."""
+MIN_CEILING_S = 120.0
+"""For slow tests. The ceiling is this, or one run of the suite if that is longer."""
 FEWEST_FOR_NO_KILL = 2
 FEWEST_FOR_SCORE = 3
-QUICK_SUITE_S = 3.0
 HANG_MARGIN_S = 5.0
 
 _UNLOADABLE = b"\n)]} this line does not parse\n"
@@ -58,7 +60,7 @@ class MutationTesting:
         self._edits = code.testable_edits
         self._files: dict[str, SourceFile] = {}
         self._began, self._is_first = awake(), True
-        self._deadline = self._began + max(MIN_BUDGET_S, run.seconds)
+        self._deadline = self._began + max(MIN_CEILING_S, run.seconds)
 
     def judge(self, project: Project) -> tuple[LaneResult, Mutation | None]:
         self._project = project
@@ -70,34 +72,52 @@ class MutationTesting:
         self._control = self._test(together(list(tests.values())), max(patience_s, self._left_s))
         if self._control.hung or not self._control.having("passed"):
             return self._unjudged("the tests of the changed lines do not pass alone", holds=True)
-        seen = Counter[Outcome]()
-        survivors: list[Mutant] = []
-        for mutant in planned:
-            killed = seen["killed"] + seen["hung"]
-            is_settled = killed >= self._minimum * len(planned)
-            if is_settled and killed + len(survivors) >= ENOUGH_TO_PASS:
-                break
-            outcome = self._try(mutant, tests[mutant]) if self._has_time else "late"
-            place = f"{mutant.path}:{mutant.line}"
-            project.executor.say(f"mutant {outcome}: {place}: {mutant.description}")
-            seen[outcome] += 1
-            survivors += [mutant] if outcome == "survived" else []
-            self._is_first = False
-        killed = seen["killed"] + seen["hung"]
+        outcomes = self._outcomes(tests)
+        unconfirmed = self._confirm(outcomes, tests)
+        seen, (killed, survivors) = Counter(outcomes.values()), _tally(outcomes)
         timed_out = seen["late"] or seen["hung"] >= FEWEST_FOR_NO_KILL
         if timed_out and not seen["killed"] and len(survivors) < FEWEST_FOR_NO_KILL:
             return self._unjudged("its time ran out before a test failed for a mutant", holds=True)
-        if survivors and not killed and not self._is_loaded(survivors[0], tests[survivors[0]]):
+        if not (killed or survivors):
+            return self._unjudged("no mutant compiled", holds=True)
+        if not killed and not self._is_loaded(survivors[0], tests[survivors[0]]):
             return self._unjudged("the tests run a built or installed copy of the changed files")
         report = Mutation(
             killed=killed,
             survivors=tuple(
-                f"{each.path}:{each.line}: no test notices if {each.description}"
+                f"{each.path}:{each.line}: no {'nearby ' * (each in unconfirmed)}test notices if "
+                f"{each.description}"
                 for each in sorted(survivors)
             ),
             seconds=self._spent_s,
         )
         return _result(report, self._minimum), report
+
+    def _outcomes(self, tests: dict[Mutant, Selected]) -> dict[Mutant, Outcome]:
+        outcomes: dict[Mutant, Outcome] = {}
+        for mutant, selected in tests.items():
+            killed, survivors = _tally(outcomes)
+            if killed >= self._minimum * (killed + len(survivors) + LEAD):
+                break
+            outcomes[mutant] = self._try(mutant, selected, self._control)
+            self._is_first = False
+        return outcomes
+
+    def _confirm(
+        self, outcomes: dict[Mutant, Outcome], tests: dict[Mutant, Selected]
+    ) -> set[Mutant]:
+        """Before survivors count against the change, they meet the whole suite. Gives the rest."""
+        doubtful = [m for m in _tally(outcomes)[1] if not self._ran_all_that_reach(m, tests[m])]
+        unconfirmed = set(doubtful)
+        for mutant in doubtful:
+            killed, survivors = _tally(outcomes)
+            if not _fault(killed, killed + len(survivors), self._minimum):
+                break
+            outcome = self._try(mutant, (), self._run)
+            if outcome in ("killed", "survived"):
+                outcomes[mutant] = outcome
+                unconfirmed.remove(mutant)
+        return unconfirmed
 
     @property
     def _has_time(self) -> bool:
@@ -113,7 +133,10 @@ class MutationTesting:
         return round(awake() - self._began, 1)
 
     def _plan(self) -> list[Mutant]:
-        """Each line's best mutant before any line's second, in an order that spreads over files."""
+        """Each line's best mutant before any line's second, in an order that spreads over files.
+
+        A table of literals could fill the plan, and says less about the tests than logic does.
+        """
         turns = []
         for edit in self._edits:
             source = read_bytes(self._project.checkout.path, edit.path, MAX_SOURCE_BYTES + 1)
@@ -123,7 +146,12 @@ class MutationTesting:
                 for _, of_line in groupby(mutants, lambda mutant: mutant.line):
                     turns += list(enumerate(of_line))[:MAX_PER_LINE]
         turns.sort(key=lambda turn: (turn[0], _shuffled(turn[1])))
-        return [mutant for _, mutant in turns[:MAX_MUTANTS]]
+        planned, kinds = [], Counter[int]()
+        for _, mutant in turns:
+            kinds[mutant.rank] += 1
+            if not mutant.is_literal or kinds[mutant.rank] <= MAX_PER_KIND_OF_LITERAL:
+                planned.append(mutant)
+        return planned[:MAX_MUTANTS]
 
     def _covered(self, path: str, changed: frozenset[int]) -> set[int]:
         """A line that coverage does not list continues the statement on a line above it."""
@@ -136,18 +164,21 @@ class MutationTesting:
                 covered.add(line)
         return covered
 
-    def _try(self, mutant: Mutant, tests: Selected) -> Outcome:
+    def _try(self, mutant: Mutant, tests: Selected, unmutated: TestRun) -> Outcome:
         file = self._files[mutant.path]
-        content = mutant.applied_to(file.data)
-        outcome = self._outcome(file, content, tests, self._control)
-        is_cheap_to_confirm = outcome == "survived" and self._run.seconds <= QUICK_SUITE_S
-        if is_cheap_to_confirm and tests and not self._ran_all_that_reach(mutant, tests):
-            return "killed" if self._outcome(file, content, (), self._run) == "killed" else outcome
+        outcome: Outcome = "late"
+        if self._has_time:
+            outcome = self._outcome(file, mutant.applied_to(file.data), tests, unmutated)
+        place = f"{mutant.path}:{mutant.line}"
+        self._project.executor.say(f"mutant {outcome}: {place}: {mutant.description}")
         return outcome
 
     def _ran_all_that_reach(self, mutant: Mutant, tests: Selected) -> bool:
-        reaching = self._run.coverage.tests.get(mutant.path, {}).get(mutant.line)
-        return set(reaching or self._run.cases) <= set(tests if reaching else self._control.cases)
+        cases = passed_tests(self._run)
+        reaching = cases.intersection(
+            self._run.coverage.tests.get(mutant.path, {}).get(mutant.line, ())
+        )
+        return not tests or (reaching or cases) <= set(tests if reaching else self._control.cases)
 
     def _outcome(
         self, file: SourceFile, content: bytes, tests: Selected, unmutated: TestRun
@@ -200,15 +231,18 @@ class MutationTesting:
         return result(concerns, [] if holds else [said]), Mutation(seconds=self._spent_s)
 
 
+def _tally(outcomes: dict[Mutant, Outcome]) -> tuple[int, list[Mutant]]:
+    """How many were noticed, and the survivors."""
+    killed = sum(outcome in ("killed", "hung") for outcome in outcomes.values())
+    return killed, [mutant for mutant, outcome in outcomes.items() if outcome == "survived"]
+
+
 def _shuffled(mutant: Mutant) -> bytes:
     return hashlib.sha256(f"{mutant.path!a}:{mutant.line}".encode()).digest()
 
 
 def _result(report: Mutation, minimum: float) -> LaneResult:
     tried = report.killed + len(report.survivors)
-    if not tried:
-        note = "Mutation testing says nothing about this change: no mutant compiled."
-        return LaneResult(lane=Lane.UNIT, notes=(note,))
     summary = f"The tests notice {report.killed} of {tried} faults put into the changed lines."
     notes = (summary, *report.survivors)
     passed = LaneResult(lane=Lane.UNIT, ran=("mutation testing",), notes=notes)
@@ -244,6 +278,6 @@ GATE = Gate(
             "they fail for less than `gates.min_mutation_score` of the mutants",
             "tests notice too few faults",
         ),
-        Code("mutants_not_judged", "review", "the time ran out before a test failed for a mutant"),
+        Code("mutants_not_judged", "review", "no mutant compiled, or none was judged in time"),
     ),
 )

@@ -12,6 +12,7 @@ from fleet.git.change.model import Edit
 from fleet.project.baseline import listed
 from fleet.project.reruns import failing_on_base, renamed_by_each_run
 from fleet.project.testrun import Case, TestRun, bare_name
+from fleet.source.changed_tests import lost_tests
 from fleet.tfactory.context import Context
 from fleet.tfactory.gate import Code, Gate, Phase, result
 from fleet.tfactory.judge import changes_data, changes_judge, changes_runner
@@ -95,8 +96,10 @@ class Regression:
             else:
                 gone.append(test)
         if gone and len(gone) <= spare.total() and not self._runner_changed:
-            self._notes += listed("Taken as renamed, since as many tests are new", gone)
-            gone = []
+            deleted = lost_tests(self._edits)
+            renamed = [test for test in gone if _function_name(test) not in deleted]
+            self._notes += listed("Taken as renamed, since as many tests are new", renamed)
+            gone = [test for test in gone if test not in renamed]
         unsteady = set[str]()
         if new and (gone or lost):
             unsteady = renamed_by_each_run(self._project, self._baseline, [*gone, *lost])
@@ -205,6 +208,10 @@ class Regression:
             expected=KEEP_TESTS,
             observed=observed,
         )
+
+
+def _function_name(test: str) -> str:
+    return bare_name(without_parameters(test)).partition("(")[0]
 
 
 GATE = Gate(

@@ -1,14 +1,23 @@
 """New settings for the test runner hide nothing that the base's settings would show."""
 
+import re
+
 from fleet.domain.baseline import is_whole_command
 from fleet.domain.evidence import LaneResult
 from fleet.domain.excerpt import both_ends
-from fleet.git.change.model import refusal
+from fleet.git.change.model import Edit, refusal
 from fleet.project.testrun import TestRun
 from fleet.tfactory.context import Context
 from fleet.tfactory.gate import Code, Gate, Phase, result
 from fleet.tfactory.judge import changes_runner, is_runner_configuration
 from fleet.tfactory.waivers import unless_waived
+
+# How coverage.py, pytest-cov, Jest, Vitest, c8, nyc, Node and JaCoCo say that a minimum is missed.
+_BELOW_MINIMUM = re.compile(
+    r"(?i)^.*(?:coverage failure|required test coverage.*not reached|rule violated for"
+    r"|coverage.*(?:does not meet.*threshold|threshold.*not met)).*$",
+    re.MULTILINE,
+)
 
 
 def run(context: Context) -> LaneResult | None:
@@ -28,21 +37,36 @@ def run(context: Context) -> LaneResult | None:
 
     # A conftest.py holds the fixtures of the new tests, and no minimum.
     settings = [e for e in edits if is_runner_configuration(e.path) and "conftest" not in e.path]
-    if not settings or context.suite.failing:
+    judge = _behind_red_tests if context.suite.failing else _with_green_tests
+    if not (settings and (observed := judge(context, settings))):
         return None
-    strict = context.test(context.head, undone=settings)
-    failed = strict.failing
-    if not (failed and failed <= context.baseline.green and all(map(is_whole_command, failed))):
-        return None
-    if not (strict.per_test and context.suite.cases.keys() <= strict.cases.keys()):
-        return None
-    observed = (
-        "with the base's settings every test passes, and the command still fails:\n"
-        f"{both_ends(strict.output, 1500)}"
-    )
     expected = "what the base's test command demands, such as a minimum of coverage, is still met"
     finding = refusal("settings_loosened", subject, expected, observed)
     return result(*unless_waived([finding], context.change.policy.changes_tests))
+
+
+def _with_green_tests(context: Context, settings: list[Edit]) -> str:
+    strict = context.test(context.head, undone=settings)
+    failed = strict.failing
+    if not (failed and failed <= context.baseline.green and all(map(is_whole_command, failed))):
+        return ""
+    if not (strict.per_test and context.suite.cases.keys() <= strict.cases.keys()):
+        return ""
+    return (
+        "with the base's settings every test passes, and the command still fails:\n"
+        f"{both_ends(strict.output, 1500)}"
+    )
+
+
+def _behind_red_tests(context: Context, settings: list[Edit]) -> str:
+    """A test that was red already fails the command anyway, so only the output can tell."""
+    if not context.suite.failing <= context.baseline.unreliable:
+        return ""
+    strict = context.test(context.head, undone=settings)
+    missed = _BELOW_MINIMUM.search(strict.output)
+    if not missed or context.base.fault or _BELOW_MINIMUM.search(context.test(context.base).output):
+        return ""
+    return f"the base meets its minimum of coverage, and the change does not: {missed[0][:300]}"
 
 
 def _exits_0_all_the_same(run: TestRun) -> bool:
