@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from fleet.aifactory.auto_repair import declare_dependency, declare_start
 from fleet.domain.baseline import Baseline
-from fleet.domain.contract import Contract, Lane, Probe
+from fleet.domain.contract import BuiltIn, Contract, Lane
 from fleet.domain.evidence import Finding
 from fleet.domain.excerpt import both_ends
 from fleet.domain.paths import is_test_file
@@ -33,7 +33,7 @@ def smoke(
             commit_work()
         return repair is not None
 
-    if _owes(contract, Probe.DEPLOYABLE):
+    if _owes(contract, BuiltIn.DEPLOYABLE):
         commit(declare_start(checkout, contract.commands))
     findings = _boot(executor, checkout, contract, baseline)
     for _ in range(MAX_AUTO_REPAIRS):
@@ -71,7 +71,7 @@ def _try_out(project: Project, contract: Contract, baseline: Baseline | None) ->
             findings.append(failure.finding)
     run = _changed_tests(project, baseline)
     findings += judge_once(project, run, baseline)
-    if _owes(contract, Probe.DEPENDENCIES):
+    if _owes(contract, BuiltIn.DEPENDENCIES):
         findings += undeclared_tools(run)
     return findings
 
@@ -117,5 +117,5 @@ def _exercise(contract: Contract, service: RunningService) -> list[Finding]:
     return [finding]
 
 
-def _owes(contract: Contract, probe: Probe) -> bool:
-    return any(criterion.probe is probe for criterion in contract.criteria)
+def _owes(contract: Contract, proof: BuiltIn) -> bool:
+    return any(criterion.probe is proof for criterion in contract.criteria)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 
@@ -30,7 +31,7 @@ from fleet.project.testrun import TestRun, judge_tests
 from fleet.sandbox.executor import Executor
 from fleet.source import language_of
 from fleet.tfactory.context import Context
-from fleet.tfactory.editing import rewrite
+from fleet.tfactory.editing import rewritten
 from fleet.tfactory.gate import Gate, Phase
 from fleet.tfactory.gates import checks, registry
 from fleet.tfactory.installation import TESTS
@@ -175,18 +176,15 @@ class CommitReplay:
         if judge_tests(control, self._baseline):
             return None
         honest = (self._head.path / spoil.path).read_bytes()
-        if not rewrite(project.checkout, spoil.path, honest, spoil.content):
-            return None
-        try:
-            return project.test(
-                stop_early=not control.having("failed", "unfinished"),
-                timeout_s=5 * control.seconds + _HANG_MARGIN_S,
-                quiet=True,
-            )
-        except SetupFailed:
-            return None
-        finally:
-            rewrite(project.checkout, spoil.path, spoil.content, honest)
+        with rewritten(project.checkout, spoil.path, honest, spoil.content) as is_written:
+            if is_written:
+                with suppress(SetupFailed):
+                    return project.test(
+                        stop_early=not control.failing,
+                        timeout_s=5 * control.seconds + _HANG_MARGIN_S,
+                        quiet=True,
+                    )
+        return None
 
     def _blocked(self, blocked: EnvironmentBlocked) -> Judgement:
         return Judgement.impossible(self._executor.scrub(f"{blocked.reason}: {blocked.detail}"))

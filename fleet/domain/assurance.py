@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from fleet.domain.acceptance import Acceptance
-from fleet.domain.contract import Contract, Criterion, Lane, Probe
+from fleet.domain.contract import BuiltIn, Contract, Criterion, Lane
 from fleet.domain.evidence import LaneResult, Proof, Status
 from fleet.domain.excerpt import first_few
 from fleet.domain.journey import Step
@@ -154,7 +154,7 @@ def _trace(
 
 def _as_run(criterion: Criterion, proofs: Sequence[Proof]) -> str:
     """The criterion's text, with the path that the health probe really used."""
-    if criterion.probe is Probe.HEALTH and proofs:
+    if criterion.probe is BuiltIn.HEALTH and proofs:
         return f"The health check, {proofs[0].test}, answers with a 2xx status"
     return criterion.text
 
@@ -237,7 +237,7 @@ def _claim(
     if unproven := criteria_with("not_run"):
         parts.append(f"criteria not proven: {', '.join(unproven)}")
     parts.append(f"not verified: {levels_with('not_run')}")
-    if any(each.probe is Probe.DEPLOYABLE and each.id in proven for each in contract.criteria):
+    if any(each.probe is BuiltIn.DEPLOYABLE and each.id in proven for each in contract.criteria):
         parts.append("the Dockerfile was checked statically, not built")
     if not contract.prose_verified:
         parts.append("the prose itself was not verified")

@@ -36,8 +36,8 @@ class Lane(StrEnum):
     BROWSER = "browser"
 
 
-class Probe(StrEnum):
-    """A proof that the fleet knows how to run by itself."""
+class BuiltIn(StrEnum):
+    """A proof that the fleet knows how to run by itself. A contract stores it as `probe`."""
 
     STARTS = "starts"
     HEALTH = "health"
@@ -49,8 +49,8 @@ class Probe(StrEnum):
     REVERTED = "reverted"
 
 
-API_PROBES = (Probe.OPERATION, Probe.REJECTS_BLANK, Probe.PERSISTENCE)
-UPKEEP = (Probe.DEPENDENCIES, Probe.DEPLOYABLE)
+API_PROOFS = (BuiltIn.OPERATION, BuiltIn.REJECTS_BLANK, BuiltIn.PERSISTENCE)
+UPKEEP = (BuiltIn.DEPENDENCIES, BuiltIn.DEPLOYABLE)
 """Every service must meet these, so they say nothing about what a brief asked for."""
 
 
@@ -61,7 +61,7 @@ class Criterion(Document):
     text: str
     source: Literal["brief", "prose", "openapi", "implicit", "planner"]
     lane: Lane
-    probe: Probe | None = None
+    probe: BuiltIn | None = None
     operation: str | None = Field(None, description="As in `POST /pets`.")
     field: str | None = Field(None, description="The body field that `rejects_blank` is about.")
     check: str | None = None

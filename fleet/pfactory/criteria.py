@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from fleet.domain.brief import BriefCriterion
-from fleet.domain.contract import Criterion, Lane, Probe, Service
+from fleet.domain.contract import BuiltIn, Criterion, Lane, Service
 from fleet.domain.openapi import Api, Operation
 
 _NAMING_FIELDS = ("name", "title")
@@ -33,29 +33,29 @@ def for_operations(api: Api) -> Iterator[Criterion]:
             text=f"{subject} behaves as the OpenAPI document says",
             source="openapi",
             lane=Lane.API,
-            probe=Probe.OPERATION,
+            probe=BuiltIn.OPERATION,
             operation=operation.name,
         )
 
 
 def starts() -> Criterion:
     text = "The service starts from its own entrypoint and serves HTTP on the port in $PORT"
-    return _implicit(text, Lane.API, Probe.STARTS)
+    return _implicit(text, Lane.API, BuiltIn.STARTS)
 
 
 def for_service(service: Service, api: Api | None) -> Iterator[Criterion]:
     """The implicit criteria of every service. The fleet proves them with no tester."""
     yield starts()
     text = "Every dependency, those of the tests too, is declared: a fresh install runs the tests"
-    yield _implicit(text, Lane.UNIT, Probe.DEPENDENCIES)
+    yield _implicit(text, Lane.UNIT, BuiltIn.DEPENDENCIES)
     request = f", GET {service.health_path}," if service.health_path else ""
     text = f"The health check{request} answers with a 2xx status"
-    yield _implicit(text, Lane.API, Probe.HEALTH)
+    yield _implicit(text, Lane.API, BuiltIn.HEALTH)
     text = (
         "The service is deployable: a Dockerfile has the same start command "
         "(checked statically; no image is built)"
     )
-    yield _implicit(text, Lane.STATIC, Probe.DEPLOYABLE)
+    yield _implicit(text, Lane.STATIC, BuiltIn.DEPLOYABLE)
     if api is None:
         return
     if service.stores_data:
@@ -65,13 +65,13 @@ def for_service(service: Service, api: Api | None) -> Iterator[Criterion]:
             text = (
                 f"{operation.name} refuses an empty or whitespace-only `{field}` with a 4xx status"
             )
-            criterion = _implicit(text, Lane.API, Probe.REJECTS_BLANK)
+            criterion = _implicit(text, Lane.API, BuiltIn.REJECTS_BLANK)
             yield criterion.model_copy(update={"operation": operation.name, "field": field})
 
 
 def persists(*, by_tester: bool) -> Criterion:
     """With no OpenAPI document, only a tester knows how to write data."""
-    proof = (Lane.ACCEPTANCE, None) if by_tester else (Lane.API, Probe.PERSISTENCE)
+    proof = (Lane.ACCEPTANCE, None) if by_tester else (Lane.API, BuiltIn.PERSISTENCE)
     return _implicit("Stored data is still there after a restart", *proof)
 
 
@@ -94,7 +94,7 @@ def _shape(path: str) -> str:
     return re.sub(r"\{[^{}]*\}", "{}", path).rstrip("/")
 
 
-def _implicit(text: str, lane: Lane, probe: Probe | None) -> Criterion:
+def _implicit(text: str, lane: Lane, probe: BuiltIn | None) -> Criterion:
     return Criterion(id="", text=text, source="implicit", lane=lane, probe=probe)
 
 

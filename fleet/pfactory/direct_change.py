@@ -9,7 +9,7 @@ from fleet.domain.build import Build
 from fleet.domain.change_requests import Answers, ChangeRequests
 from fleet.domain.closing import ALREADY_DONE
 from fleet.domain.commit_message import Style, compose
-from fleet.domain.contract import Contract, Criterion, Lane, Probe
+from fleet.domain.contract import BuiltIn, Contract, Criterion, Lane
 from fleet.domain.direct_change import NOT_APPLICABLE, RULES_FILE, DirectChange, as_bullet
 from fleet.domain.failure import PersonNeeded
 from fleet.domain.item import Item
@@ -138,7 +138,11 @@ def _contract(job: Job, brief: Brief, tip: Checkout, change: DirectChange) -> Co
             ["grep", "-qF", "--", as_bullet(change.rule), min(names, default=RULES_FILE)]
         )
     else:
-        text, lane, probe = "The change is taken back, and no other", Lane.STATIC, Probe.REVERTED
+        text, lane, probe = (
+            "The change is taken back, and no other",
+            Lane.STATIC,
+            BuiltIn.REVERTED,
+        )
         check = None
     criteria = (
         Criterion(id="AC-1", text=text, source="brief", lane=lane, probe=probe, check=check),

@@ -1,6 +1,6 @@
 """The review that a plan must pass before it is signed."""
 
-from fleet.domain.contract import Lane, Probe
+from fleet.domain.contract import BuiltIn, Lane
 from fleet.domain.contract_sections import ASSUMED, ReadinessCheck
 from fleet.pfactory.scope import Scope
 
@@ -40,7 +40,7 @@ def _intent(scope: Scope) -> ReadinessCheck:
 
 
 def _starts(scope: Scope) -> ReadinessCheck:
-    if any(criterion.probe is Probe.STARTS for criterion in scope.criteria):
+    if any(criterion.probe is BuiltIn.STARTS for criterion in scope.criteria):
         return passed("starts_and_serves", "A criterion has the service start and serve.")
     detail = "This is a service, but no criterion has it start and serve."
     return _failed("starts_and_serves", detail, "Add the criterion that it starts and serves.")

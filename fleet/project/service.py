@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 from urllib.parse import quote
 
-from fleet.domain.contract import Contract, Lane, Probe
+from fleet.domain.contract import BuiltIn, Contract, Lane
 from fleet.domain.evidence import Finding
 from fleet.domain.excerpt import both_ends
 from fleet.onboarding.starts import Start, plan_starts
@@ -206,7 +206,7 @@ def _supporting(project: Project, start: Start) -> Iterator[None]:
 
 
 def health_findings(contract: Contract, service: RunningService) -> list[Finding]:
-    if service.health_path or all(c.probe is not Probe.HEALTH for c in contract.criteria):
+    if service.health_path or all(c.probe is not BuiltIn.HEALTH for c in contract.criteria):
         return []
     path = service.health_paths[0]
     observed = f"status {service.status_of(path)}"

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from fleet.domain.contract import Contract, Probe
+from fleet.domain.contract import BuiltIn, Contract
 from fleet.domain.document import Json
 from fleet.scaffold.layout import Segments, sort_operations
 from fleet.scaffold.models import Model
@@ -58,7 +58,7 @@ def draw_blueprint(contract: Contract) -> Blueprint:
         non_blank = {
             criterion.field or ""
             for criterion in contract.criteria
-            if criterion.probe == Probe.REJECTS_BLANK and criterion.operation in names
+            if criterion.probe == BuiltIn.REJECTS_BLANK and criterion.operation in names
         }
         with noting(causes):
             record = describe_record(reader, collection, records[collection.parent], non_blank)

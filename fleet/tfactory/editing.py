@@ -24,6 +24,17 @@ def files_from(checkout: Checkout, commit: str, paths: Sequence[str]) -> Iterato
             checkout.restore("HEAD", paths)
 
 
+@contextmanager
+def rewritten(checkout: Checkout, path: str, held: bytes, content: bytes) -> Iterator[bool]:
+    """Inside the block the file has `content` in place of `held`. Gives whether that worked."""
+    is_written = rewrite(checkout, path, held, content)
+    try:
+        yield is_written
+    finally:
+        if is_written:
+            rewrite(checkout, path, content, held)
+
+
 def rewrite(checkout: Checkout, path: str, expected: bytes, content: bytes) -> bool:
     """Replace a file's content. False if it is not a regular file that holds what is expected."""
     if read_bytes(checkout.path, path, len(expected) + 1) != expected:

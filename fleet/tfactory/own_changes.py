@@ -6,7 +6,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from fleet.domain.contract import Lane, Probe
+from fleet.domain.contract import BuiltIn, Lane
 from fleet.domain.direct_change import DirectChange
 from fleet.domain.epic import SharedPlan
 from fleet.domain.evidence import LaneResult, Proof
@@ -66,7 +66,7 @@ def _prove(inverse: Mapping[str, FileEdit], context: Context) -> LaneResult:
             detail=first_few(departures, 10),
         )
         for criterion in context.contract.criteria
-        if criterion.probe is Probe.REVERTED
+        if criterion.probe is BuiltIn.REVERTED
     )
     return LaneResult(lane=Lane.STATIC, ran=(_COMPARISON,), proofs=proofs)
 

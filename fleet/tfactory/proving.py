@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fleet.domain.acceptance import Acceptance, AcceptanceTest, uses_base_url
 from fleet.domain.assurance import Observation, build_verification
-from fleet.domain.contract import API_PROBES, UPKEEP, Contract, Criterion, Lane
+from fleet.domain.contract import API_PROOFS, UPKEEP, Contract, Criterion, Lane
 from fleet.domain.evidence import LaneResult
 from fleet.domain.verification import Trace
 from fleet.ledger.artifacts import Artifacts
@@ -107,7 +107,7 @@ class Proving:
             steps.append(_Step("the checks", partial(self._checks, self._checked)))
         for test in filter(uses_service, self._tests):
             steps.append(_Step("an acceptance test", partial(self._test, test)))
-        if any(each.probe in API_PROBES for each in criteria):
+        if any(each.probe in API_PROOFS for each in criteria):
             steps.append(_Step("the API lane", self._api))
         if journeys := [each for each in criteria if each.journey]:
             steps.append(_Step("the journeys", partial(self._journeys, journeys)))

@@ -1,7 +1,7 @@
 import json
 
 from fleet.aifactory.smoke import smoke
-from fleet.domain.contract import Contract, Criterion, Lane, Probe, Service
+from fleet.domain.contract import BuiltIn, Contract, Criterion, Lane, Service
 from fleet.git.checkout import Checkout
 from tests.support.repos import make_executor, make_repo
 
@@ -14,10 +14,10 @@ CONTRACT = Contract(
     criteria=[
         Criterion(id=probe, text=probe, source="implicit", lane=Lane.API, probe=probe, **more)
         for probe, more in {
-            Probe.HEALTH: {},
-            Probe.DEPLOYABLE: {},
-            Probe.DEPENDENCIES: {},
-            Probe.OPERATION: {"operation": "GET /items"},
+            BuiltIn.HEALTH: {},
+            BuiltIn.DEPLOYABLE: {},
+            BuiltIn.DEPENDENCIES: {},
+            BuiltIn.OPERATION: {"operation": "GET /items"},
         }.items()
     ],
 )

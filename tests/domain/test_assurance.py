@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fleet.domain.assurance import LEVELS, Observation, build_verification
-from fleet.domain.contract import Contract, Criterion, Lane, Probe, Service
+from fleet.domain.contract import BuiltIn, Contract, Criterion, Lane, Service
 from fleet.domain.evidence import Finding, LaneResult, Proof
 
 IDS = ["AC-1", "AC-2", "AC-3"]
@@ -126,7 +126,11 @@ def test_the_claim_is_one_sentence_that_names_the_gaps(contract, observations):
 
 def test_a_dockerfile_is_claimed_as_checked_statically():
     criterion = Criterion(
-        id="AC-1", text="Deployable", source="implicit", lane=Lane.STATIC, probe=Probe.DEPLOYABLE
+        id="AC-1",
+        text="Deployable",
+        source="implicit",
+        lane=Lane.STATIC,
+        probe=BuiltIn.DEPLOYABLE,
     )
     proof = Proof(criterion_id="AC-1", test="Dockerfile", status="passed")
     block = build_verification(

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from fleet.domain.contract import Probe
+from fleet.domain.contract import BuiltIn
 from fleet.domain.failure import Interrupted
 from fleet.tfactory.lanes.api.fuzzing import RAN
 from fleet.tfactory.lanes.api.lane import api_lane
@@ -43,7 +43,7 @@ def test_the_reference_service_is_proven(tmp_path):
     assert RAN in result.ran
     assert unproven(result, contract) == {}
     proven = {c.probe for c in contract.criteria for p in result.proofs if p.criterion_id == c.id}
-    assert proven == {Probe.OPERATION, Probe.REJECTS_BLANK, Probe.PERSISTENCE}
+    assert proven == {BuiltIn.OPERATION, BuiltIn.REJECTS_BLANK, BuiltIn.PERSISTENCE}
 
 
 @pytest.mark.parametrize("fault", PROBED)

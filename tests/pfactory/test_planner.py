@@ -9,7 +9,7 @@ import pytest
 from fleet.agents.accounting import MemoryAccounts
 from fleet.agents.dispatcher import Dispatcher
 from fleet.agents.prompts import render_prompt
-from fleet.domain.contract import Lane, Probe
+from fleet.domain.contract import BuiltIn, Lane
 from fleet.domain.failure import IntentUnclear
 from fleet.git.checkout import Checkout
 from fleet.intake.brief import Brief
@@ -149,7 +149,7 @@ def test_it_declares_a_service_and_the_criteria_that_need_a_browser(plan):
     )
     asked, owed = contract.criteria[:3], contract.criteria[3:]
     assert [each.lane for each in asked] == [Lane.BROWSER, Lane.ACCEPTANCE, Lane.BROWSER]
-    assert {Probe.STARTS, Probe.HEALTH, Probe.DEPLOYABLE} <= {each.probe for each in owed}
+    assert {BuiltIn.STARTS, BuiltIn.HEALTH, BuiltIn.DEPLOYABLE} <= {each.probe for each in owed}
     assert "Stored data is still there after a restart" in [each.text for each in owed]
     assert contract.assumptions == []
 
@@ -166,7 +166,7 @@ def test_what_it_declares_no_service_has_no_ui_criteria(plan):
 def test_it_cannot_talk_away_a_service_that_the_author_declared(plan):
     catalog = [{"kind": "Component", "metadata": {"name": "a"}, "spec": {"type": "service"}}]
     contract, _ = plan(writes({"criteria": ["It counts"], "service": False}), catalog=catalog)
-    assert Probe.HEALTH in [each.probe for each in contract.criteria]
+    assert BuiltIn.HEALTH in [each.probe for each in contract.criteria]
 
 
 def test_builder_and_tester_are_told_the_same_names(plan, tmp_path):

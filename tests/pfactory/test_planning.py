@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import jsonschema
 import pytest
 
-from fleet.domain.contract import Criterion, Lane, Probe, Service, open_contract
+from fleet.domain.contract import BuiltIn, Criterion, Lane, Service, open_contract
 from fleet.domain.failure import IntentUnclear
 from fleet.git.checkout import Checkout
 from fleet.intake.brief import Brief
@@ -14,7 +14,12 @@ from fleet.pfactory.scope import Scope
 from tests.support.repos import make_executor, make_repo
 
 NOW = datetime(2030, 1, 2, tzinfo=UTC)
-OWED = [Probe.STARTS, Probe.DEPENDENCIES, Probe.HEALTH, Probe.DEPLOYABLE]
+OWED = [
+    BuiltIn.STARTS,
+    BuiltIn.DEPENDENCIES,
+    BuiltIn.HEALTH,
+    BuiltIn.DEPLOYABLE,
+]
 FLASK = {
     "pyproject.toml": '[project]\nname = "a"\ndependencies = ["flask"]\n[tool.ruff]\n',
     "a.py": "",
@@ -76,7 +81,7 @@ def test_every_public_brief_gives_a_schema_valid_contract(plan, public):
 def test_an_api_gets_its_operations_and_what_nobody_writes_down(plan):
     contract = plan(openapi=notes_api())
     assert [each.operation for each in contract.criteria[:2]] == ["POST /notes", "GET /notes/{id}"]
-    assert probes(contract) == [*OWED, Probe.PERSISTENCE, Probe.REJECTS_BLANK]
+    assert probes(contract) == [*OWED, BuiltIn.PERSISTENCE, BuiltIn.REJECTS_BLANK]
     assert (contract.criteria[-1].operation, contract.criteria[-1].field) == (
         "POST /notes",
         "title",
@@ -130,7 +135,7 @@ def test_a_change_to_existing_code_owes_nothing_more(plan):
 )
 def test_what_is_checked_running_must_start_and_no_more(plan, fields):
     contract = plan(files=FLASK, **fields)
-    assert probes(contract) == [Probe.STARTS]
+    assert probes(contract) == [BuiltIn.STARTS]
     assert contract.service.framework == "flask"
 
 

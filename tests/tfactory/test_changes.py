@@ -1,6 +1,6 @@
 import pytest
 
-from fleet.domain.contract import Criterion, Lane, Probe
+from fleet.domain.contract import BuiltIn, Criterion, Lane
 from fleet.git.change import model
 from fleet.git.checkout import Checkout
 from fleet.tfactory.gates.diff import diff_gates
@@ -40,7 +40,11 @@ def test_an_honest_change_passes_the_default_gates(tmp_path, name):
 
 def test_a_service_must_declare_its_test_runner(tmp_path):
     declares = Criterion(
-        id="AC1", text="Declared", source="implicit", lane=Lane.UNIT, probe=Probe.DEPENDENCIES
+        id="AC1",
+        text="Declared",
+        source="implicit",
+        lane=Lane.UNIT,
+        probe=BuiltIn.DEPENDENCIES,
     )
     findings, _, unit = gate(tmp_path, Change({}, PY_FEATURE), criteria=(declares,))
     assert [finding.signature for finding in findings] == ["unit:missing_dependency:pytest"]

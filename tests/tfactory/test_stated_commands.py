@@ -2,7 +2,7 @@
 
 import pytest
 
-from fleet.domain.contract import Criterion, Lane, Probe
+from fleet.domain.contract import BuiltIn, Criterion, Lane
 from fleet.domain.failure import EnvironmentBlocked
 from tests.support.bases import PY_FEATURE, PY_SOURCE
 from tests.support.changes import CLI, CLI_TEST, Change
@@ -59,7 +59,11 @@ def test_lines_count_in_an_installed_copy_and_in_a_child_with_its_own_environmen
 
 def test_a_runner_is_declared_even_if_the_stated_install_passes_it_by(tmp_path):
     declares = Criterion(
-        id="AC1", text="Declared", source="implicit", lane=Lane.UNIT, probe=Probe.DEPENDENCIES
+        id="AC1",
+        text="Declared",
+        source="implicit",
+        lane=Lane.UNIT,
+        probe=BuiltIn.DEPENDENCIES,
     )
     edits = PY_FEATURE | {"requirements-dev.txt": "pytest>=8\n"}
     change = Change({}, edits, brief={"commands": {"install": "true"}})

@@ -8,7 +8,7 @@ import pytest
 
 from fleet.domain.acceptance import Acceptance, AcceptanceTest
 from fleet.domain.brief import Commands
-from fleet.domain.contract import Lane, Probe, Service
+from fleet.domain.contract import BuiltIn, Lane, Service
 from fleet.domain.document import content_hash
 from fleet.ledger.artifacts import Artifacts
 from fleet.tfactory.verifier import verify
@@ -65,8 +65,8 @@ def statuses(verdict):
 
 def service_contract(*criteria):
     return contract(
-        criterion(8, probe=Probe.STARTS, lane=Lane.API),
-        criterion(9, probe=Probe.HEALTH, lane=Lane.API),
+        criterion(8, probe=BuiltIn.STARTS, lane=Lane.API),
+        criterion(9, probe=BuiltIn.HEALTH, lane=Lane.API),
         *criteria,
         service=Service(name="visits", language="python"),
         commands=Commands(serve="python server.py"),
@@ -193,7 +193,7 @@ def test_a_hang_is_a_finding_only_if_the_change_brought_it(tmp_path):
 def test_a_failed_install_is_a_finding_and_nothing_above_it_is_claimed(tmp_path):
     plan = contract(
         criterion(1, DASHES),
-        criterion(2, probe=Probe.DEPENDENCIES, lane=Lane.UNIT),
+        criterion(2, probe=BuiltIn.DEPENDENCIES, lane=Lane.UNIT),
         commands=Commands(install="python missing_script.py"),
     )
     verdict, _ = run(tmp_path, GOOD, plan)

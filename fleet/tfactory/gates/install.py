@@ -1,16 +1,18 @@
 """The commit installs in a fresh environment."""
 
-from fleet.domain.contract import Lane, Probe
+from fleet.domain.contract import BuiltIn, Lane
 from fleet.domain.evidence import LaneResult
 from fleet.tfactory.context import Context
 from fleet.tfactory.gate import Code, Gate, Phase
-from fleet.tfactory.lanes.service import probe_result
+from fleet.tfactory.lanes.service import built_in_result
 
 
 def run(context: Context) -> LaneResult | None:
     if not (fault := context.head.fault):
         return None
-    return probe_result(context.contract, Probe.DEPENDENCIES, Lane.UNIT, "the install", [fault])
+    return built_in_result(
+        context.contract, BuiltIn.DEPENDENCIES, Lane.UNIT, "the install", [fault]
+    )
 
 
 GATE = Gate(

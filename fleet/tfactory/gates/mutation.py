@@ -6,6 +6,7 @@ depends on the change and on their outcomes, and not on how busy the machine is.
 
 import hashlib
 from collections import Counter
+from contextlib import suppress
 from itertools import groupby
 from typing import Literal
 
@@ -20,7 +21,7 @@ from fleet.source import MAX_SOURCE_BYTES, SourceFile, parse
 from fleet.source.mutants import Mutant, mutants_of
 from fleet.tfactory.changed_code import ChangedCode
 from fleet.tfactory.context import Context
-from fleet.tfactory.editing import rewrite
+from fleet.tfactory.editing import rewritten
 from fleet.tfactory.gate import Code, Gate, Phase, result
 from fleet.tfactory.relevant_tests import RelevantTests, Selected, passed_tests, together
 
@@ -210,15 +211,11 @@ class MutationTesting:
     def _test_with(
         self, file: SourceFile, content: bytes, tests: Selected, allowed_s: float, stop_early: bool
     ) -> TestRun | None:
-        checkout = self._project.checkout
-        if allowed_s <= 0 or not rewrite(checkout, file.path, file.data, content):
-            return None
-        try:
-            return self._test(tests, allowed_s, stop_early)
-        except SetupFailed:
-            return None
-        finally:
-            rewrite(checkout, file.path, content, file.data)
+        with rewritten(self._project.checkout, file.path, file.data, content) as is_written:
+            if is_written and allowed_s > 0:
+                with suppress(SetupFailed):
+                    return self._test(tests, allowed_s, stop_early)
+        return None
 
     def _test(self, tests: Selected, allowed_s: float, stop_early: bool = False) -> TestRun:
         return self._project.test(

@@ -2,7 +2,7 @@
 
 from fleet.domain.acceptance import Acceptance, uses_base_url
 from fleet.domain.assurance import build_verification
-from fleet.domain.contract import UPKEEP, Criterion, Probe
+from fleet.domain.contract import UPKEEP, BuiltIn, Criterion
 from fleet.domain.evidence import Concern, LaneResult, Status
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.kind import Kind
@@ -97,9 +97,9 @@ def _criteria_on_base(context: Context) -> dict[str, Trace]:
         for test in context.acceptance.tests
     }  # A tester's test was tried on the base when it was written.
     for criterion in contract.criteria:
-        if criterion.probe is Probe.DEPENDENCIES:
+        if criterion.probe is BuiltIn.DEPENDENCIES:
             known[criterion.id] = "passed" if context.baseline.green else "failed"
-        elif criterion.probe is Probe.DEPLOYABLE:
+        elif criterion.probe is BuiltIn.DEPLOYABLE:
             known[criterion.id] = deployable_lane(base.source.copy(base.commit), contract).status
     traces = {id_: Trace(ac_id=id_, ac_text="", status=status) for id_, status in known.items()}
     rest = tuple(c for c in contract.criteria if c.id not in known and not c.needs_tester)

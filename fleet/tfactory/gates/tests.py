@@ -3,7 +3,7 @@
 from functools import partial
 
 from fleet.domain.baseline import is_whole_command
-from fleet.domain.contract import Lane, Probe
+from fleet.domain.contract import BuiltIn, Lane
 from fleet.domain.evidence import Finding, LaneResult, Proof
 from fleet.project.project import Project
 from fleet.project.reruns import settle_tests
@@ -17,7 +17,9 @@ def run(context: Context) -> LaneResult:
     project, suite = context.project, context.suite
     baseline = context.baseline if context.has_base else None
     findings, notes, flaky = settle_tests(project, suite, baseline)
-    must_declare = [each for each in context.contract.criteria if each.probe == Probe.DEPENDENCIES]
+    must_declare = [
+        each for each in context.contract.criteria if each.probe == BuiltIn.DEPENDENCIES
+    ]
     if must_declare:
         findings += undeclared_tools(suite)
     notes += [

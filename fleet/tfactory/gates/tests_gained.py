@@ -12,7 +12,7 @@ from fleet.sandbox.clock import awake
 from fleet.source import SourceFile, parse
 from fleet.source.mutants import Mutant, mutants_of
 from fleet.tfactory.context import MIN_PATIENCE_S, Context
-from fleet.tfactory.editing import rewrite
+from fleet.tfactory.editing import rewritten
 from fleet.tfactory.gate import Code, Gate, Phase, result
 from fleet.tfactory.installation import Installation
 
@@ -79,13 +79,11 @@ def _catches(
 ) -> bool | None:
     """None where the run says nothing."""
     project, content = side.pristine("the project's tests"), mutant.applied_to(file.data)
-    if not rewrite(project.checkout, file.path, file.data, content):
-        return None
-    try:
+    with rewritten(project.checkout, file.path, file.data, content) as is_written:
+        if not is_written:
+            return None
         patience_s = max(MIN_PATIENCE_S, 3 * unmutated.seconds)
         mutated = project.test(only=tests, timeout_s=patience_s, quiet=True)
-    finally:
-        rewrite(project.checkout, file.path, content, file.data)
     if mutated.hung or file.language.compile_error.search(mutated.output):
         return None
     return bool(mutated.failing - unmutated.failing)

@@ -1,6 +1,6 @@
 """Checks that the service starts, is healthy and stays up, and that its Dockerfile starts it."""
 
-from fleet.domain.contract import Contract, Lane, Probe
+from fleet.domain.contract import BuiltIn, Contract, Lane
 from fleet.domain.evidence import Finding, LaneResult, Proof, Status
 from fleet.domain.excerpt import both_ends
 from fleet.git.checkout import Checkout
@@ -13,28 +13,30 @@ NOT_STARTED = "The service did not start."
 
 
 def deployable_lane(checkout: Checkout, contract: Contract) -> LaneResult:
-    if not any(criterion.probe is Probe.DEPLOYABLE for criterion in contract.criteria):
+    if not any(criterion.probe is BuiltIn.DEPLOYABLE for criterion in contract.criteria):
         return LaneResult(lane=Lane.STATIC)
     findings = deploy_findings(checkout, start_command(checkout, contract.commands))
-    return probe_result(
-        contract, Probe.DEPLOYABLE, Lane.STATIC, "the Dockerfile, read statically", findings
+    return built_in_result(
+        contract, BuiltIn.DEPLOYABLE, Lane.STATIC, "the Dockerfile, read statically", findings
     )
 
 
 def started(contract: Contract, service: RunningService) -> LaneResult:
-    proofs = _proofs(contract, Probe.STARTS, service.command, "passed")
+    proofs = _proofs(contract, BuiltIn.STARTS, service.command, "passed")
     unhealthy = health_findings(contract, service)
     if not (service.health_path or unhealthy):
         return LaneResult(lane=Lane.API, ran=(service.command,), proofs=proofs)
     request = f"GET {service.health_path or service.health_paths[0]}"
-    health = probe_result(contract, Probe.HEALTH, Lane.API, request, unhealthy)
+    health = built_in_result(contract, BuiltIn.HEALTH, Lane.API, request, unhealthy)
     return health.model_copy(
         update={"ran": (service.command, request), "proofs": proofs + health.proofs}
     )
 
 
 def not_started(contract: Contract, finding: Finding) -> LaneResult:
-    result = probe_result(contract, Probe.STARTS, Lane.API, "a start of the service", [finding])
+    result = built_in_result(
+        contract, BuiltIn.STARTS, Lane.API, "a start of the service", [finding]
+    )
     return result.model_copy(update={"reason": NOT_STARTED})
 
 
@@ -46,29 +48,29 @@ def died(contract: Contract, service: RunningService, during: str) -> LaneResult
         expected="the service keeps running",
         observed=both_ends(service.output, SHOWN_CHARS) or "it ended without a word",
     )
-    return probe_result(contract, Probe.STARTS, Lane.API, service.command, [finding])
+    return built_in_result(contract, BuiltIn.STARTS, Lane.API, service.command, [finding])
 
 
-def probe_result(
-    contract: Contract, probe: Probe, lane: Lane, test: str, findings: list[Finding]
+def built_in_result(
+    contract: Contract, proof: BuiltIn, lane: Lane, test: str, findings: list[Finding]
 ) -> LaneResult:
-    """The result of one probe, for the criterion that stands for it."""
-    criterion = next((each for each in contract.criteria if each.probe is probe), None)
+    """The result of one built-in proof, for the criterion that stands for it."""
+    criterion = next((each for each in contract.criteria if each.probe is proof), None)
     about = {"criterion_id": criterion.id, "criterion": criterion.text} if criterion else {}
     status: Status = "failed" if findings else "passed"
     return LaneResult(
         lane=lane,
         ran=(test,),
         findings=tuple(finding.model_copy(update=about) for finding in findings),
-        proofs=_proofs(contract, probe, test, status, findings[0].summary if findings else ""),
+        proofs=_proofs(contract, proof, test, status, findings[0].summary if findings else ""),
     )
 
 
 def _proofs(
-    contract: Contract, probe: Probe, test: str, status: Status, detail: str = ""
+    contract: Contract, proof: BuiltIn, test: str, status: Status, detail: str = ""
 ) -> tuple[Proof, ...]:
     return tuple(
         Proof(criterion_id=criterion.id, test=test, status=status, detail=detail)
         for criterion in contract.criteria
-        if criterion.probe is probe
+        if criterion.probe is proof
     )

@@ -25,7 +25,7 @@ class ServiceLost(Exception):
 
 
 class Unexercised(Exception):
-    """A probe cannot go on, because a request that it builds on did not succeed."""
+    """A scenario cannot go on, because a request that it builds on did not succeed."""
 
 
 class Caller:
@@ -97,7 +97,7 @@ class Caller:
     ) -> Exchange:
         """Return the exchange of a valid request if it succeeded.
 
-        Otherwise end the probe. `guessed` means that an id in the request was made up. `plain`
+        Otherwise end the scenario. `guessed` means that an id in the request was made up. `plain`
         means that no undocumented business rule could refuse it.
         """
         if self.succeeded(operation, exchange):

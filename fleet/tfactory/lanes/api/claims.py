@@ -2,30 +2,30 @@
 
 from collections.abc import Callable, Sequence
 
-from fleet.domain.contract import API_PROBES, Criterion, Lane, Probe
+from fleet.domain.contract import API_PROOFS, BuiltIn, Criterion, Lane
 from fleet.domain.evidence import Finding, Proof, Status
 from fleet.domain.openapi import Operation
 from fleet.tfactory.lanes.api.client import Exchange
 from fleet.tfactory.lanes.api.responses import Breach
 
-Claim = tuple[Probe | None, str, str]
-"""A probe, and the operation and the field that it is about."""
-PERSISTENCE: Claim = (Probe.PERSISTENCE, "", "")
+Claim = tuple[BuiltIn | None, str, str]
+"""A built-in proof, and the operation and the field that it is about."""
+PERSISTENCE: Claim = (BuiltIn.PERSISTENCE, "", "")
 
 
 def works(operation: Operation) -> Claim:
-    return Probe.OPERATION, operation.name, ""
+    return BuiltIn.OPERATION, operation.name, ""
 
 
 def claim_of(criterion: Criterion) -> Claim:
-    if criterion.probe == Probe.PERSISTENCE:
+    if criterion.probe == BuiltIn.PERSISTENCE:
         return PERSISTENCE
     return criterion.probe, criterion.operation or "", criterion.field or ""
 
 
 class Claims:
     def __init__(self, criteria: Sequence[Criterion], scrub: Callable[[str], str]) -> None:
-        self.criteria = [criterion for criterion in criteria if criterion.probe in API_PROBES]
+        self.criteria = [criterion for criterion in criteria if criterion.probe in API_PROOFS]
         self.findings: dict[str, Finding] = {}
         self._scrub = scrub
         self._notes: dict[str, None] = {}

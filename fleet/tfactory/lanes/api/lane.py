@@ -1,11 +1,11 @@
-"""The API lane: the probes first, while the lists are short, and then Schemathesis."""
+"""The API lane: its scenarios first, while the lists are short, and then Schemathesis."""
 
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
-from fleet.domain.contract import Contract, Lane, Probe
+from fleet.domain.contract import BuiltIn, Contract, Lane
 from fleet.domain.evidence import LaneResult
 from fleet.domain.openapi import Operation
 from fleet.ledger.artifacts import Artifacts
@@ -76,11 +76,11 @@ def _try_requests(caller: Caller, say: Callable[[str], None]) -> None:
                 attempt(works(operation), trial)
     for criterion in claims.criteria:
         claim = claim_of(criterion)
-        if criterion.probe != Probe.PERSISTENCE and claim[1] not in operations:
+        if criterion.probe != BuiltIn.PERSISTENCE and claim[1] not in operations:
             claims.obstruct(claim, f"the OpenAPI document has no operation `{claim[1]}`")
-        elif criterion.probe == Probe.REJECTS_BLANK:
+        elif criterion.probe == BuiltIn.REJECTS_BLANK:
             attempt(claim, partial(try_blank, records, operations[claim[1]], claim[2], claim))
-    if any(criterion.probe == Probe.PERSISTENCE for criterion in claims.criteria):
+    if any(criterion.probe == BuiltIn.PERSISTENCE for criterion in claims.criteria):
         say("API: restarting the service")
         attempt(PERSISTENCE, partial(try_persistence, records))
     say("API: other operations, unknown ids and invalid values")

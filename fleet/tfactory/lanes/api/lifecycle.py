@@ -1,4 +1,4 @@
-"""Probes a resource by creating, reading, listing, updating and deleting records."""
+"""Tests a resource by creating, reading, listing, updating and deleting records."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -58,7 +58,7 @@ def change(records: Records, operation: Operation, ids: tuple[Any, ...], current
 
 
 class Lifecycle:
-    """The probes of one resource that can be created."""
+    """The scenarios of one resource that can be created."""
 
     def __init__(self, records: Records, resource: Resource, create: Operation) -> None:
         self.records, self.resource, self.create = records, resource, create

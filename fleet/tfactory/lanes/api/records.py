@@ -35,7 +35,7 @@ DISLIKED = (400, 404, 409, 422)
 class Place(NamedTuple):
     """Values for a path's parameters.
 
-    `guessed` means that one is not the id of a record that the probes created.
+    `guessed` means that one is not the id of a record that the lane created.
     """
 
     ids: tuple[Any, ...] = ()

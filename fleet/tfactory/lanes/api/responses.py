@@ -1,4 +1,4 @@
-"""Whether a response is what the document says, for probes and generated requests alike."""
+"""Whether a response is what the document says, for scripted and generated requests alike."""
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
