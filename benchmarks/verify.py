@@ -60,7 +60,7 @@ def main(*commits):
             repo = str(Path(path).resolve())
             commit = subprocess.check_output(["git", "-C", repo, "rev-parse", short], text=True)
             commit = commit.strip()
-            own_seconds(repo, commit)  # This fills the caches.
+            own_seconds(repo, commit), verify_seconds(repo, commit)  # These fill the caches.
             rounds = [
                 (own_seconds(repo, commit), *verify_seconds(repo, commit)) for _ in range(ROUNDS)
             ]
