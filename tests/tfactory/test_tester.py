@@ -295,7 +295,7 @@ def test_the_tester_is_told_the_rules_and_sees_its_last_answer(tmp_path):
     with desk.executor:
         assert len(desk.write(contract(criterion(1))).tests) == 1
     first, second = (turn["prompt"] for turn in desk.turns)
-    assert "rejected if" in first and "empty folder" in first and "It was:" not in first
+    assert "rejected if" in first and "never uses the project" in first and "It was:" not in first
     assert "it passes without the change" in second and "assert slug('A') == 'a'" in second
 
 
