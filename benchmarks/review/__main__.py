@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import secrets
 import shutil
 import subprocess
@@ -69,7 +70,7 @@ def result_file(options, name):
 
 
 def run(options, names):
-    """In random order. With a desk, the next starts only when all the others wait for an answer."""
+    """In random order. With a desk, no more work at once than there are cores: the rest wait."""
     pending = sorted(((secrets.token_hex(4), name) for name in names), reverse=True)
     running = {}
     with ProcessPoolExecutor(options.jobs) as pool:
@@ -77,8 +78,10 @@ def run(options, names):
             for alias, future in [each for each in running.items() if each[1].done()]:
                 print(f"{alias}: {future.exception() or 'judged'}", file=sys.stderr, flush=True)
                 del running[alias]
-            is_quiet = not options.desk or all(desk.waiting(options.desk / a) for a in running)
-            if pending and is_quiet and len(running) < options.jobs:
+            working = (
+                sum(not desk.waiting(options.desk / a) for a in running) if options.desk else 0
+            )
+            if pending and working < os.cpu_count() and len(running) < options.jobs:
                 alias, name = pending.pop()
                 running[alias] = pool.submit(judge, options, name, alias)
             time.sleep(desk.POLL_S)
