@@ -3,7 +3,7 @@
 import pytest
 
 from fleet.domain.kind import Kind
-from fleet.onboarding.pinned_versions import versions_in
+from fleet.onboarding.dependencies import versions_in
 from fleet.tfactory.gate import Phase
 from tests.support.gating import objections, verdict_on
 from tests.support.textkit import BASE, DASHES, GOOD, LOWER, contract, criterion
@@ -108,6 +108,11 @@ def test_a_change_of_dependencies_must_move_a_version(tmp_path, version, concern
     [
         ("requirements.txt", "\ufeffA_b==1 \\\r\n  --hash=x\r\n-r more.txt\r\n", {"a-b": "==1"}),
         ("pyproject.toml", '[project]\nversion="3"\ndependencies=["a>=2"]', {"a": ">=2"}),
+        ("setup.py", "setup(install_requires=['a >= 2', 'b'])", {"a": ">=2", "b": "any"}),
+        ("setup.py", "setup(extras_require={'x': ['a[b]<3; os_name==\"nt\"']})", {"a": "<3"}),
+        ("setup.cfg", "[options]\ninstall_requires =\n  a>=2  # why\n", {"a": ">=2"}),
+        ("pom.xml", "<dependency><artifactId>a</artifactId><version>1</version>", {"a": "1"}),
+        ("build.gradle.kts", 'api("g:a:1.2")', {"g:a": "1.2"}),
         ("Cargo.toml", '[dependencies]\na={version="1"}\nb="2"', {"a": "1", "b": "2"}),
         ("uv.lock", '[[package]]\nname="a"\nversion="1"', {"a": "1"}),
         ("web/package.json", '{"version":"9","devDependencies":{"a":"^1"}}', {"a": "^1"}),

@@ -2,7 +2,7 @@
 
 from fleet.domain.evidence import Concern, LaneResult
 from fleet.domain.kind import Kind
-from fleet.onboarding.pinned_versions import versions_in
+from fleet.onboarding.dependencies import versions_in
 from fleet.tfactory.context import Context
 from fleet.tfactory.gate import Code, Gate, Phase, result
 from fleet.tfactory.kinds import lists_dependencies
