@@ -1,6 +1,7 @@
 """The report to skim: a line for each item, and then a few facts about those that have some."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 
 from fleet.domain.account import Fact, why
@@ -17,6 +18,7 @@ THE_REST = "For the rest: fleet report KEY, or fleet report --full"
 _TITLE_WORDS = 12
 _TITLE_CHARS = 80
 _STEP_WORDS = 20
+_CLOSED_CHARS = 240
 _WHY_CHARS = 600
 _QUESTION_CHARS = 2000
 _UP_TO_A_COMMAND = re.compile(r".*?(`fleet [^`]*`)", re.DOTALL)
@@ -76,8 +78,10 @@ def short_facts(item: ItemResult, among: Sequence[ItemResult]) -> list[Fact]:
     if item.replaced or item.active:
         return []
     if not item.delivered:
-        asks = item.reason == "ambiguous_intent"
-        said = both_ends(plainly(why(item) or ""), _QUESTION_CHARS if asks else _WHY_CHARS)
+        asks, said = item.reason == "ambiguous_intent", plainly(why(item) or "")
+        if item.state is State.CLOSED:  # Nothing failed, so the evidence can wait.
+            said = textwrap.shorten(said.partition("\n")[0], _CLOSED_CHARS, placeholder=" …")
+        said = both_ends(said, _QUESTION_CHARS if asks else _WHY_CHARS)
         found = [
             Fact("Why", said, "markdown" if asks else "advice"),
             Fact("Next", plainly(next_action(item) or _way_back(item)), "advice"),

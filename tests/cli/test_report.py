@@ -210,7 +210,8 @@ def test_a_nights_report_opens_with_a_line_for_each_item_and_stays_short(line, f
     end(line, "ready")
     end(line, "asks", State.HUMAN_REQUIRED, "ambiguous_intent", "Which colour?")
     end(line, "lost", State.FAILED, "worker_lost", "static:lint_failed:a.py, so VAL-0 failed")
-    line.work("done", lambda job: StageResult(State.CLOSED, "already_done", "It is there."))
+    done = f"It is there{', and works' * 90}.\nAC-1 passed"
+    line.work("done", lambda job: StageResult(State.CLOSED, "already_done", done))
     line.fleet.cancel("dropped")
     text = fleet_command("report").output
     opening = re.findall(r"(?m)^(\S+)  A very long title.*?: (.*)$", text)
@@ -235,6 +236,8 @@ def test_a_nights_report_opens_with_a_line_for_each_item_and_stays_short(line, f
         ("done", "`fleet retry done`"),
     ):
         assert said in below[key]
+    assert re.match(r"  Why +It is there(, and works)+(,|, and)? …\n  Next", below["done"])
+    assert "AC-1 passed" in fleet_command("report", "done").output
     for shown in (text, fleet_command("report", "--format", "markdown").output):
         assert not re.search(r"VAL-|[a-z]_[a-z]|Attempts|Asked", shown)
 
