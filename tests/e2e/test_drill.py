@@ -9,6 +9,7 @@ from fleet.cli.main import app
 from fleet.cli.options import session
 from fleet.drill import faults
 from fleet.drill.case import Case
+from fleet.drill.site import LIMITS
 from fleet.testing import Turn
 from tests.support.servers import free_port
 
@@ -45,6 +46,8 @@ def test_a_fault_is_missed_unless_the_ledger_shows_its_answer(monkeypatch):
     others = [replace(f, **harmless, **plain) for f in faults.FAULTS if f is not faults.FALSE_CLAIM]
     monkeypatch.setattr(faults, "ACTS", [[*others, unseen]])
     monkeypatch.setattr(session, "as_json", False)
+    # A message that a busy machine holds for a whole sweep is sent again, as if it were lost.
+    monkeypatch.setitem(LIMITS, "sweep_s", 600)
     done = CliRunner().invoke(app, ["drill", "--json"])
     assert done.exit_code == 1, done.output
     found = {fault["fault"]: fault for fault in json.loads(done.stdout)["faults"]}

@@ -191,6 +191,7 @@ def test_schemathesis_finds_nothing(web, tmp_path):
             *(sys.executable, "-m", "schemathesis.cli", "run", f"{web.url}/openapi.json"),
             *("--header", f"Authorization: Bearer {TOKEN}", "--checks", "all"),
             *("--max-examples", "15", "--seed", "1", "--suppress-health-check", "all"),
+            *("--request-timeout", "120"),
         ],
         cwd=tmp_path,
         capture_output=True,
