@@ -15,6 +15,7 @@ from fleet.project.baseline import base_install_failed, baseline_of, has_more_th
 from fleet.project.project import Project
 from fleet.sandbox.executor import Executor
 from fleet.sandbox.files import read_text
+from fleet.tfactory.build_output import BuildOutput
 from fleet.tfactory.write_detector import WriteDetector
 
 TESTS = "the project's tests"
@@ -24,6 +25,7 @@ class Installation:
     """Nothing is copied or installed until it is needed, and nothing ever runs in `source`."""
 
     _writes: WriteDetector
+    _built: BuildOutput
 
     def __init__(
         self,
@@ -103,13 +105,14 @@ class Installation:
                 lambda path: user == self._user and path.startswith(kept) and "__pycache__" in path
             )
             committed = self._committed(altered)
-            if len(committed) < len(altered):
+            if not self._built.put_back(sorted({*altered} - {*committed})):
                 self._note(self._user, "the installation, which was made afresh", altered)
                 del self._project
                 if (fault := self._install()) and not self._fault:
                     detail = f"The commit installed once, but not again. {fault.summary}"
                     raise EnvironmentBlocked("install_failed", detail)
-            elif committed:
+            elif altered:
+                self._writes.undo_additions()  # Spared bytecode must not count as installed.
                 self._restore(self._user, committed)
                 self._writes = self._watch_writes()
         self._user = user
@@ -133,8 +136,8 @@ class Installation:
     def _install(self) -> Finding | None:
         as_committed = WriteDetector([self._project.checkout.path])
         fault = self._project.install(self._baseline)
-        if committed := self._committed(as_committed.altered()):
-            self._restore("the install", committed)
+        self._restore("the install", self._committed(as_committed.altered()))
+        self._built = BuildOutput(as_committed.added(), self.executor.folder("built"))
         self._writes = self._watch_writes()
         return fault
 
@@ -147,6 +150,8 @@ class Installation:
         return [path for path in inside if str(path.relative_to(root)) in self.files]
 
     def _restore(self, user: str, paths: Sequence[Path]) -> None:
+        if not paths:
+            return
         checkout = self._project.checkout
         names = [str(path.relative_to(checkout.path)) for path in paths]
         checkout.preload(names)

@@ -24,6 +24,10 @@ class WriteDetector:
         """What was there, and is now different or gone."""
         return self._differences(dict(self._scan(everything=False)))
 
+    def added(self) -> list[Path]:
+        """What is new. A new folder stands for all that it holds."""
+        return [Path(path) for path, _ in self._scan(everything=False) if path not in self._marks]
+
     def undo_additions(self, spare: Callable[[str], bool] = lambda _: False) -> list[Path]:
         """Remove whatever is new. Returns what is altered or gone, which it cannot put back."""
         found = dict(self._scan(everything=False))

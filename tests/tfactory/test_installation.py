@@ -43,6 +43,38 @@ def test_the_bytecode_that_is_kept_is_not_what_a_user_wrote(tmp_path):
             assert head.pristine(user).run(look).output.strip() == "1 True"
 
 
+def test_a_users_bytecode_does_not_outlast_a_restored_file(tmp_path):
+    with make_executor(tmp_path) as executor:
+        head = installation(executor, tmp_path, install=ADD_PACKAGE)
+        assert head.pristine("one").run(f"{FORGE_BYTECODE}; echo > kit.py").output.strip() == "2"
+        head.pristine("one")
+        assert head.pristine("two").run("python -c 'import pkg; print(pkg.X)'").output == "1\n"
+
+
+@pytest.mark.parametrize(
+    ("harm", "installs"),
+    [
+        ("echo 2 > dist/out; echo 2 > kit.py", 1),
+        ("rm -r dist; mkdir dist", 1),
+        ("ln -sf ../kit.py dist/out", 1),
+        ("rm dist/out; mkdir dist/out", 2),
+        ("rm -r dist; ln -s . dist", 2),
+        ("echo 2 > packages/1", 2),
+    ],
+)
+def test_what_the_install_built_is_put_back_or_else_made_afresh(tmp_path, harm, installs):
+    build = "mkdir dist packages && echo 1 > dist/out && cd packages && touch $(seq 1001)"
+    with make_executor(tmp_path) as executor:
+        head = installation(executor, tmp_path, install=build)
+        first = head.pristine("one")
+        assert first.run(harm).ok
+        second = head.pristine("two")
+        look = second.run("cat dist/out kit.py packages/1; test ! -e out -a ! -L dist/out")
+        assert look.ok and look.output.strip() == "1"
+        assert len({first.checkout.path, second.checkout.path}) == installs
+        assert head.pristine("three") is second
+
+
 def test_the_installation_that_was_measured_is_the_one_that_gates_get(tmp_path):
     with make_executor(tmp_path) as executor:
         base = installation(executor, tmp_path)
