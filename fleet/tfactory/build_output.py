@@ -25,7 +25,7 @@ class BuildOutput:
     def _keep(self, files: Sequence[Path], store: Path) -> None:
         if len(files) <= MAX_FILES and sum(each.stat().st_size for each in files) <= MAX_BYTES:
             for file in files:
-                self._copies[file] = shutil.copy2(file, store / str(len(self._copies)))
+                self._copies[file] = Path(shutil.copy2(file, store / str(len(self._copies))))
 
     def put_back(self, paths: Sequence[Path]) -> bool:
         """False unless all are as the install left them.
