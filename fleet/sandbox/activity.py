@@ -30,14 +30,15 @@ class Usage:
     address space that Java, Go and Chromium only reserve, and one counts all of a user's processes.
     """
 
-    def __init__(self, pid: int, limits: Limits) -> None:
-        self._pid, self._limits = pid, limits
-        self._known: dict[int, psutil.Process | None] = {}
+    def __init__(self, limits: Limits) -> None:
+        """Make it before the command starts: no process that exists by then is the command's."""
+        self._limits = limits
+        self._known: dict[int, psutil.Process | None] = dict.fromkeys(psutil.pids())
         """Each process of the machine, or None if it is not the command's."""
 
-    def excess(self) -> str | None:
-        """A sentence that names the limit that it has passed."""
-        limits, processes = self._limits, self._processes()
+    def excess(self, first: int) -> str | None:
+        """A sentence that names the limit that the processes below `first` have passed."""
+        limits, processes = self._limits, self._processes(first)
         if len(processes) > limits.processes:
             return f"Ended: it had more processes than limits.processes = {limits.processes}."
         most = limits.memory_mb * 1024**2
@@ -45,7 +46,7 @@ class Usage:
             return f"Ended: it used more memory than limits.memory_mb = {limits.memory_mb}."
         return None
 
-    def _processes(self) -> list[psutil.Process]:
+    def _processes(self, first: int) -> list[psutil.Process]:
         """An orphan stays below the command's first process, so only a new one needs a look."""
         present = set(psutil.pids())
         known = self._known = {pid: each for pid, each in self._known.items() if pid in present}
@@ -53,7 +54,7 @@ class Usage:
         for pid in present - known.keys():
             with contextlib.suppress(psutil.Error):
                 children.setdefault((new := psutil.Process(pid)).ppid(), []).append(new)
-        parents = [self._pid, *(pid for pid, each in known.items() if each)]
+        parents = [first, *(pid for pid, each in known.items() if each)]
         for parent in parents:
             for child in children.pop(parent, []):
                 known[child.pid] = child

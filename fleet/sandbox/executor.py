@@ -20,6 +20,7 @@ from fleet.domain.failure import DiskFull, EnvironmentBlocked
 from fleet.domain.shell.commands import command_kind, steps
 from fleet.sandbox import disk
 from fleet.sandbox import variables as clean
+from fleet.sandbox.activity import Usage
 from fleet.sandbox.folders import remove_large_tree, remove_tree
 from fleet.sandbox.isolation import Egress, Mounts, Sandbox, private_paths, private_servers
 from fleet.sandbox.kinds import choose_sandbox
@@ -303,6 +304,7 @@ class Executor:
                 )
 
         name = (steps(command.argv) or [[""]])[0][0] if isinstance(command.argv, str) else argv[0]
+        usage = None if isinstance(tree, ProcessGroup) else Usage(self.settings.limits)
         try:
             child = self._spawner.submit(spawn).result()
         except (OSError, ValueError) as error:
@@ -310,8 +312,7 @@ class Executor:
             raise EnvironmentBlocked("cannot_start", f"`{name}` did not start: {error}") from error
         scrub = str if command.verbatim else self.scrubber
         output = Output(scrub, None if command.quiet else self.watch.log)
-        limits = None if isinstance(tree, ProcessGroup) else self.settings.limits
-        process = Process(str(name), command, child, tree, output, limits)
+        process = Process(str(name), command, child, tree, output, usage)
         self._running.add(process)
         try:
             tree.started()

@@ -21,7 +21,6 @@ from fleet.sandbox.network import Network
 from fleet.sandbox.output import Lines, Output
 from fleet.sandbox.process_tree import ProcessTree
 from fleet.sandbox.tcp_proxy import Dial
-from fleet.settings.sections import Limits
 
 EndReason = Literal["exited", "timeout", "stalled", "stopped"]
 
@@ -115,9 +114,9 @@ class Process:
         child: subprocess.Popen[bytes],
         tree: ProcessTree,
         output: Output,
-        limits: Limits | None,
+        usage: Usage | None,
     ) -> None:
-        self._usage = Usage(child.pid, limits) if limits else None
+        self._usage = usage
         self._measure_at = awake() + _TICK_S
         self._limit: str | None = None
         self._name, self._command, self._child = name, command, child
@@ -223,7 +222,7 @@ class Process:
         """Measuring takes at most a twentieth of a core, however many processes there are."""
         if self._usage and awake() >= self._measure_at:
             began = time.thread_time()
-            self._limit = self._usage.excess()
+            self._limit = self._usage.excess(self._child.pid)
             self._measure_at = awake() + max(_TICK_S / 2, 20 * (time.thread_time() - began))
         return self._limit is not None
 
