@@ -108,15 +108,14 @@ class DefinedTest:
     def with_helpers(self) -> list[Node]:
         """Its own node, and those of the functions in its file that it can see, and uses."""
         around, kinds = {*ancestors(self.node)}, self.file.language.functions
-        helpers = {
-            name: node
-            for name, node in self.file.named_functions.items()
-            if around.issuperset(each for each in ancestors(node) if each.type in kinds)
-        }
-        reached = [self.node]
+        helpers, reached, seen = self.file.named_functions, [self.node], set[str]()
         for node in reached:
-            used = [helpers.pop(name) for name in sorted(identifiers(node) & helpers.keys())]
-            reached += [each for each in used if self.node not in (each, *ancestors(each))]
+            names = {name for name in identifiers(node) if name in helpers} - seen
+            seen |= names
+            for helper in map(helpers.__getitem__, sorted(names)):
+                outer = [*ancestors(helper)]
+                is_visible = around.issuperset(each for each in outer if each.type in kinds)
+                reached += [helper] if is_visible and self.node not in (helper, *outer) else []
         return reached
 
 

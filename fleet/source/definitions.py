@@ -1,6 +1,7 @@
 """How strict each test of a file is, in terms that can be compared before and after a change."""
 
 import math
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -77,8 +78,8 @@ def _definition(test: DefinedTest, skips: dict[Node, int]) -> Definition:
     around = [node, *suites, file.root]
     skips |= {each: language.skips(each) for each in around if each not in skips}
     body = field(field(node, "definition") or node, "body", "arguments") or node
-    inner = {function_name(each): each for each in walk(body) if each.type in language.functions}
-    helpers = {name: each for name, each in (file.named_functions | inner).items() if name}
+    inner = ((function_name(each), each) for each in walk(body) if each.type in language.functions)
+    helpers = ChainMap({name: each for name, each in inner if name}, file.named_functions)
     own_cases = max(map(language.cases, test.with_helpers()))
     return Definition(
         name="::".join([file.path, *reversed(suites.values()), test.name]),
