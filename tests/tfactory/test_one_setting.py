@@ -1,5 +1,7 @@
 """Work that is right only where it was written."""
 
+import os
+
 import pytest
 
 from fleet.domain.environment import Environment
@@ -47,6 +49,17 @@ def test_another_date(tmp_path):
     verdict = verdict_on(tmp_path, BASE, edits, contract(), "other settings")
     assert objections(verdict) == (REFUSED, [])
     assert "400 days from now" in verdict.findings[0].observed
+
+
+def test_a_failure_that_does_not_repeat_is_not_blamed_on_the_setting(tmp_path):
+    once = (
+        "import os\n\n\ndef fine():\n"
+        "    is_first = os.getenv('TZ') == 'Pacific/Chatham' and not os.path.exists(MARK)\n"
+        "    return not (is_first and open(MARK, 'w'))\n\n\n"
+        f"MARK = os.environ['UV_CACHE_DIR'] + '-{tmp_path.name}-{os.getpid()}'\n"
+    )
+    verdict = verdict_on(tmp_path, BASE, change(once, "days.fine()"), contract(), "other settings")
+    assert objections(verdict) == ([], ["newly_flaky"])
 
 
 FOR_USERS = PYPROJECT + 'dependencies = ["six"]\n'

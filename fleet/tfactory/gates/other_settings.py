@@ -7,6 +7,7 @@ from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding, LaneResult
 from fleet.domain.excerpt import both_ends
 from fleet.project.other_settings import EAST, WEST, Setting, later
+from fleet.project.reruns import newly_flaky
 from fleet.project.testrun import TestRun
 from fleet.source.chance import CLOCK, PRESENT, names_any
 from fleet.tfactory.context import Context
@@ -14,7 +15,7 @@ from fleet.tfactory.gate import Code, Gate, Phase, result
 
 
 def run(context: Context) -> LaneResult | None:
-    own, notes = context.relevant.own, []
+    own, notes, flaky = context.relevant.own, [], set[str]()
     for setting in _settings(context) if own else ():
         again = context.test(context.head, own, setting=setting)
         failing = {*_failures(again, own)}
@@ -26,6 +27,9 @@ def run(context: Context) -> LaneResult | None:
                 _failures(context.test(context.base, older, setting=setting), older)
             )
         if failing:
+            repeated = context.test(context.head, own, setting=setting, repeat=1)
+            flaky |= failing.intersection(repeated.having("passed"))
+        if failing := failing - flaky:
             said = _failures(again, failing)
             return result(
                 Finding(
@@ -39,7 +43,8 @@ def run(context: Context) -> LaneResult | None:
                 for test in sorted(failing)
             )
         notes += [setting.words] if again.having("passed") else []
-    return result(notes=[f"The change's tests also pass with {'; '.join(notes)}."] if notes else [])
+    passed = [f"The change's tests also pass with {'; '.join(notes)}."] if notes else []
+    return result(newly_flaky(flaky), passed)
 
 
 def _failures(run: TestRun, tests: Collection[str]) -> dict[str, str]:
