@@ -6,8 +6,10 @@ import pytest
 
 from fleet.project.component import Component
 from fleet.testing import ScriptedAgent, Turn
+from tests.support.gating import objections, verdict_on
 from tests.support.repos import make_repo, write_files
 from tests.support.stages import Stages
+from tests.support.textkit import contract
 
 pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 
@@ -46,6 +48,12 @@ def test_a_suite_that_passes_nothing_blocks_and_after_a_retry_is_a_concern(start
     item = line.drive("gross")
     assert (item.state, item.reason) == ("final_review", "concerns")
     assert "suite_still_red" in [each.code for each in item.concerns]
+
+
+def test_no_coverage_is_asked_of_a_suite_that_cannot_run(tmp_path):
+    base = BASE | {"conftest.py": "import os\nos.environ['SHOP_URL']\n"}
+    verdict = verdict_on(tmp_path, base, GROSS, contract(), "coverage", "components")
+    assert objections(verdict) == ([], ["suite_still_red"])
 
 
 def test_a_brief_that_mends_the_suite_merges_after_a_retry(start):

@@ -7,6 +7,7 @@ from fleet.domain.contract import Lane
 from fleet.domain.evidence import Finding, LaneResult
 from fleet.domain.policy import is_policy
 from fleet.git.change.model import Edit
+from fleet.onboarding.components import owner_of
 from fleet.project.baseline import listed
 from fleet.project.testrun import TestRun
 from fleet.source import parse
@@ -22,11 +23,22 @@ def run(context: Context) -> LaneResult | None:
         return None
     others = [edit.path for edit in context.code.source_edits if not measures(edit.path)]
     notes = listed("No component measures the coverage of", others)
-    edits = context.code.to_cover(measures)
+    # Where no test passes on either side, the gate on components holds the work.
+    idle = {name for name in context.baseline.passing_none if not _passes_any(context.suite, name)}
+    plans = list(context.project.plans.values())
+    edits = [
+        edit
+        for edit in context.code.to_cover(measures)
+        if not ((owner := owner_of(edit.path, plans)) and owner.name in idle)
+    ]
     if not edits or any(f.lane is Lane.UNIT and not is_policy(f.code) for f in context.findings):
         return result(notes=notes)
     findings, noted = _judge(edits, context.suite, policy.gates.min_diff_coverage)
     return result(findings, [*noted, *notes])
+
+
+def _passes_any(run: TestRun, component: str) -> bool:
+    return component in run.parts and bool(run.parts[component].having("passed"))
 
 
 def _judge(edits: Sequence[Edit], run: TestRun, minimum: float) -> tuple[list[Finding], list[str]]:
