@@ -289,6 +289,13 @@ def parts(db: Connection, *parents: Item) -> list[Item]:
     return where(db, items.c.parent_id.in_([item.id for item in parents]))
 
 
+def standing_reverts(db: Connection, ids: Collection[int]) -> dict[int | None, str]:
+    """By item, the key of the merged revert that undid it, unless that was undone in turn."""
+    reverts = where(db, items.c.reverts_id.in_(ids) & (items.c.state == State.MERGED))
+    undone = standing_reverts(db, [each.id for each in reverts]) if reverts else {}
+    return {each.reverts_id: each.key for each in reverts if each.id not in undone}
+
+
 def relatives(db: Connection, among: Collection[Item]) -> list[Item]:
     """Their parents and parts, the items that they revert, and those that revert them."""
     ids = [item.id for item in among]

@@ -20,7 +20,13 @@ from fleet.domain.repository_url import without_password
 from fleet.domain.verification import Verdict
 from fleet.domain.work import SAVED_BRANCHES, WorkRecord
 from fleet.ledger import attempts, clock, conflicts, documents, outgoing
-from fleet.ledger.items import is_lost, relatives, repos_with, unmerged_prerequisites
+from fleet.ledger.items import (
+    is_lost,
+    relatives,
+    repos_with,
+    standing_reverts,
+    unmerged_prerequisites,
+)
 
 ASKED_CHARS = 1000
 _AS_STORED = tuple(name for name in ItemResult.model_fields if name in Item._fields)
@@ -61,12 +67,10 @@ class _Records:
         self.follows = unmerged_prerequisites(db, ids)
         self.relatives = {other.id: other for other in relatives(db, items)}
         self.parts: dict[int, list[str]] = {}
-        self.reverted_by: dict[int, str] = {}
+        self.reverted_by = standing_reverts(db, ids)
         for other in self.relatives.values():
             if other.parent_id and other.latest:
                 self.parts.setdefault(other.parent_id, []).append(other.key)
-            if other.reverts_id and other.state is State.MERGED:
-                self.reverted_by[other.reverts_id] = other.key
         self.repos = repos_with(db, {item.key for item in items})
 
     def result(self, item: Item, stall_s: float) -> ItemResult:

@@ -54,6 +54,8 @@ def test_a_revert_lands_with_no_agent_and_keeps_later_work(tmp_path, notes):
     line.fleet.revert("revert-a")
     assert line.drive("revert-revert-a").state == "merged"
     assert git(notes, "show", "main:CHANGELOG.md").endswith("- mine")
+    undone = [line.fleet.item(key).reverted_by for key in ("a", "revert-a")]
+    assert undone == [None, "revert-revert-a"]
     with pytest.raises(NotNow, match="came back as revert-revert-a"):
         line.fleet.revert("a")
 
@@ -72,6 +74,7 @@ def test_a_revert_lands_with_no_agent_and_keeps_later_work(tmp_path, notes):
         ),
     ],
 )
+@pytest.mark.sample("resolution0-standing0", "resolution1-standing1")
 def test_a_fixers_resolution_merges_only_if_it_is_the_revert(tmp_path, notes, resolution, standing):
     line, agent = landed(tmp_path, notes, fixer=Turn(write=resolution))
     push(notes, {"CHANGELOG.md": "# Changes\n- mine\n- theirs\n"})
