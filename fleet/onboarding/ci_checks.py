@@ -25,6 +25,10 @@ MAX_CHECKS = 8
 MAX_CALLS_OF_A_LINTER = 3
 
 _FOLLOWED = {"make", "just", "npm", "bash"}
+_NO_CHECK = {
+    *("echo", "printf", "cat", "ls", "cd", "export", "set", "source", ".", "mkdir", "cp", "rm"),
+    *("git", "exit", "command", "["),
+}
 _CANNOT_RUN_HERE = re.compile(
     r"\$(?!\()|\{\w+[}:\[]|\{\{|--exit-zero|\|\| *(true|:)|\\$|^(if|for|while|echo)\b|--watch"
     r"|\b(docker|sudo|apt|curl|wget|gh|tox|nox|pre-commit|audit|outdated|publish|twine)\b|\+nightly"
@@ -57,6 +61,26 @@ def proposed(root: Folder, plans: Sequence[ComponentPlan]) -> dict[str, dict[str
             "lint_packages": lint_packages(root, own),
         }
     return found
+
+
+def left_out(root: Folder, plans: Sequence[ComponentPlan]) -> list[str]:
+    """CI's shell lines that neither install nor test, and that no stated command stands for."""
+    stated = [
+        Step(plan.path, line)
+        for plan in plans
+        for line in (plan.spec.lint, plan.spec.setup, *(plan.spec.checks or ()))
+        if line
+    ]
+    linters = {linter for step in stated for linter in _linters(root, step)}
+
+    def is_run(step: Step) -> bool:
+        is_stated = any(step.line in each.line for each in stated)
+        is_linted = not linters.isdisjoint(_linters(root, step))
+        return is_stated or is_linted or command_kind(step.line) in ("test", "install")
+
+    steps = (step for job in gating_jobs(root) for step in job if programs(step.line) - _NO_CHECK)
+    unrun = (step.line for step in steps if not any(map(is_run, (step, *followed(root, step)))))
+    return list(dict.fromkeys(unrun))
 
 
 def lint_packages(root: Folder, steps: Iterable[Step]) -> tuple[str, ...]:

@@ -159,12 +159,26 @@ def _tox_steps(folder: Folder, own: dict[str, Any]) -> Iterator[Step]:
     envs += (table(own, "env") | table(parse_toml(folder.read("tox.toml")), "env")).values()
     for env in map(table, envs):
         needed = tuple("\n".join(map(text_of, items_of(env.get("deps")))).splitlines())
+        is_apart = bool(needed) and str(env.get("skip_install")).lower() == "true"
         for each in items_of(env.get("commands")):
             words = filter(None, map(text_of, items_of(each)))
             script = shlex.join(words) if isinstance(each, list) else text_of(each)
             for line in _with_defaults(script).replace("\\\n", " ").splitlines():
                 if not line.startswith("-"):
-                    yield Step(folder.path, re.sub(r"^[\w{}!,.-]+:\s+", "", line), packages=needed)
+                    step = Step(folder.path, re.sub(r"^[\w{}!,.-]+:\s+", "", line), packages=needed)
+                    yield _without_the_project(step) if is_apart else step
+
+
+def _without_the_project(step: Step) -> Step:
+    """Where a step's own environment holds only linters, mypy finds no package's types there.
+
+    Fleet runs it beside the project's packages, where it would report more, and take far longer.
+    """
+    names = (re.split(r"[-<>=~!]", line.strip())[0] for line in step.packages if line.strip())
+    if not all(linters_in(name) for name in names):
+        return step
+    line = re.sub(r"(?<!\S)mypy(?!\S)", "mypy --no-site-packages", step.line, count=1)
+    return replace(step, line=line)
 
 
 def _with_defaults(task: str) -> str:
@@ -191,7 +205,9 @@ def hook_steps(root: Folder) -> Iterator[Step]:
             glue = "@" if linter.language == "node" else "=="
             packages = [f"{linter.package}{glue}{pin}"] * bool(re.fullmatch(r"\d+\.[\w.]+", pin))
             packages += map(text_of, items_of(hook.get("additional_dependencies")))
-            yield Step(".", line, packages=tuple(packages))
+            step = Step(".", line, packages=tuple(packages))
+            is_apart = hook.get("language", "python") == "python"
+            yield _without_the_project(step) if is_apart else step
 
 
 def _on_files(root: Folder, line: str, suffixes: tuple[str, ...], *owners: dict[str, Any]) -> str:

@@ -6,10 +6,12 @@ from pydantic import Field
 
 from fleet.domain.baseline import ComponentResult, is_whole_command
 from fleet.domain.environment import ComponentSpec, Environment
-from fleet.domain.excerpt import both_ends
+from fleet.domain.excerpt import both_ends, first_few
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.paths import is_aside
 from fleet.git.checkout import Checkout
+from fleet.git.folder import Folder
+from fleet.onboarding.ci_checks import left_out
 from fleet.onboarding.components import ComponentPlan
 from fleet.project.baseline import listed
 from fleet.project.ci_steps import ci_commands, run_steps
@@ -20,6 +22,7 @@ from fleet.project.unrun_tests import Packages, why_none_ran
 from fleet.sandbox.executor import Executor
 
 _SHOWN_CHARS = 1500
+_NAMED = 8
 
 
 class ComponentReport(ComponentResult):
@@ -116,6 +119,9 @@ def _try_ci_steps(project: Project) -> list[str]:
                 project.notes[f"{command.folder}:{command.kind}"] = note
             notes.append(note)
         notes += [] if failed else [f"`{command.line}` passes."]
+    if unrun := left_out(Folder(project.checkout), list(project.plans.values())):
+        steps = first_few([f"`{line[:100]}`" for line in unrun], _NAMED)
+        notes.append(f"Your CI also runs {steps}. If a change must pass one, add it to `checks`.")
     return notes
 
 

@@ -1,6 +1,7 @@
 import tomllib
 
 import pytest
+import yaml
 
 from fleet.testing import Turn
 from tests.support.repos import git, make_repo
@@ -60,6 +61,16 @@ def test_an_uncommitted_project_file_is_neither_overwritten_nor_passed_over_in_s
     refusal = site.json("onboard", "own", "--output", "own/fleet-project.toml", status=2)
     assert "would overwrite it" in refusal["error"]["detail"] and edited.read_text() == text
     assert "was not read" in site.json("onboard", "own", status=0)["notes"][-1]
+
+
+def test_steps_of_ci_that_fleet_does_not_run_are_named(site):
+    lines = ["npm ci", "echo hello", "npm test", "apidiff -incompatible old ."]
+    steps = [{"run": line} for line in lines]
+    workflow = yaml.safe_dump({"on": "push", "jobs": {"ci": {"steps": steps}}})
+    files = {name.removeprefix("web/"): text for name, text in WEB.items()}
+    make_repo(site.folder / "shop.git", files | {".github/workflows/ci.yml": workflow})
+    notes = site.json("onboard", "shop.git", status=0)["notes"]
+    assert any(note.startswith(f"Your CI also runs `{lines[-1]}`. If") for note in notes), notes
 
 
 def test_tests_that_nothing_runs_are_no_success(site):

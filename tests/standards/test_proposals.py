@@ -11,6 +11,8 @@ from tests.support.repos import make_executor
 from tests.support.standards import cloned
 
 CODE = dict.fromkeys(("src/a.py", "src/gen/b.py", "tests/test_a.py", "tools/gen.py"), "")
+MYPY_HOOK = "repos: [{hooks: [{id: mypy, args: [src], pass_filenames: false%s}]}]"
+TOX_APART = "[testenv:types]\nskip_install = True\ndeps =\n  mypy<2\n  %s\ncommands = mypy src"
 HOOKS = ".pre-commit-config.yaml"
 ON_FILES = "git ls-files -z '*.py' | "
 DRIFT = " && git diff --exit-code"
@@ -62,7 +64,11 @@ def components(tmp_path):
             {HOOKS: "exclude: gen/\nrepos: [{hooks: [{id: ruff, args: [--fix]}]}]"},
             f"{ON_FILES}grep -zvP gen/ | xargs -0r ruff check --force-exclude",
         ),
-        ({HOOKS: "repos: [{hooks: [{id: mypy, args: [src], pass_filenames: false}]}]"}, "mypy src"),
+        ({HOOKS: MYPY_HOOK % ""}, "mypy --no-site-packages src"),
+        ({HOOKS: MYPY_HOOK % ", language: system"}, "mypy src"),
+        ({HOOKS: MYPY_HOOK % ", additional_dependencies: [types-six]"}, "mypy src"),
+        ({"tox.ini": TOX_APART % "flake8-bugbear"}, "mypy --no-site-packages src"),
+        ({"tox.ini": TOX_APART % "-r requirements.txt"}, "mypy src"),
         ({"mypy.ini": "[mypy]\nfiles = src"}, "mypy"),
     ],
 )
