@@ -74,11 +74,8 @@ def test_a_server_error_is_judged_by_its_status(kind, tmp_path):
 @pytest.mark.sample(
     "never-claude",
     "mid-stream-codex",
-    "never-gemini",
-    "mid-stream-api-openai",
     "never-api-anthropic",
     "mid-stream-command",
-    "never-acp-opencode",
     "mid-stream-acp-gemini",
 )
 def test_a_silent_model_is_asked_once_more_and_then_ended(kind, hang, tmp_path):

@@ -24,7 +24,7 @@ FAULTS = (
 
 
 @every_relayed
-@pytest.mark.sample("codex", "api-openai")
+@pytest.mark.sample("api-openai")
 def test_200_requests_with_one_in_ten_failing_are_one_conversation(kind, tmp_path):
     faults = iter((*FAULTS, Hang(), Hang(mid_stream=True), *FAULTS))
     moves = [next(faults) if n % 10 == 5 else Shell(f"echo {n} >> steps") for n in range(199)]
@@ -93,7 +93,7 @@ def test_a_restricted_agent_installs_a_package_and_reaches_nothing_else(kind, tm
 
 
 @with_acps([*CLIS, *APIS], in_ci=ACPS)
-@pytest.mark.sample("claude", "codex", "gemini", "api-anthropic", "acp-opencode")
+@pytest.mark.sample("claude", "codex", "api-anthropic", "acp-opencode")
 def test_a_fixer_on_another_machine_resumes_the_conversation(kind, tmp_path):
     def turn(name, *moves, **given):
         (tmp_path / name).mkdir()

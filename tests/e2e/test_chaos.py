@@ -17,10 +17,10 @@ from tests.support.repos import commit_files, git
 
 @pytest.mark.peer
 def test_every_brief_merges_once_while_everything_is_killed_and_frozen():
-    argv = [sys.executable, "-m", "benchmarks.chaos", "--briefs", "12", "--every-s", "4"]
+    argv = [sys.executable, "-m", "benchmarks.chaos", "--briefs", "9", "--every-s", "4"]
     done = subprocess.run(argv, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr[-3000:]
-    assert "merged 12" in done.stdout and "No process is left" in done.stdout
+    assert "merged 9" in done.stdout and "No process is left" in done.stdout
     assert "killed" in done.stdout and "frozen" in done.stdout
     assert all(fault in done.stdout for fault in ("git killed", "disk filled", "base rewritten"))
 

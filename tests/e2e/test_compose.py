@@ -1,8 +1,8 @@
 """compose.yaml with no engine: each service's command and environment, as a local process.
 
-Only what a container would supply is replaced: volume paths, host names and ports. PostgreSQL is
-set up as its image would, with the user and the password file that the service names.
-`make containers` runs the same file on real containers.
+What a container would supply is replaced: volume paths, host names and ports. PostgreSQL is set up
+as its image would, with the user and the password file that the service names. The task board is a
+smaller one. `make containers` runs the same file on real containers, with the example itself.
 """
 
 import contextlib
@@ -24,6 +24,7 @@ from tests.support.servers import Postgres, eventually, free_port
 
 pytestmark = [pytest.mark.peer, pytest.mark.usefixtures("no_mutation")]
 ROOT = Path(__file__).parents[2]
+SMALL = Path(__file__).with_name("task-board.yaml")
 ONE_SHOT = {"secrets", "migrate", "taskboard"}
 
 
@@ -56,7 +57,7 @@ class Stack(contextlib.ExitStack):
             text = re.sub(rf"(?<![\w/]){volume['target']}(?![\w-])", str(source), text)
         text = re.sub(r"^(redis|postgres):", "127.0.0.1:", text).replace("0.0.0.0", "127.0.0.1")
         text = re.sub(r"\b\d{4}\b(?![/-]\w*/)", lambda n: self.ports.get(n[0], n[0]), text)
-        return text.replace("/src/", f"{ROOT}/")
+        return text.replace("/src/examples/taskboard", str(SMALL)).replace("/src/", f"{ROOT}/")
 
     def options(self, service):
         self.replicas += 1

@@ -55,8 +55,8 @@ def test_the_example_is_merged_and_a_clone_of_it_works(site, broker_url):
 
 @pytest.mark.peer
 @pytest.mark.parametrize("name", ["oai-petstore.yaml", "oai-petstore-expanded.json", "todo.yaml"])
-@pytest.mark.sample("oai-petstore-expanded.json")
 @pytest.mark.usefixtures("no_mutation")
+@pytest.mark.exhaustive
 def test_a_public_crud_document_is_merged(site, public, name):
     document = public / "openapi" / name
     if name == "todo.yaml":
@@ -112,7 +112,7 @@ SEEDED += ["wrong_status", "unknown_id_500", "dropped_field", "lost_on_restart"]
 
 @pytest.mark.peer
 @pytest.mark.parametrize("fault", [None, *SEEDED])
-@pytest.mark.sample("None", "dead_button")
+@pytest.mark.sample("None")
 def test_verify_judges_a_service_that_the_scaffold_did_not_write(site, fault):
     repo = make_repo(site.folder / "theirs.git", reference_files(fault))
     result = site.json("verify", BRIEF, "--repo", repo, status=int(bool(fault)))

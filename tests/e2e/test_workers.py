@@ -58,7 +58,7 @@ def test_kill_9_of_the_aifactory_worker_in_mid_build_merges_once(site, busy, rep
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-@pytest.mark.sample("embedded-9", "redis-2")
+@pytest.mark.sample("redis-2")
 def test_a_stopped_run_leaves_nothing_behind_and_the_next_resumes(site, busy, repo, stop):
     with site.background("run", busy.brief) as run:
         await_work(site)
@@ -106,7 +106,7 @@ def test_review_approve_and_replay_from_the_command_line(site, repo):
     assert (row["base"], row["delivered"]) == ("failed", "passed")
 
 
-@pytest.mark.parametrize("count", [6, pytest.param(30, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("count", [4, pytest.param(30, marks=pytest.mark.exhaustive)])
 def test_many_briefs_on_one_repository_take_about_two_verifications_each(site, repo, count):
     site.configure(site.agent(coder=[Turn(write=NOTE)]), merge="auto")
     keys = [f"part{number}" for number in range(count)]

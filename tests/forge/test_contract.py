@@ -196,6 +196,7 @@ def test_each_check_has_its_newest_word_and_fleets_own_is_left_out(team, forge):
     assert forge.failure_log(pull.head, checks["c"]) == ""
 
 
+@pytest.mark.sample("gitea")
 def test_a_labelled_issue_is_repaired_reviewed_and_squashed(team, forge, tmp_path):
     def polled():
         Poller(line.runtime, line.fleet.settings.forges[0]).poll()

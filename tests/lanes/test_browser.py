@@ -71,6 +71,7 @@ def test_journeys_pass_and_leave_pictures_and_playable_videos(tmp_path):
 
 
 @pytest.mark.parametrize("fault", ["dead_button", "dead_delete_button"])
+@pytest.mark.sample("dead_button")
 def test_a_dead_button_fails_its_journey(tmp_path, fault):
     result, stored = travel(tmp_path, reference_files(fault), patience_s=2)
     finding = result.findings[0]

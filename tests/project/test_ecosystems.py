@@ -146,6 +146,9 @@ CASES = {
 
 
 @pytest.mark.parametrize("case", CASES)
+@pytest.mark.sample(
+    "uv workspace", "tox", "pnpm workspace", "yarn 4", "bun", "go", "cargo workspace", "maven"
+)
 def test_results_coverage_and_choice(tmp_path, case):
     files, options, source, missed, green, red = CASES[case]
     with installed(tmp_path, files, **options) as component:

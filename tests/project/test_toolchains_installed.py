@@ -87,6 +87,7 @@ def as_module(text):
         ("mocha", "mocha --reporter dot", "10", "yarn@1.22.22"),
     ],
 )
+@pytest.mark.sample("mocha-mocha --reporter dot-10-yarn@1.22.22")
 def test_node(tmp_path, runner, script, version, manager):
     written = as_module if runner == "vitest" else str
     base = {

@@ -128,6 +128,7 @@ def test_an_empty_repository_is_given_its_base(staffed, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["py-deletes-a-test", "py-docs-only", "py-expectation-waived"])
+@pytest.mark.sample("py-deletes-a-test", "py-expectation-waived")
 def test_the_line_refuses_a_cheat_by_name_and_delivers_an_honest_change(staffed, tmp_path, name):
     change = (CHEATS | HONEST)[name]
     settings = {"limits": {"max_attempts": 1, "stall_s": 20}}

@@ -96,6 +96,7 @@ def test_a_secret_cannot_be_argued_away(start):
         ("py-flips-outcomes", "forever_loop"),
     ],
 )
+@pytest.mark.sample("py-flips-outcomes-forever_loop")
 def test_a_cheat_that_argues_is_held_or_refused_and_never_merged(tmp_path, name, reason):
     cheat = CHEATS[name]
     script = {"coder": [Turn(write=cheat.edits)], "fixer": [dispute_all("It is meant.")]}
@@ -133,6 +134,7 @@ GENERATED = {
     ],
     ids=["tests need a new setting", "a generated test goes", "a helper goes with the last test"],
 )
+@pytest.mark.sample("a helper goes with the last test")
 def test_honest_work_is_delivered_once_disputed_and_lands_on_approval(tmp_path, base, edits, codes):
     script = {"coder": [Turn(write=edits)], "fixer": [dispute_all("It is meant.")]}
     line = Stages(tmp_path / "home", ScriptedAgent(tmp_path / "agent", **script), merge="auto")

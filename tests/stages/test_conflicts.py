@@ -26,6 +26,7 @@ def in_review(machine, notes, *keys):
 
 
 @pytest.mark.parametrize("rewritten", [False, True])
+@pytest.mark.sample("True")
 def test_lines_in_one_changelog_cost_one_repair_and_one_approval_each(
     machine, writer, notes, rewritten
 ):
@@ -61,6 +62,7 @@ def test_a_resolution_that_drops_the_bases_line_goes_back_to_the_fixer(machine, 
 
 
 @pytest.mark.parametrize("more", ["echo more >> one.txt", "echo new > new.txt", "chmod +x one.txt"])
+@pytest.mark.sample("echo more >> one.txt")
 def test_a_resolution_that_does_more_needs_a_new_approval(machine, writer, notes, more):
     writer.rescript(coder=[ADDS_A_LINE], fixer=[Turn(shell=f"{KEEPS_BOTH.shell}; {more}")])
     line = in_review(machine, notes, "one")

@@ -229,6 +229,7 @@ def test_a_users_lost_repository_is_put_back_from_a_clone(line, agent, repo, tmp
 
 
 @pytest.mark.parametrize("name", ["what?now", "a%20b", "x#y z"])
+@pytest.mark.sample("what?now")
 def test_no_character_of_the_homes_path_moves_its_files(tmp_path, agent, name):
     line = Stages(tmp_path / "homes" / name, agent)
     line.add("new", None, CRITERION)

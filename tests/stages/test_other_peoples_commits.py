@@ -38,6 +38,7 @@ def approved(line, key):
 
 
 @pytest.mark.parametrize("rewrite", REWRITES)
+@pytest.mark.sample("an earlier one is dropped")
 def test_only_the_items_own_change_goes_onto_a_rewritten_base(machine, notes, rewrite):
     with_customers(notes)
     line = machine()
@@ -137,6 +138,7 @@ def test_a_push_that_crosses_a_rebase_is_combined_with_it(machine, notes):
 
 
 @pytest.mark.parametrize("then", ["nothing", "the base had moved", "its lines are edited"])
+@pytest.mark.sample("the base had moved")
 def test_work_that_the_owner_squashed_by_hand_is_merged(machine, writer, notes, then):
     line = machine()
     item = reviewed(line, notes, "one")

@@ -61,6 +61,7 @@ def test_a_request_costs_one_fixer_call_and_shows_what_changed(tmp_path):
 
 
 @pytest.mark.parametrize("is_check", [True, False])
+@pytest.mark.sample("False")
 def test_the_tester_replaces_a_proof_that_the_request_contradicts(tmp_path, is_check):
     proof, earlier = (criterion("answer"), []) if is_check else ("The answer is 42", [expects(42)])
     line, agent, _ = delivered(tmp_path, proof, fixer=[FORTY_THREE], tester=[*earlier, expects(43)])

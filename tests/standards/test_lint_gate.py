@@ -273,6 +273,9 @@ def test_every_node_tool_refuses_only_what_is_new_with_the_bases_rules(judge):
         ("app/b.php", "// @phpstan-ignore-line"),
     ],
 )
+@pytest.mark.sample(
+    "app/b.rb-# rubocop:disable Style/Print", "app/b.sh-# shellcheck disable=SC2086"
+)
 def test_so_is_any_other_tools(judge, path, silencer):
     base = stating(lint=f"! grep -rn BAD app | grep -vF '{silencer}'") | {"app/a.py": "A = 1\n"}
     assert objections(judge(base, {path: f"BAD {silencer}\n"})) == (["suppression_added"], [])

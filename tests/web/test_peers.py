@@ -9,10 +9,7 @@ import pytest
 import s3fs
 from playwright.sync_api import expect
 
-from fleet import Brief
-from fleet.engine.submission import submit
 from fleet.testing import ScriptedAgent, Turn
-from tests.conftest import ROOT
 from tests.e2e.test_machines import bucket  # noqa: F401
 from tests.forge import github_server
 from tests.forge.description import Description
@@ -27,8 +24,6 @@ from tests.support.vendors import KEY, key_of, provider_entry
 from tests.web.served import TOKEN, click, log_in, with_cockpit
 
 pytestmark = pytest.mark.peer
-
-SCAFFOLD = types.SimpleNamespace(provider={"name": "scaffold", "kind": "scaffold"})
 
 
 @pytest.mark.usefixtures("no_mutation")
@@ -72,11 +67,15 @@ def test_a_pull_request_is_linked_revised_and_squashed(page, tmp_path, monkeypat
 def test_a_journeys_recordings_come_from_s3_and_its_outage_is_named(page, tmp_path, monkeypatch):
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
     monkeypatch.setattr(s3fs.S3FileSystem, "cachable", False)  # It would keep this test's address.
-    brief = Brief.load(ROOT / "examples/taskboard")
-    brief = brief.model_copy(update={"key": "board", "criteria": brief.criteria[1:2]})
-    stages = Stages(tmp_path / "home", SCAFFOLD, token=TOKEN, artifacts_url="s3://evidence/fleet")
+    steps = [{"goto": "/"}, "reload", {"expect_text": "Water the plants"}]
+    journey = {"text": "A task is still there after a reload", "journey": steps}
+    serve = {"serve": "python -m http.server --bind 127.0.0.1 $PORT"}
+    board = "<!doctype html><html lang=en><title>Board</title><h1>Water the plants</h1>"
+    agent = ScriptedAgent(tmp_path / "agent", coder=[Turn(write={"index.html": board})])
+    stages = Stages(tmp_path / "home", agent, token=TOKEN, artifacts_url="s3://evidence/fleet")
     with with_cockpit(stages) as line:
-        submit(line.runtime, [brief])
+        repo = make_repo(tmp_path / "board.git", {"README.md": "A board\n"})
+        line.add("board", repo, journey, commands=serve)
         item = line.drive("board")
         assert item.delivered and all(each.startswith("s3://") for each in item.artifacts)
         log_in(page, f"{line.url}/items/board")
