@@ -13,7 +13,7 @@ from fleet.onboarding.components import plan_components
 from fleet.onboarding.entrypoint import conventional_start, declared_start
 from fleet.onboarding.toolchains.python.manifest import lists_package, requirement_files
 from fleet.project.missing import missing_in
-from fleet.sandbox.folders import remove_tree
+from fleet.sandbox.files import remove_tree
 
 _SAME_NAME = (
     "aiofiles aiohttp aiosqlite alembic anyio click django fastapi flask gunicorn httpx httpx2 "

@@ -11,8 +11,8 @@ from fleet.engine.deadlines import next_pause_s
 from fleet.engine.handback import reject
 from fleet.engine.job import Job, StageResult
 from fleet.forge.client import OWN_CONTEXT, Forge
-from fleet.forge.ignored_checks import is_ignored, red_checks
 from fleet.forge.records import Check, Pull
+from fleet.forge.reviews import is_ignored, red_checks
 from fleet.ledger import clock
 
 _SHORTEST_PAUSE_S, _LONGEST_PAUSE_S = 2, 30

@@ -17,7 +17,6 @@ with loading():
         project,
         reporting,
         running,
-        schedules,
         serving,
         setup,
         standalone,
@@ -38,7 +37,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _GROUPS = (
-    *(running, serving, reporting, steering, schedules),
+    *(running, serving, reporting, steering),
     *(standalone, calibration, project, setup, drill),
 )
 for commands in _GROUPS:

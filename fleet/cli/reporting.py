@@ -10,7 +10,7 @@ import typer
 from fleet.cli.display import item_table, print_item
 from fleet.cli.options import Config, Json, Key, session
 from fleet.cli.running import finish
-from fleet.cli.terminal import errors, output, print_json
+from fleet.cli.terminal import columns, errors, output, plain, print_json
 from fleet.client.formatting import age, printable
 from fleet.client.run import NOT_RUNNING, FleetNotRunning
 from fleet.domain.failure import BadInput
@@ -137,3 +137,23 @@ def logs(
     if session.as_json:
         events = [event.as_json() for event in fleet.events(key)]
         print_json({"key": key, "log": "".join(parts), "events": events})
+
+
+@app.command()
+def schedules(config: Config = None, as_json: Json = False) -> None:
+    """Show when each of [[schedules]] runs next. Exits with 1 if one cannot."""
+    found = session.fleet().schedules()
+    if session.as_json:
+        print_json(found)
+    elif found.schedules:
+        rows = [
+            (each.brief, each.cron, f"{each.next_run:%Y-%m-%d %H:%M %Z}", each.last_run or "")
+            for each in found.schedules
+        ]
+        cells = [tuple(map(plain, row)) for row in rows]
+        output.print(columns(("brief", "cron", "next run", "last run"), cells))
+        for said in filter(None, (each.problem or each.remark for each in found.schedules)):
+            errors.print(plain(said))
+    else:
+        output.print(plain("The settings have no [[schedules]]."))
+    raise typer.Exit(any(each.problem for each in found.schedules))

@@ -11,15 +11,28 @@ from fleet.domain.advice import CODING_REASONS, review_advice, stopped_advice
 from fleet.domain.attempt import Attempt, Usage
 from fleet.domain.build import ChangedFile
 from fleet.domain.change_requests import SinceRead
-from fleet.domain.conflict import Conflict
 from fleet.domain.criterion_results import CriterionResult
 from fleet.domain.document import Document, Json
 from fleet.domain.evidence import Concern
+from fleet.domain.excerpt import first_few
 from fleet.domain.keys import as_argument
 from fleet.domain.kind import Kind
 from fleet.domain.lifecycle import ACTIVE, DELIVERED, Stage, State
 from fleet.domain.review import Fault
 from fleet.domain.verification import Verification
+
+
+class Conflict(Document):
+    paths: tuple[str, ...]
+    met: tuple[str, ...] = Field(description="The merged items that changed these files.")
+    before: str = Field(description="The item's commit before the repair.")
+    was_approved: bool
+
+    @property
+    def summary(self) -> str:
+        other = first_few(self.met, 5) or "new commits on the base branch"
+        when = "After its approval it" if self.was_approved else "It"
+        return f"{when} conflicted with {other} in {first_few(self.paths, 5)}, and was repaired."
 
 
 class ItemResult(Document):

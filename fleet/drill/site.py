@@ -19,7 +19,7 @@ from fleet.git.pushing import land, push
 from fleet.git.remote import create_repository
 from fleet.ledger import facts
 from fleet.sandbox.executor import Executor
-from fleet.sandbox.folders import remove_tree
+from fleet.sandbox.files import remove_tree
 from fleet.settings import Settings
 from fleet.testing import ScriptedAgent
 from fleet.testing.scripted import Script

@@ -16,8 +16,7 @@ from fleet.engine.work import Work
 from fleet.engine.work_storage import saved_branch
 from fleet.git import pushing
 from fleet.git.change.model import Change, Policy
-from fleet.git.change.protected import refuse_protected
-from fleet.git.change.push import push_refusals
+from fleet.git.change.protected import push_refusals, refuse_protected
 from fleet.git.checkout import Checkout
 from fleet.git.clone import Clone
 from fleet.git.rebase import Rebase

@@ -12,9 +12,9 @@ from fleet.domain.damage import BAD_SIGNATURE, KEY_UNUSABLE
 from fleet.domain.direct_change import MAX_RULE_CHARS, ApprovedByAsking
 from fleet.domain.epic import AWAITS_PARTS, WAITING_FOR_PARTS
 from fleet.domain.escalation import Rejections
+from fleet.domain.event import Decision, EventName
 from fleet.domain.failure import BadInput, Halt
 from fleet.domain.item import Item
-from fleet.domain.journal import Decision, EventName
 from fleet.domain.lifecycle import STOPPED, Stage, State
 from fleet.domain.plain_words import in_state
 from fleet.domain.work import BaseMoves, RetryOnNewBase

@@ -9,11 +9,11 @@ from fleet.domain.attempt import Usage
 from fleet.domain.direct_change import ApprovedByAsking
 from fleet.domain.document import Json
 from fleet.domain.epic import AWAITS_PARTS, PARTS_CONFLICT, WAITING_FOR_PARTS
+from fleet.domain.event import Recovery
 from fleet.domain.evidence import Handback
 from fleet.domain.failure import RATE_LIMITED
 from fleet.domain.file_edits import ApprovedChange
 from fleet.domain.item import Item
-from fleet.domain.journal import Recovery
 from fleet.domain.lifecycle import ACTIVE, CLAIMABLE, DELIVERED, STOPPED, Stage, State
 from fleet.domain.plain_words import in_state
 from fleet.domain.report import RunReport

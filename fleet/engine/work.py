@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 from fleet.domain.build import Changes
 from fleet.domain.change_requests import ChangeRequests, SinceRead
 from fleet.domain.document import Stored
+from fleet.domain.event import SavedCommit
 from fleet.domain.failure import EnvironmentBlocked
-from fleet.domain.journal import SavedCommit
 from fleet.domain.work import WorkPack, WorkRecord
 from fleet.engine import work_storage
 from fleet.engine.lease_holder import LeaseHolder

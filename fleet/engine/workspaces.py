@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from fleet.sandbox.folders import remove_tree
+from fleet.sandbox.files import remove_tree
 from fleet.settings import Settings
 from fleet.settings.state_folder import keep_private
 

@@ -1,8 +1,11 @@
-"""Which reviews of a pull request still count."""
+"""Which of a pull request's reviews and checks count."""
 
 from collections.abc import Callable, Sequence
+from fnmatch import fnmatch
 
-from fleet.forge.records import Review
+from fleet.forge.api import unless_forbidden
+from fleet.forge.client import Forge
+from fleet.forge.records import Check, Pull, Review
 
 CHANGES_REQUESTED = "changes_requested"
 
@@ -32,4 +35,16 @@ def approvals(reviews: Sequence[Review], commit: str, may_write: MayWrite) -> li
         review
         for review in last.values()
         if (review.verdict, review.commit) == ("approves", commit) and may_write(review.author)
+    ]
+
+
+def is_ignored(name: str, patterns: Sequence[str]) -> bool:
+    return any(name == each or fnmatch(name.lower(), each.lower()) for each in patterns)
+
+
+def red_checks(forge: Forge, pull: Pull, commit: str, ignored: Sequence[str]) -> list[Check]:
+    """For work that a person will judge anyway, so checks that cannot be read are no obstacle."""
+    checks = unless_forbidden(lambda: forge.checks(pull, commit)) or ()
+    return [
+        each for each in checks if each.state == "failed" and not is_ignored(each.name, ignored)
     ]

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from fleet.git.history import SUBMODULE_MODE, fields
 from fleet.sandbox.executor import Executor
-from fleet.sandbox.files import read_bytes
-from fleet.sandbox.folders import remove_tree
+from fleet.sandbox.files import read_bytes, remove_tree
 from fleet.sandbox.process import Command
 from fleet.sandbox.uninterrupted import uninterrupted
 

@@ -18,7 +18,7 @@ from fleet.git import old_history
 from fleet.git.remote import list_refs
 from fleet.git.runner import Git, branch_ref, local_path, safe_url, unreachable
 from fleet.sandbox.executor import Executor
-from fleet.sandbox.folders import remove_tree
+from fleet.sandbox.files import remove_tree
 from fleet.settings import Settings
 
 _MAX_PACKS = 50

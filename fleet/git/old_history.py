@@ -9,7 +9,7 @@ import shutil
 from pathlib import Path
 
 from fleet.git.runner import Git
-from fleet.sandbox.folders import remove_tree
+from fleet.sandbox.files import remove_tree
 
 PACK_OPTIONS = ("--revs", "--missing=allow-any")
 """Missing objects are allowed, because a partial clone lacks old files."""

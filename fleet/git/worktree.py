@@ -12,7 +12,7 @@ from fleet.git import old_history
 from fleet.git.agent_repository import shown_settings
 from fleet.git.leftovers import CACHES, ENVIRONMENTS, LEFTOVERS
 from fleet.git.runner import Git
-from fleet.sandbox.folders import remove_tree
+from fleet.sandbox.files import remove_tree
 
 LARGEST_FILE_BYTES = 50 * 1024 * 1024
 _PACKAGES = re.compile(r"((?!node_modules/)[^/]+/)*node_modules/")

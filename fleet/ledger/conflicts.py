@@ -5,11 +5,11 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import ColumnElement, Connection, select
 
 from fleet.domain.build import Changes
-from fleet.domain.conflict import Conflict
+from fleet.domain.event import Decision, SavedCommit
 from fleet.domain.evidence import Handback
 from fleet.domain.item import Item
-from fleet.domain.journal import Decision, SavedCommit
 from fleet.domain.lifecycle import State
+from fleet.domain.report import Conflict
 from fleet.ledger import documents, journal
 from fleet.ledger.items import all_dependants
 from fleet.ledger.tables import items

@@ -19,12 +19,10 @@ from fleet.engine.job import Job, StageResult
 from fleet.engine.stacking import stack_on
 from fleet.git.checkout import Checkout
 from fleet.ledger import documents, items
-from fleet.pfactory.inputs import planning_of
-from fleet.pfactory.parts import Part
-from fleet.pfactory.plan import Plan
+from fleet.pfactory.plan import Part, Plan
 from fleet.pfactory.planner import Reading
 from fleet.pfactory.readiness import passed
-from fleet.pfactory.starting_point import base_checkout, starting_point
+from fleet.pfactory.starting_point import base_checkout, planning_of, starting_point
 
 _PLANNED_FOR_ALL = {
     *("kind", "benchmark", "names", "reason"),

@@ -1,5 +1,6 @@
 """All that a planner may say. There is no place in it for a check, a journey or a waiver."""
 
+import graphlib
 from collections.abc import Sequence
 from typing import Annotated, Any
 
@@ -8,8 +9,8 @@ from pydantic import AfterValidator, Field, StringConstraints, field_validator, 
 from fleet.domain.contract import Criterion, Foresight
 from fleet.domain.document import Document
 from fleet.domain.kind import Kind
-from fleet.pfactory.parts import MAX_PARTS, Part, check_order
 
+MAX_PARTS = 20
 Sentence = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=3, max_length=1000, pattern=r"^[^\x00]*$"),
@@ -21,6 +22,37 @@ Name = Annotated[
 Prose = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=4000, pattern=r"^[^\x00]*$")
 ]
+
+
+def _text(most: int, pattern: str = r"^[^\x00]*$", least: int = 1) -> StringConstraints:
+    return StringConstraints(
+        strip_whitespace=True, min_length=least, max_length=most, pattern=pattern
+    )
+
+
+class Part(Document):
+    title: Annotated[str, _text(200, r"^[^\x00\r\n]*$")]
+    text: Annotated[str, _text(20_000, least=0)] = ""
+    criteria: tuple[Annotated[str, _text(1000, least=3)], ...] = Field(
+        min_length=1, max_length=30, description="Sentences, or ids of the brief's own criteria."
+    )
+    after: tuple[int, ...] = Field((), max_length=MAX_PARTS, description="Counted from 1.")
+
+
+def check_order(parts: Sequence[Part]) -> Sequence[Part]:
+    """Raises ValueError, for the planner, if the parts cannot be built in any order."""
+    graph = {number: part.after for number, part in enumerate(parts, 1)}
+    for number, after in graph.items():
+        if unknown := set(after) - graph.keys():
+            raise ValueError(
+                f"part {number} is after {min(unknown)}, but the parts are 1 to {len(parts)}"
+            )
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        cycle = " -> ".join(map(str, error.args[1]))
+        raise ValueError(f"the parts' `after` forms a cycle: {cycle}") from None
+    return parts
 
 
 class PlannedCriterion(Document):

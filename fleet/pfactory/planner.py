@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from fleet.agents.answers import find_answer, parse_answer
 from fleet.agents.dispatcher import Dispatcher
 from fleet.agents.instructions import Instructions, read_instructions
-from fleet.agents.outbox import write_outbox
+from fleet.agents.outbox import find_answer, parse_answer, write_outbox
 from fleet.agents.prompts import render_prompt
 from fleet.agents.provider import Assignment
 from fleet.domain.change_requests import Doubt

@@ -20,12 +20,11 @@ from fleet.domain.lifecycle import Stage, State
 from fleet.engine.job import Job, StageResult
 from fleet.ledger import documents
 from fleet.pfactory import direct_change, epics
-from fleet.pfactory.inputs import planning_of
 from fleet.pfactory.other_work import OtherWork, await_original, duplicated, follow, other_work
 from fleet.pfactory.plan import Plan
 from fleet.pfactory.planner import UNREAD, Reading
 from fleet.pfactory.planning import Planning
-from fleet.pfactory.starting_point import starting_point
+from fleet.pfactory.starting_point import planning_of, starting_point
 
 _SHOWN_COMPONENTS = 3
 

@@ -20,13 +20,13 @@ from fleet.engine.runtime import Runtime
 from fleet.engine.transitions import Transitions
 from fleet.forge import wording
 from fleet.forge.client import COMMAND, Forge, mark_of
-from fleet.forge.ignored_checks import red_checks
 from fleet.forge.records import Comment, LineComment, Pull, Review, Thread, pull_number
 from fleet.forge.reviews import (
     CHANGES_REQUESTED,
     MayWrite,
     approvals,
     objections,
+    red_checks,
     standing_requests,
 )
 from fleet.intake.hidden_text import without_comments

@@ -14,7 +14,7 @@ from fleet.domain.failure import EnvironmentBlocked
 from fleet.project.installers import despite_network_faults
 from fleet.project.python_environment import PLUGINS
 from fleet.sandbox.executor import Executor
-from fleet.sandbox.folders import remove_tree
+from fleet.sandbox.files import remove_tree
 from fleet.sandbox.process import Command
 
 _NOT_IN_CHANNEL = 3

@@ -21,7 +21,7 @@ from fleet.domain.shell.commands import command_kind, steps
 from fleet.sandbox import disk
 from fleet.sandbox import variables as clean
 from fleet.sandbox.activity import Usage
-from fleet.sandbox.folders import remove_large_tree, remove_tree
+from fleet.sandbox.files import remove_large_tree, remove_tree
 from fleet.sandbox.isolation import Egress, Mounts, Sandbox, private_paths, private_servers
 from fleet.sandbox.kinds import choose_sandbox
 from fleet.sandbox.network import UNENFORCED, Network, Refusals

@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from fleet.agents.answers import parse_answer
+from fleet.agents.outbox import parse_answer
 from fleet.domain.review import Objection
 from fleet.git.change.model import Change
 from fleet.tfactory.context import Context

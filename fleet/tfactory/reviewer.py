@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
-from fleet.agents.answers import find_answer
 from fleet.agents.dispatcher import Dispatcher
 from fleet.agents.instructions import read_instructions, restore_instructions
-from fleet.agents.outbox import write_outbox
+from fleet.agents.outbox import find_answer, write_outbox
 from fleet.agents.prompts import render_prompt
 from fleet.agents.provider import Assignment
 from fleet.domain.contract import Contract

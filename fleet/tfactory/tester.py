@@ -6,10 +6,9 @@ from functools import partial
 
 from pydantic import ValidationError
 
-from fleet.agents.answers import answer_json
 from fleet.agents.dispatcher import Dispatcher
 from fleet.agents.instructions import read_instructions
-from fleet.agents.outbox import read_outbox
+from fleet.agents.outbox import answer_json, read_outbox
 from fleet.agents.prompts import render_prompt
 from fleet.agents.provider import Assignment
 from fleet.domain.acceptance import Acceptance, AcceptanceTest

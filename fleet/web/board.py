@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
 from fleet.client.fleet import RECENT, Fleet
+from fleet.domain.event import Recovery
 from fleet.domain.health import FleetHealth
 from fleet.domain.item import Item
-from fleet.domain.journal import Recovery
 from fleet.domain.lifecycle import State
 from fleet.domain.plain_words import counted
 from fleet.domain.report import ItemResult, next_action

@@ -9,8 +9,8 @@ from fleet.client.run import Run
 from fleet.domain.brief import KEY_PATTERN, MAX_CRITERIA, Commands, Waiver
 from fleet.domain.direct_change import MAX_RULE_CHARS
 from fleet.domain.document import Json
+from fleet.domain.event import EventName
 from fleet.domain.failure import BadInput
-from fleet.domain.journal import EventName
 from fleet.engine.logging import log
 from fleet.engine.steering import MAX_ANSWER_CHARS
 from fleet.intake.brief import Brief, parse_brief

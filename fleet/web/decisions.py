@@ -7,8 +7,8 @@ from pydantic import AfterValidator, BaseModel, Field, Json
 from sqlalchemy import Connection
 
 from fleet.client.fleet import Fleet
+from fleet.domain.event import Decision, EventName
 from fleet.domain.item import Item
-from fleet.domain.journal import Decision, EventName
 from fleet.domain.lifecycle import State
 from fleet.engine import steering
 from fleet.engine.logging import log

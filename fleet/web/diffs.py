@@ -10,9 +10,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from fleet.client.formatting import printable
+from fleet.domain.event import SavedCommit
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.item import Item
-from fleet.domain.journal import SavedCommit
 from fleet.domain.lifecycle import State
 from fleet.domain.work import WorkPack
 from fleet.engine.lease_holder import Unleased

@@ -6,10 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from fleet.domain.attempt import Attempt
-from fleet.domain.event import CompletionEvent
+from fleet.domain.event import CompletionEvent, Decision, SavedCommit
 from fleet.domain.evidence import Handback
 from fleet.domain.item import Item
-from fleet.domain.journal import Decision, SavedCommit
 from fleet.domain.lifecycle import Stage
 from fleet.ledger import attempts, history, journal
 

@@ -7,9 +7,9 @@ from fleet.domain.brief import Brief, slug
 from fleet.domain.change_requests import Answers
 from fleet.domain.criterion_results import CriterionResult
 from fleet.domain.epic import AWAITS_PARTS
+from fleet.domain.event import Decision, EventName
 from fleet.domain.evidence import Handback
 from fleet.domain.item import Item
-from fleet.domain.journal import Decision, EventName
 from fleet.domain.lifecycle import ACTIVE, DELIVERED, STOPPED, Stage, State
 from fleet.domain.report import ItemResult, next_action
 from fleet.domain.verification import Verdict

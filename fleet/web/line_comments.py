@@ -8,8 +8,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from fleet.domain.attempt import BUILDER_ROLES, Outcome
+from fleet.domain.event import Decision
 from fleet.domain.item import Item
-from fleet.domain.journal import Decision
 from fleet.ledger import attempts, journal
 from fleet.web.diffs import Diff, FileDiff
 

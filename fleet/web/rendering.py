@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from fleet.client.formatting import age, printable
@@ -25,7 +26,6 @@ from fleet.domain.plain_words import (
 from fleet.domain.report import how_to_start, next_action
 from fleet.domain.repository_url import without_password
 from fleet.web.access import FLOWER_USER
-from fleet.web.markdown_html import markdown_html
 
 STATIC = Path(__file__).with_name("static")
 
@@ -39,6 +39,8 @@ _TONES = {
 }
 _WORK = dict(zip(QUEUES, ("Planning", "Building", "Verifying", "Merging"), strict=True))
 _TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}
+_HEADINGS_ABOVE = 2
+"""The page's own title and sections."""
 
 
 def render(template: str, **values: Any) -> str:
@@ -106,3 +108,26 @@ def _words(code: str) -> str:
 
 def moment(at: float) -> str:
     return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return url.lower().startswith(("https://", "http://"))
+
+
+@functools.cache
+def _parser() -> MarkdownIt:
+    """A picture becomes a link. A link's definition stays in sight, as all the text does."""
+    return _Parser("js-default", {"breaks": True}).disable(["image", "reference"])
+
+
+def markdown_html(text: str) -> Markup:
+    parser = _parser()
+    tokens = parser.parse(printable(text))
+    for token in tokens:
+        token.attrs.pop("style", None)  # The content security policy would refuse it.
+        if token.type.startswith("heading_"):
+            token.tag = f"h{min(int(token.tag[1]) + _HEADINGS_ABOVE, 6)}"
+        for link in (child for child in token.children or () if child.type == "link_open"):
+            link.attrs |= {"rel": "noreferrer", "title": link.attrs["href"]}
+    return Markup(parser.renderer.render(tokens, parser.options, {}))

@@ -2,8 +2,8 @@ import pytest
 from sqlalchemy import update
 
 from fleet.domain.attempt import Outcome
+from fleet.domain.event import Recovery
 from fleet.domain.health import SweepMemory
-from fleet.domain.journal import Recovery
 from fleet.domain.lifecycle import Stage, State
 from fleet.ledger import attempts, facts, items, journal, slots, tables, waves
 from tests.support.servers import free_port

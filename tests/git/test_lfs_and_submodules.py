@@ -5,7 +5,7 @@ import pytest
 
 from fleet.git.agent_repository import collect
 from fleet.git.change.model import Change, Policy
-from fleet.git.change.push import push_refusals
+from fleet.git.change.protected import push_refusals
 from fleet.git.checkout import Checkout
 from fleet.git.pushing import fast_forward, push
 from fleet.git.submodules import resolve_url

@@ -14,7 +14,7 @@ from fleet.engine.lease import SHUTDOWN
 from fleet.engine.steering import MAX_ANSWER_CHARS
 from fleet.engine.submission import submit
 from fleet.ledger import attempts, items
-from fleet.web.markdown_html import markdown_html
+from fleet.web.rendering import markdown_html
 from tests.web.served import HTML, click, log_in, served
 
 AGENT = {"name": "one", "kind": "command", "command": ["true"], "env": ["ONE_KEY"]}

@@ -5,12 +5,12 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from fleet.domain.journal import Decision
+from fleet.domain.event import Decision
 from fleet.domain.lifecycle import State
 from fleet.engine.logbuffer import HEAD_CHARS, LogBuffer
 from fleet.engine.steering import MAX_ANSWER_CHARS
 from fleet.ledger import history, journal
-from fleet.sandbox.folders import remove_tree
+from fleet.sandbox.files import remove_tree
 from fleet.testing import ScriptedAgent, Turn
 from tests.support.notes import NOTE, noted
 from tests.support.repos import git, make_repo

@@ -16,7 +16,7 @@ from fleet.project.services.postgres import postgres_server
 from fleet.project.services.redis import redis_server
 from fleet.project.services.server import Server, running
 from fleet.sandbox.executor import Executor
-from fleet.sandbox.folders import remove_tree
+from fleet.sandbox.files import remove_tree
 from fleet.sandbox.process import Command
 
 NEEDS_SANDBOX = (

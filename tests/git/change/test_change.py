@@ -4,7 +4,7 @@ import pytest
 
 from fleet.domain.failure import Interrupted
 from fleet.git.change.model import Change, Policy
-from fleet.git.change.push import push_refusals
+from fleet.git.change.protected import push_refusals
 from fleet.git.checkout import Checkout
 from fleet.tfactory.base_rules import without_new_suppressions
 from fleet.tfactory.gates.diff import diff_gates

@@ -2,7 +2,7 @@ import pytest
 
 from fleet.git.change.credentials import Credentials
 from fleet.git.change.model import Change, Policy
-from fleet.git.change.push import push_refusals
+from fleet.git.change.protected import push_refusals
 from fleet.git.checkout import Checkout
 from fleet.tfactory.gates.diff import oddities
 from tests.support.repos import commit_files, make_executor, make_repo, write_files
