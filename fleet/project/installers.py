@@ -18,7 +18,8 @@ _NETWORK_FAULT = re.compile(
     r"|no such host"
     r"|\bE(NOTFOUND|AI_AGAIN|CONNRESET|CONNREFUSED|TIMEDOUT|NETUNREACH|429|50[234])\b"
     r"|ERR_SOCKET_TIMEOUT|Could(n't| not) resolve host|spurious network error|UnknownHostException"
-    r"|\b(429 Too Many|502 Bad Gateway|503 Service|504 Gateway)|All attempts to connect"
+    r"|Too Many Requests|Bad Gateway|Service (Temporarily )?Unavailable|Gateway Time-?out"
+    r"|(FETCH_|GET \S+ - )(429|50[234])\b|All attempts to connect"
     r"|CERTIFICATE_VERIFY_FAILED|invalid peer certificate|PKIX path",
     re.IGNORECASE,
 )

@@ -129,6 +129,20 @@ def test_a_dead_index_is_tried_four_times(open_project, monkeypatch):
 
 
 @pytest.mark.parametrize(
+    "said",
+    [
+        "ERR_PNPM_FETCH_502  GET https://index.example/a.tgz: Bad Gateway - 502",
+        "Response Code: 503 (Service Unavailable)",
+        "error: GET https://index.example/a - 504",
+    ],
+)
+def test_a_failing_index_is_not_the_codes_fault(open_project, monkeypatch, said):
+    monkeypatch.setattr(installers, "BACKOFF_S", ())
+    with pytest.raises(NetworkUnavailable):
+        open_project({"main.c": ""}, install=f"echo '{said}'; exit 1").install()
+
+
+@pytest.mark.parametrize(
     ("files", "commands"),
     [
         ({}, {"test": "no-such-tool check"}),
