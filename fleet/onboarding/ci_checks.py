@@ -25,9 +25,9 @@ MAX_CHECKS = 8
 MAX_CALLS_OF_A_LINTER = 3
 
 _FOLLOWED = {"make", "just", "npm", "bash"}
-_NO_CHECK = {
-    *("echo", "printf", "cat", "ls", "cd", "export", "set", "source", ".", "mkdir", "cp", "rm"),
-    *("git", "exit", "command", "["),
+_HOUSEKEEPING = {
+    *("printf", "cat", "tail", "ls", "cd", "export", "set", "source", ".", "mkdir", "cp", "rm"),
+    *("git", "exit", "command", "[", "pip", "uv", "venv", "codecov", "coveralls"),
 }
 _CANNOT_RUN_HERE = re.compile(
     r"\$(?!\()|\{\w+[}:\[]|\{\{|--exit-zero|\|\| *(true|:)|\\$|^(if|for|while|echo)\b|--watch"
@@ -64,7 +64,7 @@ def proposed(root: Folder, plans: Sequence[ComponentPlan]) -> dict[str, dict[str
 
 
 def left_out(root: Folder, plans: Sequence[ComponentPlan]) -> list[str]:
-    """CI's shell lines that neither install nor test, and that no stated command stands for."""
+    """CI's commands that could be `checks`, and that no install, test or stated command covers."""
     stated = [
         Step(plan.path, line)
         for plan in plans
@@ -73,14 +73,15 @@ def left_out(root: Folder, plans: Sequence[ComponentPlan]) -> list[str]:
     ]
     linters = {linter for step in stated for linter in _linters(root, step)}
 
-    def is_run(step: Step) -> bool:
+    def is_covered(step: Step) -> bool:
         is_stated = any(step.line in each.line for each in stated)
         is_linted = not linters.isdisjoint(_linters(root, step))
         return is_stated or is_linted or command_kind(step.line) in ("test", "install")
 
-    steps = (step for job in gating_jobs(root) for step in job if programs(step.line) - _NO_CHECK)
-    unrun = (step.line for step in steps if not any(map(is_run, (step, *followed(root, step)))))
-    return list(dict.fromkeys(unrun))
+    steps = (each for job in gating_jobs(root) for step in job for each in followed(root, step))
+    able = (step for step in steps if not _CANNOT_RUN_HERE.search(step.line))
+    working = (step for step in able if programs(step.line) - _HOUSEKEEPING)
+    return list(dict.fromkeys(step.line for step in working if not is_covered(step)))
 
 
 def lint_packages(root: Folder, steps: Iterable[Step]) -> tuple[str, ...]:
@@ -101,8 +102,10 @@ def _lint_steps(root: Folder, plans: Sequence[ComponentPlan], in_ci: list[Step])
     """CI and the hooks say how a team lints. Else its tasks do, and else its linters' settings."""
     called = {name for step in in_ci for name in programs(step.line)} - _FOLLOWED
     installed = tuple(word for step in in_ci for word in _installs(root, step))
-    chosen = _first_calls(root, [], [replace(step, packages=installed) for step in in_ci])
-    chosen = _first_calls(root, chosen, hook_steps(root))
+    hooks = list(hook_steps(root))
+    gating = [replace(step, packages=installed) for step in in_ci]
+    gating += hooks if "pre-commit" in called else []
+    chosen = _first_calls(root, _first_calls(root, [], gating), hooks)
     for folder in map(root.at, dict.fromkeys([".", *(plan.path for plan in plans)])):
         tasks = [(name, s) for name, task in lint_tasks(folder) for s in followed(root, task)]
         linted = _linted(root, chosen, folder)

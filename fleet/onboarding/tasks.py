@@ -159,7 +159,8 @@ def _tox_steps(folder: Folder, own: dict[str, Any]) -> Iterator[Step]:
     envs += (table(own, "env") | table(parse_toml(folder.read("tox.toml")), "env")).values()
     for env in map(table, envs):
         needed = tuple("\n".join(map(text_of, items_of(env.get("deps")))).splitlines())
-        is_apart = bool(needed) and str(env.get("skip_install")).lower() == "true"
+        installs = env.get("commands_pre") or re.search(r"\b(pip|uv)\b", str(env.get("commands")))
+        is_apart = needed and str(env.get("skip_install")).lower() == "true" and not installs
         for each in items_of(env.get("commands")):
             words = filter(None, map(text_of, items_of(each)))
             script = shlex.join(words) if isinstance(each, list) else text_of(each)

@@ -16,6 +16,8 @@ MAX_WORKFLOWS = 40
 _WORKFLOW = re.compile(r"\.(github|gitea|forgejo)/workflows/[^/]+\.ya?ml")
 _GITLAB = ".gitlab-ci.yml"
 _EXPRESSION = re.compile(r"\$\{\{\s*(.*?)\s*\}\}")
+_NO_OWN_LINE = re.compile(r"""(?ms)\\\n\s*|^[^\n]*<<-? *['"]?(\w+)[^\n]*\n.*?^\s*\1$""")
+"""The break in a continued line, and a command with its here-document."""
 _SPECIAL_FILE = re.compile(
     r"e2e|end.to.end|playwright|cypress|bench|fuzz|nightly|docs|downstream|windows|macos|mysql"
     r"|maria|oracle|mssql",
@@ -89,12 +91,12 @@ def _shell_lines(workflow: Mapping[str, Any], job: Mapping[str, Any]) -> Iterato
             program, usual = _LINT_ACTIONS[action]
             arguments = text_of(given.get("args") or given.get("options")) or usual
             script = f"{program} {arguments} {text_of(given.get('src')) or '.'}"
-        if not _may_fail(step):
+        if not (_may_fail(step) or "failure()" in text_of(step.get("if"))):
             yield from _in_folders(text_of((defaults | step).get("working-directory")), script)
 
 
 def _in_folders(folder: str, script: str) -> Iterator[Step]:
-    for line in map(str.strip, re.sub(r"\\\n\s*", "", script).splitlines()):
+    for line in map(str.strip, _NO_OWN_LINE.sub("", script).splitlines()):
         if moved := re.match(r"cd\s+([\w./-]+)\s*(?:&&\s*|$)", line):
             folder, line = posixpath.join(folder, moved[1]), line[moved.end() :]
         if line and not line.startswith("#"):

@@ -64,13 +64,13 @@ def test_an_uncommitted_project_file_is_neither_overwritten_nor_passed_over_in_s
 
 
 def test_steps_of_ci_that_fleet_does_not_run_are_named(site):
-    lines = ["npm ci", "echo hello", "npm test", "apidiff -incompatible old ."]
-    steps = [{"run": line} for line in lines]
+    lines = ["npm ci", "pip list", "python - <<'END'\nimport shop\nEND", "npm test && codespell"]
+    steps = [*({"run": line} for line in lines), {"run": "dmesg", "if": "failure()"}]
     workflow = yaml.safe_dump({"on": "push", "jobs": {"ci": {"steps": steps}}})
     files = {name.removeprefix("web/"): text for name, text in WEB.items()}
     make_repo(site.folder / "shop.git", files | {".github/workflows/ci.yml": workflow})
     notes = site.json("onboard", "shop.git", status=0)["notes"]
-    assert any(note.startswith(f"Your CI also runs `{lines[-1]}`. If") for note in notes), notes
+    assert any(note.startswith("Your CI also runs `codespell`. If") for note in notes), notes
 
 
 def test_tests_that_nothing_runs_are_no_success(site):

@@ -69,6 +69,12 @@ def components(tmp_path):
         ({HOOKS: MYPY_HOOK % ", additional_dependencies: [types-six]"}, "mypy src"),
         ({"tox.ini": TOX_APART % "flake8-bugbear"}, "mypy --no-site-packages src"),
         ({"tox.ini": TOX_APART % "-r requirements.txt"}, "mypy src"),
+        ({"tox.ini": TOX_APART % "\ncommands_pre = pip install -e ."}, "mypy src"),
+        (
+            ci("ruff check --select I .", "pre-commit run -a")
+            | {HOOKS: "repos: [{hooks: [{id: ruff}]}]"},
+            f"ruff check --select I . && {ON_FILES}xargs -0r ruff check --force-exclude",
+        ),
         ({"mypy.ini": "[mypy]\nfiles = src"}, "mypy"),
     ],
 )
