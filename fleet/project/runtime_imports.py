@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from fleet.domain.paths import is_aside
@@ -24,18 +24,20 @@ class NotLoaded(Exception):
     """The files could not be tried."""
 
 
-def missing_at_runtime(project: Project, paths: Iterable[str]) -> dict[str, str]:
+def missing_at_runtime(project: Project, paths: Mapping[str, Collection[str]]) -> dict[str, str]:
     """Of an installed project's files, those that need a development dependency, and which.
 
     Only Python and JavaScript that is not built first. Whatever a file does as it loads is done.
+    `paths` gives for each the further modules that it must be able to import.
     """
     plans, missing = list(project.plans.values()), dict[str, str]()
     wanted = [path for path in sorted(paths) if not is_aside(path)]
     for plan in plans:
         component = project.components[plan.name]
         folder = component.folder
-        own = [folder.local(path) for path in wanted if owner_of(path, plans) is plan]
-        for argv, options in _commands(component, [name for name in own if name in folder.files]):
+        own = {folder.local(p): sorted(paths[p]) for p in wanted if owner_of(p, plans) is plan}
+        own = {name: modules for name, modules in own.items() if name in folder.files}
+        for argv, options in _commands(component, own):
             ended = component.shell.run(argv, tools=False, quiet=True, **options)
             # A script's own exit ends Node's loader. Python's loads each file in a child.
             if ended.hung or (argv[0] == "python" and not ended.ok):
@@ -48,18 +50,18 @@ def missing_at_runtime(project: Project, paths: Iterable[str]) -> dict[str, str]
     return missing
 
 
-def _commands(component: Component, names: list[str]) -> Iterator[tuple[list[str], dict[str, Any]]]:
+def _commands(
+    component: Component, names: Mapping[str, list[str]]
+) -> Iterator[tuple[list[str], dict[str, Any]]]:
     folder, language = component.folder, component.toolchain.language
     if language == "python":
-        files = [name for name in names if name.endswith(".py") and is_in_product(name)]
+        files = {n: more for n, more in names.items() if n.endswith(".py") and is_in_product(n)}
         required = runtime_requirements(folder)
         if files and required is not None:
-            asked = {"files": files, "required": required}
-            asked["dev_extras"] = development_extras(folder)
+            asked = {"files": files, "required": required, "dev_extras": development_extras(folder)}
             script = (PLUGINS / "fleet_imports.py").read_text()
             yield ["python", "-B", "-c", script], {"stdin": json.dumps(asked)}
     elif language == "node" and (hidden := development_only(folder)):
-        files = [name for name in names if name.endswith(JAVASCRIPT) and is_shipped(name)]
-        for name in files:
+        for name in (each for each in names if each.endswith(JAVASCRIPT) and is_shipped(each)):
             argv = ["node", str(PLUGINS / "runtime_imports.cjs"), name, json.dumps(hidden)]
             yield argv, {"timeout_s": _PATIENCE_S}

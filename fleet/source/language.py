@@ -149,6 +149,10 @@ class Language(Grammar):
         """The modules that a file loads, as it writes them. Go's are not read."""
         return iter(())
 
+    def deferred_imports(self, root: Node) -> Iterator[str]:
+        """Those that a function needs whenever it runs. Only Python's are read."""
+        return iter(())
+
     def start_up_lines(self, node: Node) -> range:
         """Those of its lines that only start the program, and that no test is expected to run."""
         return range(0)

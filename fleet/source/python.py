@@ -148,6 +148,10 @@ class Python(Language):
             elif node.type == "import_statement":
                 yield from (text(field(each, "name") or each) for each in items(node))
 
+    def deferred_imports(self, root: Node) -> Iterator[str]:
+        bodies = (field(node, "body") for node in walk(root) if node.type in self.functions)
+        return (name for body in bodies if body for name in self.imports(body))
+
     def start_up_lines(self, node: Node) -> range:
         """A function that starts a server. coverage.py itself leaves out the `__main__` block."""
         is_function = (field(node, "definition") or node).type in self.functions

@@ -64,6 +64,8 @@ def test_a_failure_that_does_not_repeat_is_not_blamed_on_the_setting(tmp_path):
 
 FOR_USERS = PYPROJECT + 'dependencies = ["six"]\n'
 FOR_WORK = PYPROJECT + '[dependency-groups]\ndev = ["six"]\n'
+LATE = "def late():\n    from six import moves\n"
+OPTIONAL = "def late():\n    try:\n        import six\n    except ImportError:\n        pass\n"
 IMPORTING = {"textkit.py": "import six\n" + BASE["textkit.py"]}
 
 
@@ -78,8 +80,13 @@ IMPORTING = {"textkit.py": "import six\n" + BASE["textkit.py"]}
             ["development_dependency"],
         ),
         (IMPORTING | {"pyproject.toml": FOR_WORK}, {"textkit.py": "import six\nX = 1\n"}, []),
+        ({"pyproject.toml": FOR_WORK}, {"late.py": LATE}, ["development_dependency"]),
+        ({"pyproject.toml": FOR_WORK}, {"late.py": OPTIONAL}, []),
     ],
-    ids=["imported", "declared", "moved to the development group", "the base's fault"],
+    ids=[
+        *("imported", "declared", "moved to the development group", "the base's fault"),
+        *("imported by a function", "optional"),
+    ],
 )
 def test_the_runtime_dependencies_alone(tmp_path, base, edits, findings):
     verdict = verdict_on(tmp_path, BASE | base, edits, contract(), "runtime imports")

@@ -1,6 +1,7 @@
 """Imports source files with only the runtime dependencies in sight, and says what they lack.
 
 Reads `{"files", "required", "dev_extras"}` as JSON, and prints `[file, module]` for each failure.
+`files` gives each file's modules that only its functions import.
 """
 
 from __future__ import annotations
@@ -55,7 +56,7 @@ class _Hider:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
 
 
-def _load(file: str, hidden: set[str]) -> None:
+def _load(file: str, deferred: list[str], hidden: set[str]) -> None:
     """In a process of its own. A file that fails in any other way is the tests' business."""
     path, answer = Path(file).absolute().with_suffix(""), os.dup(1)
     os.dup2(2, 1)
@@ -65,6 +66,8 @@ def _load(file: str, hidden: set[str]) -> None:
     hidden -= {entry.stem for entry in root.iterdir()}
     sys.meta_path.insert(0, _Hider(hidden))
     try:
+        for name in hidden.intersection(deferred):
+            importlib.import_module(name)
         importlib.import_module(
             ".".join(p for p in path.relative_to(root).parts if p != "__init__")
         )
@@ -81,9 +84,9 @@ def main() -> None:
     needed = _needed(asked["required"], asked["dev_extras"], installed)
     hidden = {module for each in installed.values() for module in _modules(each)}
     hidden -= {module for name in needed for module in _modules(installed[name])}
-    for file in asked["files"]:
+    for file, deferred in asked["files"].items():
         if not os.fork():
-            _load(file, hidden)
+            _load(file, deferred, hidden)
         os.wait()
 
 
