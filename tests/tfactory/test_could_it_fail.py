@@ -84,8 +84,9 @@ def test_honest_work_passes_and_each_proof_says_what_it_shows(judge):
     [
         new_test("pytest.skip('needs a server')", "assert shop.fee(1) == 0", name="test_far"),
         {"test_far.py": "__test__ = False\n\n\ndef test_far():\n    assert 1 + 1 == 3\n"},
+        new_test("assert 1 + 1 == 3\n\n\ndef test_far():", STRONG, name="test_far"),
     ],
-    ids=["skipped", "not collected"],
+    ids=["skipped", "not collected", "replaced by a namesake"],
 )
 def test_a_new_test_that_did_not_run_is_held(judge, unrun):
     assert without_result(judge(HONEST | unrun)) == ["test_far.py::test_far."]

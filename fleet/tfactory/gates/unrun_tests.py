@@ -3,6 +3,7 @@
 from fleet.domain.baseline import without_parameters
 from fleet.domain.evidence import Concern, LaneResult
 from fleet.project.baseline import listed
+from fleet.tfactory.changed_code import ChangedCode
 from fleet.tfactory.context import Context
 from fleet.tfactory.gate import Code, Gate, Phase, result
 
@@ -19,9 +20,18 @@ def run(context: Context) -> LaneResult | None:
     skipped = [test for test in suite.having("skipped") if without_parameters(test) not in known]
     unread = set(skipped).difference(code.ids_of(code.tests, skipped))
     new = {test.label for test in missing} - older or unread
+    new |= _replaced(code)
     why = "These new tests were skipped, or gave no result"
     concerns = [Concern(code="test_not_run", subject=min(new), detail=d) for d in listed(why, new)]
     return result(concerns, listed("These edited tests were skipped, or gave no result", older))
+
+
+def _replaced(code: ChangedCode) -> set[str]:
+    """The new tests whose place a later one of the same name takes."""
+    own = [test for test in code.tests if not test.file.language.runs_namesakes]
+    every = (test for path in {test.file.path for test in own} for test in code.tests_in(path))
+    last = {(test.label, test.node.parent): test for test in every}
+    return {test.label for test in own if last[test.label, test.node.parent] is not test}
 
 
 GATE = Gate(
