@@ -42,7 +42,7 @@ def run(context: Context) -> LaneResult | None:
                 )
                 for test in sorted(failing)
             )
-        notes += [setting.words] if again.having("passed") else []
+        notes += [setting.words] if again.having("passed") and not flaky else []
     passed = [f"The change's tests also pass with {'; '.join(notes)}."] if notes else []
     return result(newly_flaky(flaky), passed)
 
