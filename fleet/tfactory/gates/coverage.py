@@ -1,6 +1,6 @@
 """The share of a change's lines that its tests run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from fleet.domain.contract import Lane
@@ -9,10 +9,12 @@ from fleet.domain.policy import is_policy
 from fleet.git.change.model import Edit
 from fleet.onboarding.components import owner_of
 from fleet.project.baseline import listed
+from fleet.project.coverage_reports import Lines, code_lines
 from fleet.project.testrun import TestRun
-from fleet.source import parse
+from fleet.source import language_of, parse
 from fleet.tfactory.context import Context
 from fleet.tfactory.gate import Code, Gate, Phase, result
+from fleet.tfactory.relevant_tests import passed_tests
 
 _ENTRYPOINT_LINES = 30
 
@@ -23,27 +25,37 @@ def run(context: Context) -> LaneResult | None:
         return None
     others = [edit.path for edit in context.code.source_edits if not measures(edit.path)]
     notes = listed("No component measures the coverage of", others)
-    # Where no test passes on either side, the gate on components holds the work.
-    idle = {name for name in context.baseline.passing_none if not _passes_any(context.suite, name)}
-    plans = list(context.project.plans.values())
-    edits = [
-        edit
-        for edit in context.code.to_cover(measures)
-        if not ((owner := owner_of(edit.path, plans)) and owner.name in idle)
-    ]
-    if not edits or any(f.lane is Lane.UNIT and not is_policy(f.code) for f in context.findings):
+    if any(f.lane is Lane.UNIT and not is_policy(f.code) for f in context.findings):
         return result(notes=notes)
-    findings, noted = _judge(edits, context.suite, policy.gates.min_diff_coverage)
+    suite, plans = context.suite, list(context.project.plans.values())
+    # Where the tests pass on neither side, the gate on components holds the work.
+    passing = {name for name, part in suite.parts.items() if part.having("passed")}
+    broken = context.baseline.passing_none.keys() - passing
+    edits = context.code.testable_edits
+    owners = {e.path: plan.name if (plan := owner_of(e.path, plans)) else "" for e in edits}
+    edits = [edit for edit in edits if owners[edit.path] not in broken]
+    tested = {name for name, part in suite.parts.items() if passed_tests(part)}
+    unrun = _never_run(context, [e for e in edits if tested and owners[e.path] not in tested])
+    edits = [edit for edit in edits if measures(edit.path) or edit.path in unrun]
+    findings, noted = _judge(edits, suite, unrun, policy.gates.min_diff_coverage)
     return result(findings, [*noted, *notes])
 
 
-def _passes_any(run: TestRun, component: str) -> bool:
-    return component in run.parts and bool(run.parts[component].having("passed"))
+def _never_run(context: Context, edits: Sequence[Edit]) -> dict[str, Lines]:
+    """The changed lines of code that has no tests of its own, unless other tests depend on them."""
+    suite = context.suite
+    readable = (e for e in edits if context.project.measures(e.path) or language_of(e.path))
+    unseen = {e.path: e for e in readable if not any(suite.coverage.lines.get(e.path, {}).values())}
+    if not unseen or context.test(context.head, mixed=unseen).failing - suite.failing:
+        return {}
+    return {p: code_lines(e.after, dict.fromkeys(e.added_lines, False)) for p, e in unseen.items()}
 
 
-def _judge(edits: Sequence[Edit], run: TestRun, minimum: float) -> tuple[list[Finding], list[str]]:
+def _judge(
+    edits: Sequence[Edit], run: TestRun, unrun: Mapping[str, Lines], minimum: float
+) -> tuple[list[Finding], list[str]]:
     """A finding or none, and notes on what was and was not measured."""
-    measured = run.coverage.lines
+    measured = {**run.coverage.lines, **unrun}
     unmeasured = [edit.path for edit in edits if edit.path not in measured]
     how = f"under `{run.description}`" if run.description else "without a test command"
     notes = listed(f"Coverage could not be measured {how} for", unmeasured)

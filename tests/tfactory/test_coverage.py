@@ -1,0 +1,40 @@
+"""Changed lines in a part of the repository that has no tests of its own."""
+
+import pytest
+
+from tests.support.gating import objections, verdict_on
+from tests.support.textkit import contract
+
+BASE = {
+    "api/requirements.txt": "",
+    "api/price.py": "NET = 1\n",
+    "api/test_price.py": "import price\n\ndef test_net():\n    assert price.NET == 1\n",
+    "web/package.json": '{"scripts": {"test": "node --test"}}',
+    "web/label.js": "exports.label = 'Price';\n",
+    "common/tax.py": "RATE = 1\n",
+}
+GROSS = {
+    "api/price.py": "NET = 1\nGROSS = 2\n",
+    "api/test_gross.py": "import price\n\ndef test_gross():\n    assert price.GROSS == 2\n",
+}
+TAX = {"common/tax.py": "RATE = 2\n"}
+TAX_TEST = """import runpy
+
+def test_tax():
+    assert runpy.run_path("../common/tax.py")["RATE"] == 2
+"""
+
+
+@pytest.mark.parametrize(
+    ("edits", "unrun"),
+    [
+        ({"web/label.js": "exports.label = 'Cost';\n"}, "web/label.js: 1"),
+        (TAX, "common/tax.py: 1"),
+        (TAX | {"api/test_tax.py": TAX_TEST}, None),
+    ],
+    ids=["a component with no tests", "no component", "another component tests it"],
+)
+def test_the_tests_of_one_component_do_not_stand_for_another(tmp_path, edits, unrun):
+    verdict = verdict_on(tmp_path, BASE, GROSS | edits, contract(), "coverage")
+    assert objections(verdict) == (["low_diff_coverage"] if unrun else [], [])
+    assert all(finding.observed.endswith(unrun) for finding in verdict.findings)
