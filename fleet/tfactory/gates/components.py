@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from fleet.domain.baseline import Baseline, first_part
-from fleet.domain.environment import PROJECT_FILE
+from fleet.domain.baseline import Baseline
 from fleet.domain.evidence import Concern, LaneResult
 from fleet.domain.paths import is_code, is_source
 from fleet.git.change.model import Edit
-from fleet.onboarding.components import ComponentPlan, owner_of, stated_and_detected
+from fleet.onboarding.components import owner_of
 from fleet.project.component_results import component_results
 from fleet.project.project import Project
 from fleet.project.testrun import TestRun
-from fleet.project.unrun_tests import Packages, why_none_ran
+from fleet.project.unrun_tests import Packages
 from fleet.tfactory.context import Context
 from fleet.tfactory.gate import Code, Gate, Phase, result
+from fleet.tfactory.untested_components import all_components, untested_components
 
 
 def run(context: Context) -> LaneResult:
@@ -28,16 +28,12 @@ def judge_components(
     if len(project.plans) > 1:
         tested = (each for each in component_results(project, run) if each.command)
         notes += [f"Component {each.name} ({each.toolchain}): {each.counts}." for each in tested]
-    plans: dict[str, ComponentPlan] = {}
-    if project.environment.left_out:
-        everything = project.environment.model_copy(update={"left_out": ()})
-        plans = {plan.name: plan for plan in stated_and_detected(project.checkout, everything)}
-    plans |= project.plans
+    plans = all_components(project)
     changed = [edit.path for edit in edits if is_code(edit.path) and edit.changes_code]
     concerns = list(_still_red(project, run, baseline)) if baseline else []
-    for plan, why, has_tests in _untested(project, run, list(plans.values())):
+    for plan, why, has_tests in untested_components(project, run, plans):
         notes.append(f"Component {plan.name} was not tested: {why}.")
-        own = [path for path in changed if owner_of(path, list(plans.values())) is plan]
+        own = [path for path in changed if owner_of(path, plans) is plan]
         if own and has_tests:
             concerns.append(_not_tested(plan.name, own, why))
             changed = [path for path in changed if path not in own]
@@ -78,32 +74,6 @@ def _still_red(project: Project, run: TestRun, baseline: Baseline) -> Iterator[C
                 "whether the change breaks something."
             )
             yield Concern(code="suite_still_red", subject=now.name, detail=detail)
-
-
-def _untested(
-    project: Project, run: TestRun, plans: list[ComponentPlan]
-) -> Iterator[tuple[ComponentPlan, str, bool]]:
-    """Each with the reason, and whether it has tests."""
-    files = {first_part(test) for test in run.cases}
-    for plan in plans:
-        has_command = bool(plan.detected.test)
-        if plan.name not in project.plans:
-            yield plan, f"{PROJECT_FILE} does not list it", has_command
-        elif plan.tested_with:
-            if not any(is_code(file) and owner_of(file, plans) is plan for file in files):
-                yield plan, "the brief's test command reported none of its tests", True
-        elif run.hung:
-            continue
-        elif why := why_none_ran(project, plan, run.parts.get(plan.name)):
-            yield plan, why, True
-        elif plan.name in run.parts:
-            continue
-        elif f"{plan.path}:test" in project.environment.detected and not plan.test:
-            yield plan, "its tests need a deployed application", True
-        elif has_command:
-            yield plan, "its `test` is empty, so its tests were not run", True
-        elif len(plans) > 1:
-            yield plan, "it has no tests", False
 
 
 GATE = Gate(

@@ -15,6 +15,7 @@ from fleet.source import language_of, parse
 from fleet.tfactory.context import Context
 from fleet.tfactory.gate import Code, Gate, Phase, result
 from fleet.tfactory.relevant_tests import passed_tests
+from fleet.tfactory.untested_components import all_components, untested_components
 
 _ENTRYPOINT_LINES = 30
 
@@ -27,7 +28,7 @@ def run(context: Context) -> LaneResult | None:
     notes = listed("No component measures the coverage of", others)
     if any(f.lane is Lane.UNIT and not is_policy(f.code) for f in context.findings):
         return result(notes=notes)
-    suite, plans = context.suite, list(context.project.plans.values())
+    suite, plans = context.suite, all_components(context.project)
     # Where the tests pass on neither side, the gate on components holds the work.
     passing = {name for name, part in suite.parts.items() if part.having("passed")}
     broken = context.baseline.passing_none.keys() - passing
@@ -35,7 +36,9 @@ def run(context: Context) -> LaneResult | None:
     owners = {e.path: plan.name if (plan := owner_of(e.path, plans)) else "" for e in edits}
     edits = [edit for edit in edits if owners[edit.path] not in broken]
     tested = {name for name, part in suite.parts.items() if passed_tests(part)}
-    unrun = _never_run(context, [e for e in edits if tested and owners[e.path] not in tested])
+    untested = untested_components(context.project, suite, plans)
+    with_tests = tested | {plan.name for plan, _, has_tests in untested if has_tests}
+    unrun = _never_run(context, [e for e in edits if tested and owners[e.path] not in with_tests])
     edits = [edit for edit in edits if measures(edit.path) or edit.path in unrun]
     findings, noted = _judge(edits, suite, unrun, policy.gates.min_diff_coverage)
     return result(findings, [*noted, *notes])
