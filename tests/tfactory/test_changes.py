@@ -72,3 +72,16 @@ def test_a_removed_secret_is_found_in_the_history_and_one_of_the_base_is_not(tmp
         )
     assert [finding.signature for finding in result.findings] == ["static:secret_in_diff:history"]
     assert TOKEN not in repr(result)
+
+
+def test_tests_that_are_folded_into_a_table_are_no_crash_of_the_runner(tmp_path):
+    head = "const test = require('node:test'), assert = require('node:assert');\n"
+    case = "test({}, () => assert.equal(require('./kit').twice({}), {}));\n"
+    base = {
+        "package.json": '{"scripts": {"test": "node --test"}}',
+        "kit.js": "exports.twice = (n) => n * 2;\n",
+        "kit.test.js": head + case.format("'of three'", 3, 6),
+    }
+    table = "for (const label of ['small']) " + case.format("`of a ${label} number`", 3, 6)
+    findings, _, _ = gate(tmp_path, Change(base, {"kit.test.js": head + table}))
+    assert findings == []

@@ -89,7 +89,9 @@ class Regression:
             elif has[now]:
                 if has[now] < had[function] and self._is_edited(test):
                     self._refuse("test_weakened", function, "it is run with fewer inputs")
-            elif test_change or not (self._is_edited(test) or self._is_generated(test)):
+            elif (test_change and now == function) or not (
+                self._is_edited(test) or self._is_generated(test)
+            ):
                 lost.append(test)
             elif spare[bare_name(test)]:
                 spare[bare_name(test)] -= 1
