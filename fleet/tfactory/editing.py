@@ -15,13 +15,16 @@ def files_from(checkout: Checkout, commit: str, paths: Sequence[str]) -> Iterato
     if not paths:
         yield
         return
-    with _seen_as_new(checkout, paths):
-        checkout.restore(commit, paths)
+    restore(checkout, commit, paths)
     try:
         yield
     finally:
-        with _seen_as_new(checkout, paths):
-            checkout.restore("HEAD", paths)
+        restore(checkout, "HEAD", paths)
+
+
+def restore(checkout: Checkout, commit: str, paths: Sequence[str]) -> None:
+    with _seen_as_new(checkout, paths):
+        checkout.restore(commit, paths)
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from fleet.project.project import Project
 from fleet.sandbox.executor import Executor
 from fleet.sandbox.files import read_text
 from fleet.tfactory.build_output import BuildOutput
+from fleet.tfactory.editing import restore
 from fleet.tfactory.write_detector import WriteDetector
 
 TESTS = "the project's tests"
@@ -79,7 +80,7 @@ class Installation:
     def pristine(self, user: str) -> Project:
         """The project, less whatever its last user wrote. `user` is named if it writes.
 
-        A user that comes twice in a row keeps the bytecode of the installed packages.
+        A user that comes twice in a row keeps the bytecode that it wrote.
         """
         _ = self.fault
         return self._handed_to(user)
@@ -100,9 +101,8 @@ class Installation:
 
     def _handed_to(self, user: str) -> Project:
         if self._user:
-            kept = tuple(f"{folder}/" for folder in self._project.installed_folders)
             altered = self._writes.undo_additions(
-                lambda path: user == self._user and path.startswith(kept) and "__pycache__" in path
+                lambda path: user == self._user and "/__pycache__" in path
             )
             committed = self._committed(altered)
             if not self._built.put_back(sorted({*altered} - {*committed})):
@@ -112,9 +112,8 @@ class Installation:
                     detail = f"The commit installed once, but not again. {fault.summary}"
                     raise EnvironmentBlocked("install_failed", detail)
             elif altered:
-                self._writes.undo_additions()  # Spared bytecode must not count as installed.
                 self._restore(self._user, committed)
-                self._writes = self._watch_writes()
+                self._writes.accept_changes()
         self._user = user
         return self._project
 
@@ -156,7 +155,7 @@ class Installation:
         names = [str(path.relative_to(checkout.path)) for path in paths]
         checkout.preload(names)
         edited = [name for name in names if read_text(checkout.path, name) != checkout.read(name)]
-        checkout.restore(self.commit, names)
+        restore(checkout, self.commit, names)
         if edited:
             paths = [checkout.path / name for name in edited]
             self._note(user, "committed files, which were put back", paths)

@@ -36,6 +36,11 @@ class WriteDetector:
                 return [Path(path)]
         return self._differences(found)
 
+    def accept_changes(self) -> None:
+        """Take the known files as they are now. What was added stays an addition."""
+        known = self._marks
+        self._marks = {path: mark for path, mark in self._scan(everything=True) if path in known}
+
     def _differences(self, found: dict[str, Mark]) -> list[Path]:
         return [Path(path) for path, mark in self._marks.items() if found.get(path) != mark]
 

@@ -43,12 +43,25 @@ def test_the_bytecode_that_is_kept_is_not_what_a_user_wrote(tmp_path):
             assert head.pristine(user).run(look).output.strip() == "1 True"
 
 
-def test_a_users_bytecode_does_not_outlast_a_restored_file(tmp_path):
+def test_a_users_bytecode_outlasts_a_restored_file_only_for_that_user(tmp_path):
     with make_executor(tmp_path) as executor:
         head = installation(executor, tmp_path, install=ADD_PACKAGE)
         assert head.pristine("one").run(f"{FORGE_BYTECODE}; echo > kit.py").output.strip() == "2"
-        head.pristine("one")
-        assert head.pristine("two").run("python -c 'import pkg; print(pkg.X)'").output == "1\n"
+        look = "python -c 'import pkg; print(pkg.X)'"
+        assert head.pristine("one").run(look).output == "2\n"
+        assert head.pristine("two").run(look).output == "1\n"
+
+
+def test_a_restored_file_is_not_taken_for_the_one_whose_bytecode_is_kept(tmp_path):
+    """Python knows a source file by its size, and its time in whole seconds."""
+    look = "python -c 'import kit; print(kit.X)'"
+    with make_executor(tmp_path) as executor:
+        repo = make_repo(tmp_path / "repo.git", SUITE | {"kit.py": "X = 1\n"})
+        source = Checkout.clone(executor, repo, "main")
+        head = Installation(executor, source, source.head, Environment())
+        for _ in range(3):
+            assert head.pristine("one").run(f"echo 'X = 2' > kit.py; {look}").output == "2\n"
+            assert head.pristine("one").run(look).output == "1\n"
 
 
 @pytest.mark.parametrize(
