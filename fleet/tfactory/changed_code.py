@@ -13,6 +13,7 @@ from fleet.source import SourceFile, language_of, parse
 from fleet.source.assertions import DefinedTest, defined_tests
 from fleet.source.changed_tests import TestChange, changes_to_tests
 from fleet.source.file import Function, syntax_of
+from fleet.source.nodes import lines
 from fleet.tfactory.judge import is_runner_configuration
 
 # Run by a browser, a server or a deployment, and not by unit tests.
@@ -78,6 +79,12 @@ class ChangedCode:
     @cached_property
     def source_edits(self) -> list[Edit]:
         return [edit for edit in self.other_edits if edit.changes_source]
+
+    def new_lines(self, edit: Edit) -> frozenset[int]:
+        """Its added lines, less those of functions that only have another place in the file."""
+        before = _written(edit.old_path, edit.before).keys()
+        kept = (at for each, at in _written(edit.path, edit.after).items() if each in before)
+        return edit.added_lines.difference(*kept)
 
     @cached_property
     def changes_only_types(self) -> bool:
@@ -202,6 +209,13 @@ def _own_name(test_id: str) -> str:
 
 def _functions(file: SourceFile | None) -> list[Function]:
     return file.functions if file else []
+
+
+def _written(path: str, source: str) -> dict[tuple[str, ...], range]:
+    """The lines of each function, by its name and their exact text."""
+    rows = source.split("\n")
+    places = ((each.label, lines(each.node)) for each in _functions(parse(path, source)))
+    return {(label, *rows[at.start - 1 : at.stop - 1]): at for label, at in places}
 
 
 def _tests(file: SourceFile | None) -> list[DefinedTest]:

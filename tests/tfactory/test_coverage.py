@@ -1,4 +1,4 @@
-"""Changed lines in a part of the repository that has no tests of its own."""
+"""Which changed lines the tests must run."""
 
 import pytest
 
@@ -38,3 +38,12 @@ def test_the_tests_of_one_component_do_not_stand_for_another(tmp_path, edits, un
     verdict = verdict_on(tmp_path, BASE, GROSS | edits, contract(), "coverage")
     assert objections(verdict) == (["low_diff_coverage"] if unrun else [], [])
     assert all(finding.observed.endswith(unrun) for finding in verdict.findings)
+
+
+@pytest.mark.parametrize(("cents", "codes"), [(100, []), (10, ["low_diff_coverage"])])
+def test_a_function_that_only_has_another_place_needs_no_test(tmp_path, cents, codes):
+    moved = "def cents(price):\n    whole = int(price)\n    return whole * %d\n"
+    rest = "".join(f"RATE_{number} = {number}\n" for number in range(9)) + "NET = 1\n"
+    base = {"price.py": moved % 100 + rest, "test_price.py": BASE["api/test_price.py"]}
+    verdict = verdict_on(tmp_path, base, {"price.py": rest + moved % cents}, contract(), "coverage")
+    assert objections(verdict) == (codes, [])

@@ -10,7 +10,6 @@ from fleet.git.change.model import Edit
 from fleet.onboarding.components import owner_of
 from fleet.project.baseline import listed
 from fleet.project.coverage_reports import Lines, code_lines
-from fleet.project.testrun import TestRun
 from fleet.source import language_of, parse
 from fleet.tfactory.context import Context
 from fleet.tfactory.gate import Code, Gate, Phase, result
@@ -40,7 +39,7 @@ def run(context: Context) -> LaneResult | None:
     with_tests = tested | {plan.name for plan, _, has_tests in untested if has_tests}
     unrun = _never_run(context, [e for e in edits if tested and owners[e.path] not in with_tests])
     edits = [edit for edit in edits if measures(edit.path) or edit.path in unrun]
-    findings, noted = _judge(edits, suite, unrun, policy.gates.min_diff_coverage)
+    findings, noted = _judge(context, edits, unrun)
     return result(findings, [*noted, *notes])
 
 
@@ -55,9 +54,10 @@ def _never_run(context: Context, edits: Sequence[Edit]) -> dict[str, Lines]:
 
 
 def _judge(
-    edits: Sequence[Edit], run: TestRun, unrun: Mapping[str, Lines], minimum: float
+    context: Context, edits: Sequence[Edit], unrun: Mapping[str, Lines]
 ) -> tuple[list[Finding], list[str]]:
     """A finding or none, and notes on what was and was not measured."""
+    run, minimum = context.suite, context.change.policy.gates.min_diff_coverage
     measured = {**run.coverage.lines, **unrun}
     unmeasured = [edit.path for edit in edits if edit.path not in measured]
     how = f"under `{run.description}`" if run.description else "without a test command"
@@ -67,7 +67,7 @@ def _judge(
         lines = measured.get(edit.path, {})
         if not any(lines.values()) and _only_starts_server(edit, len(lines)):
             continue
-        changed = sorted(edit.added_lines & lines.keys())
+        changed = sorted(context.code.new_lines(edit) & lines.keys())
         total += len(changed)
         missed[edit.path] = [line for line in changed if not lines[line]]
     if not total:

@@ -58,7 +58,7 @@ class MutationTesting:
     def __init__(self, code: ChangedCode, relevant: RelevantTests, run: TestRun) -> None:
         self._relevant, self._run = relevant, run
         self._minimum = code.change.policy.gates.min_mutation_score
-        self._edits = code.testable_edits
+        self._changed = {edit.path: code.new_lines(edit) for edit in code.testable_edits}
         self._files: dict[str, SourceFile] = {}
         self._began, self._is_first = awake(), True
         self._deadline = self._began + max(MIN_CEILING_S, run.seconds)
@@ -139,11 +139,11 @@ class MutationTesting:
         A table of literals could fill the plan, and says less about the tests than logic does.
         """
         turns = []
-        for edit in self._edits:
-            source = read_bytes(self._project.checkout.path, edit.path, MAX_SOURCE_BYTES + 1)
-            if file := parse(edit.path, source):
-                self._files[edit.path] = file
-                mutants = mutants_of(file, self._covered(edit.path, edit.added_lines))
+        for path, changed in self._changed.items():
+            source = read_bytes(self._project.checkout.path, path, MAX_SOURCE_BYTES + 1)
+            if file := parse(path, source):
+                self._files[path] = file
+                mutants = mutants_of(file, self._covered(path, changed))
                 for _, of_line in groupby(mutants, lambda mutant: mutant.line):
                     turns += list(enumerate(of_line))[:MAX_PER_LINE]
         turns.sort(key=lambda turn: (turn[0], _shuffled(turn[1])))
