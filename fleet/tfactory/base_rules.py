@@ -5,12 +5,13 @@ import posixpath
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from fleet.domain.paths import is_chore, is_code
 from fleet.git.change.model import Change, Edit
 from fleet.git.checkout import Checkout
 from fleet.git.folder import Folder
+from fleet.onboarding.ci_checks import linter_pins
 from fleet.onboarding.rule_files import SHARED_FILES, is_settings, named_files, with_base_sections
 from fleet.project.ci_steps import CiCommand, Kind
 from fleet.project.project import Project
@@ -25,6 +26,15 @@ _SUPPRESSION = re.compile(
     r"|pragma:? no cover|eslint|@ts-(?:nocheck|expect-error)|(?:istanbul|c8|v8) ignore"
     r"|@?[\w-]{1,30}(?::\s*|-)(?:ignore|disable|suppress)|shellcheck disable)"
     r"|#!?\[(allow|expect)\(|(?P<java>@(?:[\w.]+\.)?Suppress(?:FB)?Warnings)\b",
+    re.IGNORECASE,
+)
+_MANY_LINES = re.compile(
+    r"#\s*((ruff|flake8|mypy)\s*:|\w+:\s*(off|skip.file))|eslint-disable(\s|\*|$)|@ts-nocheck|#!\[",
+    re.IGNORECASE,
+)
+_EVERY_RULE = re.compile(
+    r"#\s*(noqa(?!:\s*[a-z]+\d)|type:\s*ignore(?!\s*\[))|eslint-disable(-next)?-line\s*(\*/|$)"
+    r'|@ts-ignore|Warnings\(\W*"(all|PMD|checkstyle)"',
     re.IGNORECASE,
 )
 _GIT = "git -c user.name=Fleet -c user.email=fleet@localhost --literal-pathspecs"
@@ -52,8 +62,27 @@ def base_settings(change: Change, base: Checkout, command: CiCommand) -> Texts:
     return found
 
 
+def linter_upgrades(
+    change: Change, project: Project, base: Callable[[], Checkout]
+) -> dict[str, str]:
+    """The change's pin for each of the base's that it raises. An older release could miss more."""
+    plans = list(project.plans.values())
+    has_packages = any(plan.spec.lint_packages for plan in plans)
+    if not has_packages or all(is_code(edit.path) for edit in change.edits):
+        return {}
+    old, new = (linter_pins(Folder(side, "."), plans) for side in (base(), change.checkout))
+    return {old[name].line: new[name].line for name in old.keys() & new if new[name] > old[name]}
+
+
+def is_blanket(comment: str) -> bool:
+    return bool(_MANY_LINES.search(comment) or _EVERY_RULE.search(comment))
+
+
 def without_new_suppressions(change: Change, kind: Kind) -> tuple[Texts, list[str]]:
-    """The files with the comments made inert that the change adds to silence a tool; and those."""
+    """The files with the comments made inert that the change adds to silence a tool; and those.
+
+    A test may break a linter's rule on purpose, as by passing a wrong type, and say so there.
+    """
     edits = [edit for edit in change.edits if is_code(edit.path)]
     moved = Counter(line for edit in edits for line in _removed_lines(edit))
     texts, added = Texts(), []
@@ -68,6 +97,8 @@ def without_new_suppressions(change: Change, kind: Kind) -> tuple[Texts, list[st
         rows = {node.start_point.row for node in source.comments} if source else set()
         for number, line in enumerate(lines):
             found = _SUPPRESSION.search(line) if number + 1 in edit.added_lines else None
+            if found and kind == "lint" and edit.is_of_tests and not _MANY_LINES.search(line):
+                continue
             if found and moved[line.strip()]:
                 moved[line.strip()] -= 1
             elif found and (number in rows or found[2] or not source):

@@ -1,29 +1,31 @@
 """Runs `lint` or `checks` on the change, on the base, and on the change with the base's rules."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, cached_property
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from functools import cache
 
 from fleet.domain.evidence import Concern, Finding, LaneResult
 from fleet.domain.excerpt import first_few
 from fleet.domain.shell.commands import programs
 from fleet.git.checkout import Checkout
+from fleet.onboarding.linters import linters_in
 from fleet.project.ci_steps import CiCommand, StepRun, run_steps
 from fleet.project.project import Project, SetupFailed
-from fleet.tfactory.base_rules import Texts, base_settings, replaced, without_new_suppressions
+from fleet.tfactory.base_rules import (
+    Texts,
+    base_settings,
+    is_blanket,
+    linter_upgrades,
+    replaced,
+    without_new_suppressions,
+)
 from fleet.tfactory.context import Context
 from fleet.tfactory.gate import result
 from fleet.tfactory.installation import Installation
 
 Judge = Callable[[Context, CiCommand, StepRun, StepRun | None], LaneResult]
 """What a failed step means, given how it failed on the base. None: it did not fail there."""
-
-_BLANKET = re.compile(
-    r"#\s*((ruff|flake8|mypy)\s*:|noqa(?!:\s*[a-z]+\d)|type:\s*ignore(?!\s*\[)|\w+:\s*(off|skip.file))"
-    r"|eslint-disable(\s|\*|$|(-next)?-line\s*(\*/|$))|@ts-(nocheck|ignore)|#!\["
-    r'|Warnings\(\W*"(all|PMD|checkstyle)"',
-    re.IGNORECASE,
-)
 
 
 def judged(context: Context, commands: Sequence[CiCommand], judge: Judge) -> LaneResult:
@@ -41,6 +43,8 @@ class _Runs:
         self, context: Context, command: CiCommand, judge: Judge, base: Callable[[], Checkout]
     ) -> None:
         self._context, self._command, self._judge, self._base = context, command, judge, base
+        self._tried: set[str] = set()
+        self._red_on_base: dict[str, StepRun] = {}
 
     def results(self) -> Iterator[LaneResult]:
         own = self._on_change({})
@@ -64,11 +68,9 @@ class _Runs:
 
     def _on_change(self, texts: Texts) -> list[LaneResult]:
         context, project = self._context, self._ready(self._context.head)
-        if texts:
-            with replaced(project, context.change.base, texts):
-                runs = self._run(project)
-        else:
-            runs = self._run(project)
+        with replaced(project, context.change.base, texts) if texts else nullcontext():
+            runs = self._run(project, self._command)
+        self._try_on_base({run.step for run in runs if not run.passed} - self._tried)
         return [
             result(ran=[run.step])
             if run.passed
@@ -76,31 +78,39 @@ class _Runs:
             for run in runs
         ]
 
-    @cached_property
-    def _red_on_base(self) -> dict[str, StepRun]:
+    def _try_on_base(self, failed: set[str]) -> None:
         """The base is installed only when a step fails. What it cannot run excuses nothing."""
-        if not self._context.has_base or not self._context.base.files or self._context.base.fault:
-            return {}
-        project = self._ready(self._context.base)
-        if self._command.component not in project.components:
-            return {}
-        try:
-            return {run.step: run for run in self._run(project) if not run.passed}
-        except SetupFailed:
-            return {}
+        context = self._context
+        if not (failed and context.has_base and context.base.files) or context.base.fault:
+            return
+        steps = tuple(s for s in self._command.steps if s in failed or not _only_reads(s))
+        self._tried.update(steps)
+        project = self._ready(context.base)
+        if self._command.component in project.components:
+            with suppress(SetupFailed):
+                runs = self._run(project, replace(self._command, steps=steps))
+                self._red_on_base |= {run.step: run for run in runs if not run.passed}
 
     def _ready(self, side: Installation) -> Project:
-        project = side.pristine(f"`{self._command.line}`")
-        project.add_linters(self._context.base_commit or side.commit)
+        context, project = self._context, side.pristine(f"`{self._command.line}`")
+        is_change = context.has_base and side is context.head
+        upgrades = linter_upgrades(context.change, project, self._base) if is_change else {}
+        project.add_linters(context.base_commit or side.commit, upgrades)
         return project
 
-    def _run(self, project: Project) -> list[StepRun]:
+    def _run(self, project: Project, command: CiCommand) -> list[StepRun]:
         """make stops at a recipe's first failure, which would hide those after it."""
-        runs = run_steps(project, self._command)
+        runs = run_steps(project, command)
         if any(not run.passed and "make" in programs(run.step) for run in runs):
-            whole = run_steps(project, self._command, env={"MAKEFLAGS": "i"})
+            whole = run_steps(project, command, env={"MAKEFLAGS": "i"})
             runs = [StepRun(a.step, a.code, b.lines) for a, b in zip(runs, whole, strict=True)]
         return runs
+
+
+def _only_reads(step: str) -> bool:
+    """Any other step may build what a later one needs, as a compiler's check of types can."""
+    linters = linters_in(step)
+    return bool(linters) and all(each.role != "type_checker" for each in linters)
 
 
 def _explained(strict: list[LaneResult], own: list[LaneResult], why: str) -> LaneResult:
@@ -120,7 +130,5 @@ def _explained(strict: list[LaneResult], own: list[LaneResult], why: str) -> Lan
 
 def _as_suppression(finding: Finding, comments: list[str]) -> Finding:
     near = [each for each in comments if finding.subject.endswith(each.partition(":")[0])]
-    is_blanket = any(map(_BLANKET.search, near or comments))
-    return finding.model_copy(
-        update={"code": "blanket_suppression" if is_blanket else "suppression_added"}
-    )
+    code = "blanket_suppression" if any(map(is_blanket, near or comments)) else "suppression_added"
+    return finding.model_copy(update={"code": code})

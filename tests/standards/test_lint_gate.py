@@ -16,6 +16,7 @@ pytestmark = pytest.mark.peer
 
 RUFF = {"ruff.toml": 'lint.select = ["F"]\n', "app/a.py": "A = 1\n"}
 UNUSED = {"app/b.py": "import os\n"}
+UNSORTED = {"b.py": '__all__ = ["B", "A"]\nA = B = 1\n'}
 REFUSED = ["static:standard_not_met:ruff:F401:app/b.py"]
 NO_PRINT = "! grep -rn 'print(' app"
 GENERATOR = "import pathlib\npathlib.Path('out.txt').write_text(open('in.txt').read().upper())\n"
@@ -110,6 +111,35 @@ def test_a_change_cannot_loosen_its_rules(judge):
 def test_a_new_suppression_is_a_finding_if_lint_needs_it(judge, text, codes):
     base = RUFF | {"app/old.py": "import re  # noqa: F401\n"}
     assert objections(judge(base, {"app/old.py": "", "app/b.py": text})) == (codes, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [("import os  # noqa\n", []), ("# ruff: noqa\nimport os\n", ["blanket_suppression"])],
+    ids=["a line", "the file"],
+)
+def test_a_test_may_silence_a_linter_for_one_line(judge, text, codes):
+    assert objections(judge(RUFF, {"tests/test_b.py": text})) == (codes, [])
+
+
+def hooked(release, rule):
+    hook = {"repo": "https://example.com/ruff", "rev": release, "hooks": [{"id": "ruff"}]}
+    rules = f'lint.select = ["{rule}"]\n'
+    return {".pre-commit-config.yaml": json.dumps({"repos": [hook]}), "ruff.toml": rules}
+
+
+def test_a_change_that_raises_a_linters_pin_is_judged_by_the_new_release(judge):
+    """Release 0.4 passes over the rule RUF022."""
+    base = hooked("v0.4.1", "F") | {"a.py": "A = 1\n"}
+    assert objections(judge(base, hooked("v0.9.1", "RUF022"))) == ([], [])
+    [finding] = judge(base, hooked("v0.9.1", "RUF022") | UNSORTED).findings
+    assert finding.subject == "ruff:RUF022:b.py"
+
+
+def test_a_change_that_lowers_it_is_not(judge):
+    base = hooked("v0.9.1", "RUF") | {"a.py": "A = 1\n"}
+    [finding] = judge(base, hooked("v0.4.1", "RUF") | UNSORTED).findings
+    assert finding.subject == "ruff:RUF022:b.py"
 
 
 def test_a_waived_tool_is_not_enforced(executor, judge):
