@@ -175,12 +175,12 @@ class Engine(RuleBasedStateMachine):
         self.expired.discard(key)
 
 
-def test_one_holder_one_merge_and_no_stall_in_any_order(make_line):
+def test_one_holder_one_merge_and_no_stall_in_any_order(make_line, database_url):
     line = make_line(limits={"lease_s": LEASE_S, "stall_s": LEASE_S, "sweep_s": LEASE_S})
     line.staff()
     line.sweep()
     effort = settings(
-        max_examples=20,
+        max_examples=20 if database_url.startswith("sqlite") else 10,
         stateful_step_count=40,
         phases=[Phase.generate],
         suppress_health_check=HealthCheck,

@@ -32,7 +32,7 @@ def verdict_on(executor, brief, folder, files=None, gates=None):
 
 
 @pytest.mark.parametrize("brief", OWN, ids=lambda path: path.stem)
-@pytest.mark.sample("awkward")
+@pytest.mark.exhaustive
 def test_own_documents(executor, brief, tmp_path):
     rows = verdict_on(executor, brief, tmp_path).verification.as_json()["traceability"]
     assert [row for row in rows if row["status"] != "passed"] == []

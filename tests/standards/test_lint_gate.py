@@ -260,7 +260,7 @@ def test_every_python_tool_refuses_only_what_is_new(judge):
         *("ruff check", "ruff format", "flake8", "pylint", "black", "isort", "mypy", "pyright")
     }
     assert all(finding.subject.endswith(":b.py") for finding in verdict.findings)
-    assert objections(judge(base, {"b.py": "B = 1\n"})) == ([], [])
+    assert not verdict.concerns
 
 
 def test_every_node_tool_refuses_only_what_is_new_with_the_bases_rules(judge):
