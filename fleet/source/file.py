@@ -7,7 +7,7 @@ from functools import cached_property
 from tree_sitter import Node
 
 from fleet.source.language import Language, Use
-from fleet.source.nodes import ancestors, callee, field, is_remark, lines, text, walk
+from fleet.source.nodes import ancestors, callee, field, is_remark, line, lines, text, walk
 
 CLASSES = ("class_definition", "class_declaration", "class")
 _TYPES = (
@@ -16,6 +16,12 @@ _TYPES = (
 )
 _FOR_TYPES = re.compile(
     rb"(from|import) (typing(_extensions)?|collections\.abc|type)\b|if (\w+\.)?TYPE_CHECKING:"
+)
+_STATEMENTS = (
+    *("_statement", "_definition", "decorator", "_case", "switch_default"),
+    *(f"{kind}_clause" for kind in ("elif", "else", "except", "catch", "finally", "case")),
+    *(f"{kind}_declaration" for kind in ("function", "method", "class", "lexical", "variable")),
+    *("var_declaration", "const_declaration"),
 )
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__", "constructor")
 
@@ -76,6 +82,21 @@ class SourceFile:
     @cached_property
     def start_up_lines(self) -> frozenset[int]:
         return frozenset().union(*map(self.language.start_up_lines, walk(self.root)))
+
+    @cached_property
+    def statement_starts(self) -> dict[int, int]:
+        """For each line that holds more than brackets, the line on which its statement starts."""
+        starts: dict[int, int] = {}
+        pending = [(self.root, 0)]
+        while pending:
+            node, first = pending.pop()
+            if node.type.endswith(_STATEMENTS):
+                first = line(node)
+            if node.child_count and node.type != "string":
+                pending += [(child, first) for child in reversed(node.children)]
+            elif first and not node.is_extra and (node.is_named or text(node).isalpha()):
+                starts.update(dict.fromkeys(lines(node), first))
+        return starts
 
     def calls(self, method: str) -> bool:
         return any(callee(node).endswith(f".{method}") for node in walk(self.root))

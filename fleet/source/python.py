@@ -3,12 +3,11 @@
 import math
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 import tree_sitter_python
 from tree_sitter import Node
 
-from fleet.source.file import SourceFile
 from fleet.source.language import OPERATORS, Claim, Language, Use
 from fleet.source.nodes import (
     ancestors,
@@ -36,10 +35,6 @@ _STARTS_SERVER = re.compile(r"(uvicorn|app|web)\.run(_app)?|(waitress\.)?serve|.
 _SWALLOWS = {"AssertionError", "Exception", "BaseException"}
 _FALSE = ("False", "None", "0")
 _CONSTANTS = ("true", "false", "none", "integer", "float", "string")
-_HEADERS = (
-    *("function_definition", "class_definition", "decorator"),
-    *("elif_clause", "else_clause", "except_clause", "finally_clause", "case_clause"),
-)
 
 
 class Python(Language):
@@ -278,18 +273,3 @@ def _bound(root: Node) -> set[str]:
         ):
             names.add(text(node))
     return names
-
-
-def first_lines(file: SourceFile | None, statements: Collection[int]) -> dict[int, int]:
-    """For each line of these statements that holds more than brackets, where its own one starts."""
-    firsts = {number: number for number in statements}
-    pending: list[tuple[Node, int]] = [(file.root, 0)] if file else []
-    while pending:
-        node, first = pending.pop()
-        if node.type.endswith("_statement") or node.type in _HEADERS:
-            first = line(node)
-        if node.child_count and node.type != "string":
-            pending += [(child, first) for child in reversed(node.children)]
-        elif first in statements and not node.is_extra and (node.is_named or text(node).isalpha()):
-            firsts.update(dict.fromkeys(lines(node), first))
-    return firsts

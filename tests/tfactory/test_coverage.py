@@ -47,3 +47,40 @@ def test_a_function_that_only_has_another_place_needs_no_test(tmp_path, cents, c
     base = {"price.py": moved % 100 + rest, "test_price.py": BASE["api/test_price.py"]}
     verdict = verdict_on(tmp_path, base, {"price.py": rest + moved % cents}, contract(), "coverage")
     assert objections(verdict) == (codes, [])
+
+
+ROWS = "".join(f"    {number},\n" for number in range(20))
+WORDS = "".join(f"            'word {number}',\n" for number in range(20))
+PYTHON = {"price.py": "NET = 1\n", "test_price.py": BASE["api/test_price.py"]}
+NODE = {
+    "package.json": BASE["web/package.json"],
+    "price.js": "exports.net = 1;\n",
+    "price.test.js": "require('node:test')('net', () => require('./price'));\n",
+}
+CALLED = "".join(f"    net += {number}\n" for number in range(9))
+
+
+@pytest.mark.parametrize(
+    ("base", "path", "added", "share"),
+    [
+        (PYTHON, "price.py", f"ROWS = [\n{ROWS}]\ndef tax():\n    return 2\n", "2 of 3"),
+        (
+            NODE,
+            "price.js",
+            f"const rows = [\n{ROWS}];\nif (!rows) {{\n  exports.tax = 2;\n}}\n",
+            "2 of 3",
+        ),
+        (
+            PYTHON,
+            "price.py",
+            f"for net in [1]:\n{CALLED}    if not net:\n        raise OSError(\n{WORDS}        )\n",
+            "11 of 12",
+        ),
+    ],
+    ids=["a table in Python", "a table in JavaScript", "a long message"],
+)
+def test_a_statement_counts_once_however_it_is_wrapped(tmp_path, base, path, added, share):
+    verdict = verdict_on(tmp_path, base, {path: base[path] + added}, contract(), "coverage")
+    said = [*verdict.notes, *(finding.observed for finding in verdict.findings)]
+    assert any(f"run {share} changed lines" in each for each in said), said
+    assert objections(verdict) == (["low_diff_coverage"] if share == "2 of 3" else [], [])

@@ -1,4 +1,7 @@
-"""The share of a change's lines that its tests run."""
+"""The share of a change's lines that its tests run.
+
+A statement counts as one line however it is wrapped, so a long table cannot outweigh logic.
+"""
 
 from collections.abc import Mapping, Sequence
 from itertools import groupby
@@ -62,17 +65,18 @@ def _judge(
     unmeasured = [edit.path for edit in edits if edit.path not in measured]
     how = f"under `{run.description}`" if run.description else "without a test command"
     notes = listed(f"Coverage could not be measured {how} for", unmeasured)
-    total, missed = 0, {}
+    counted, missed = set[tuple[str, int, bool]](), {}
     for edit in edits:
         lines = measured.get(edit.path, {})
         if not any(lines.values()) and _only_starts_server(edit, len(lines)):
             continue
         changed = sorted(context.code.new_lines(edit) & lines.keys())
-        total += len(changed)
+        starts = file.statement_starts if (file := context.code.at_head(edit.path)) else {}
+        counted |= {(edit.path, starts.get(line, line), lines[line]) for line in changed}
         missed[edit.path] = [line for line in changed if not lines[line]]
-    if not total:
+    if not counted:
         return [], notes
-    covered = total - sum(map(len, missed.values()))
+    covered, total = sum(ran for *_, ran in counted), len(counted)
     summary = f"The tests run {covered} of {total} changed lines ({covered * 100 // total}%)"
     if covered / total >= minimum:
         return [], [f"{summary}.", *notes]

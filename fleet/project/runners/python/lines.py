@@ -1,6 +1,7 @@
 """Which lines of a Python file ran, and in which tests, as coverage.py measured them."""
 
 import contextlib
+from collections.abc import Collection
 
 from pydantic import BaseModel, ValidationError
 
@@ -8,8 +9,7 @@ from fleet.project.coverage_reports import Lines, read_coverage
 from fleet.project.results import read_report
 from fleet.project.runners.base import SuiteRun
 from fleet.project.testrun import Coverage
-from fleet.source import parse
-from fleet.source.python import first_lines
+from fleet.source import SourceFile, parse
 
 
 class _Contexts(BaseModel):
@@ -43,8 +43,13 @@ def python_lines(source: str, statements: Lines) -> Lines:
     """Each line of a statement shares its result. A function that starts a server is left out."""
     file = parse("source.py", source)
     starting = file.start_up_lines if file else frozenset()
-    firsts = first_lines(file, statements.keys())
+    firsts = _first_lines(file, statements.keys())
     return {n: statements[first] for n, first in firsts.items() if first not in starting}
+
+
+def _first_lines(file: SourceFile | None, statements: Collection[int]) -> dict[int, int]:
+    starts = file.statement_starts.items() if file else ()
+    return {n: n for n in statements} | {n: first for n, first in starts if first in statements}
 
 
 def _tests_by_line(run: SuiteRun, sources: dict[str, str]) -> dict[str, dict[int, frozenset[str]]]:
@@ -55,6 +60,6 @@ def _tests_by_line(run: SuiteRun, sources: dict[str, str]) -> dict[str, dict[int
         groups = [frozenset(tests[number] for number in group) for group in told.groups]
         for path in sources.keys() & told.files.keys():
             own = told.files[path]
-            firsts = first_lines(parse(path, sources[path]), own.keys())
+            firsts = _first_lines(parse(path, sources[path]), own.keys())
             found[path] = {line: groups[own[first]] for line, first in firsts.items()}
     return found
