@@ -1,8 +1,12 @@
 """What a person must hear of, although every test passes."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from fleet.domain.baseline import Baseline
 from fleet.onboarding.dependencies import dependencies_in
+from fleet.project.testrun import Case, TestRun
 from fleet.tfactory.gates import diff, slower_tests
 from tests.support.gating import objections, verdict_on
 from tests.support.textkit import BASE, contract
@@ -129,3 +133,13 @@ def test_rusts_tests_stand_in_its_source(tmp_path, after, is_tested):
     base, edits = {"src/lib.rs": ONE + TESTS % 1}, {"src/lib.rs": after}
     verdict = verdict_on(tmp_path, base, edits, contract(), "untested change")
     assert objections(verdict)[0] == ([] if is_tested else ["untested_change"])
+
+
+def test_the_slower_test_is_found_among_a_hundred_thousand():
+    names = [f"test_kit.py::test_it[{number}]" for number in range(100_000)]
+    suite = TestRun(
+        "pytest", dict.fromkeys(names, Case("passed")) | {names[7]: Case("passed", "", 9)}
+    )
+    baseline = Baseline(commit="base", results=dict.fromkeys(names, "passed"))
+    context = SimpleNamespace(baseline=baseline, suite=suite, head=None, test=lambda *_: suite)
+    assert [concern.subject for concern in slower_tests.run(context).concerns] == [names[7]]

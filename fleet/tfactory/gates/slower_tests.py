@@ -11,13 +11,13 @@ MORE_S = 1.0
 
 def run(context: Context) -> LaneResult | None:
     """Measuring coverage slows a test down, so a second run without it has the last word."""
-    before = context.baseline.seconds
+    before, green = context.baseline.seconds, context.baseline.green
 
     def slower(run: TestRun) -> dict[str, float]:
         return {
             test: case.seconds
             for test, case in run.cases.items()
-            if test in context.baseline.green
+            if test in green
             if case.seconds >= max(TIMES * before.get(test, 0), before.get(test, 0) + MORE_S)
         }
 
