@@ -39,6 +39,7 @@ class Installation:
         self.executor, self.source, self.commit = executor, source, commit
         self._environment, self._baseline = environment, baseline
         self._user = ""
+        self._rewritten: set[Path] = set()
         self._is_installed = False
         self._fault: Finding | None = None
         self._measuring: Future[Baseline] | None = None
@@ -102,7 +103,7 @@ class Installation:
     def _handed_to(self, user: str) -> Project:
         if self._user:
             altered = self._writes.undo_additions(
-                lambda path: user == self._user and "/__pycache__" in path
+                lambda path: user == self._user and self._is_current_bytecode(path)
             )
             committed = self._committed(altered)
             if not self._built.put_back(sorted({*altered} - {*committed})):
@@ -114,8 +115,14 @@ class Installation:
             elif altered:
                 self._restore(self._user, committed)
                 self._writes.accept_changes()
+                self._rewritten.update(path.parent for path in committed if path.suffix == ".py")
         self._user = user
         return self._project
+
+    def _is_current_bytecode(self, path: str) -> bool:
+        """Python would not notice a user that rewrites a module in the second of its last date."""
+        folder, is_bytecode, _ = path.partition("/__pycache__")
+        return bool(is_bytecode) and Path(folder) not in self._rewritten
 
     @cached_property
     def _project(self) -> Project:

@@ -59,8 +59,9 @@ def test_a_restored_file_is_not_taken_for_the_one_whose_bytecode_is_kept(tmp_pat
         repo = make_repo(tmp_path / "repo.git", SUITE | {"kit.py": "X = 1\n"})
         source = Checkout.clone(executor, repo, "main")
         head = Installation(executor, source, source.head, Environment())
+        rewrite = "touch -r kit.py $TMPDIR/was; echo 'X = 2' > kit.py; touch -r $TMPDIR/was kit.py"
         for _ in range(3):
-            assert head.pristine("one").run(f"echo 'X = 2' > kit.py; {look}").output == "2\n"
+            assert head.pristine("one").run(f"{rewrite}; {look}").output == "2\n"
             assert head.pristine("one").run(look).output == "1\n"
 
 
