@@ -47,6 +47,12 @@ class DefinedTest:
     def label(self) -> str:
         return f"{self.file.path}::{self.name}"
 
+    @cached_property
+    def full_name(self) -> str:
+        """With its file, and the suites around it."""
+        suites = [*filter(None, map(self.file.language.suite_name, ancestors(self.node)))]
+        return "::".join((self.file.path, *reversed(suites), self.name))
+
     @property
     def lines(self) -> range:
         return lines(self.node)

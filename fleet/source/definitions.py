@@ -74,7 +74,7 @@ def _suite(test: Definition) -> str:
 def _definition(test: DefinedTest, skips: dict[Node, int]) -> Definition:
     """`skips` keeps the count of each suite, which all of its tests share."""
     file, node, language = test.file, test.node, test.file.language
-    suites = {each: name for each in ancestors(node) if (name := language.suite_name(each))}
+    suites = list(filter(language.suite_name, ancestors(node)))
     around = [node, *suites, file.root]
     skips |= {each: language.skips(each) for each in around if each not in skips}
     body = field(field(node, "definition") or node, "body", "arguments") or node
@@ -82,7 +82,7 @@ def _definition(test: DefinedTest, skips: dict[Node, int]) -> Definition:
     helpers = ChainMap({name: each for name, each in inner if name}, file.named_functions)
     own_cases = max(map(language.cases, test.with_helpers()))
     return Definition(
-        name="::".join([file.path, *reversed(suites.values()), test.name]),
+        name=test.full_name,
         body=tuple(each for each in tokens(body) if each != Token("text", test.name)),
         assertions=tuple(_assertions(language, body, helpers, frozenset({node}))),
         literals=literals([node]) - {test.name},

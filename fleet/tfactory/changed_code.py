@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
-from fleet.domain.baseline import first_part
+from fleet.domain.baseline import first_part, without_parameters
 from fleet.domain.paths import belongs_to_tests, is_test_file
 from fleet.git.change.model import Change, Edit
 from fleet.onboarding.dependencies import dependencies_in
@@ -130,30 +131,46 @@ class ChangedCode:
 
     def ids_of(self, tests: Iterable[DefinedTest], among: Iterable[str]) -> list[str]:
         """The ids under which a run reported these tests."""
-        names: dict[str, set[str]] = {}
+        named: dict[str, list[DefinedTest]] = {}
         for test in tests:
-            names.setdefault(test.name, set()).add(test.file.path)
+            named.setdefault(test.name, []).append(test)
         return [
             test_id
             for test_id in among
-            if (files := names.get(_own_name(test_id)))
-            and (file_of(test_id) in files or not file_of(test_id))
+            if any(
+                file_of(test_id) in (None, test.file.path) and not self._is_anothers(test_id, test)
+                for test in named.get(_own_name(test_id), ())
+            )
         ]
 
     def tests_missing_from(self, ids: Iterable[str]) -> list[DefinedTest]:
         """The change's tests that none of these ids names. One may be inherited in any file."""
-        names = {_own_name(test_id) for test_id in ids}
-        return [
-            test
-            for test in self.tests
-            if test.name not in names and not any(map(test.is_reported_as, names))
-        ]
+        named: dict[str, set[str]] = {}
+        for test_id in ids:
+            named.setdefault(_own_name(test_id), set()).add(without_parameters(test_id))
+
+        def has_result(test: DefinedTest) -> bool:
+            names = chain([test.name], filter(test.is_reported_as, named))
+            return not all(
+                self._is_anothers(each, test) for n in names for each in named.get(n, ())
+            )
+
+        return [test for test in self.tests if not has_result(test)]
+
+    def _is_anothers(self, test_id: str, test: DefinedTest) -> bool:
+        """Whether the id names exactly a namesake, in another suite or another file."""
+        path, exact = file_of(test_id), without_parameters(test_id)
+        if path is None or exact == test.full_name:
+            return False
+        return any(each.full_name == exact for each in self.tests_in(path))
 
     def on_base(self, test: DefinedTest) -> DefinedTest | None:
         """The base's version of a test that the change edits."""
         edit = next(each for each in self.test_edits if each.path == test.file.path)
-        before = _tests(parse(edit.old_path, edit.before))
-        return next((each for each in before if each.name == test.name), None)
+        before = _tests(parse(edit.path, edit.before))
+        others = {each.full_name for each in self.tests_in(edit.path)} - {test.full_name}
+        named = (each for each in before if each.name == test.name)
+        return next((each for each in named if each.full_name not in others), None)
 
     def moved_here(self, test: DefinedTest) -> DefinedTest | None:
         """The base's test of this name in another file, which no longer has it."""

@@ -92,6 +92,17 @@ def test_a_new_test_that_did_not_run_is_held(judge, unrun):
     assert without_result(judge(HONEST | unrun)) == ["test_far.py::test_far."]
 
 
+def test_a_namesake_does_not_stand_for_a_new_test(judge):
+    suite = "\n\nclass Test%s:\n    def test_edge(self):\n        %s\n"
+    old = "import pytest\nimport shop\n" + suite % ("Price", "assert shop.price(0) == 0")
+    skipped = suite % ("Far", "pytest.skip('needs a server')\n        assert shop.fee(0) == 4")
+    change = {"shop.py": FEE, "test_edges.py": old + suite % ("Fee", STRONG) + skipped}
+    verdict = judge(change, base=BASE | {"test_edges.py": old})
+    assert without_result(verdict) == ["test_edges.py::test_edge."]
+    assert verdict.changed_tests.new == ("test_edges.py::TestFee::test_edge",)
+    assert verdict.changed_tests.preserved == ()
+
+
 @pytest.mark.parametrize(
     "change",
     [{"NOTES.md": "Fees are done.\n"}, slow(new_test("assert shop.price(1) == 10"))],
@@ -363,6 +374,15 @@ GO_LABEL = (
     "package shop\n\nfunc Label(a, b string, n int) string {\n"
     "\tif n > 5 {\n\t\treturn a + b\n\t}\n\treturn a\n}\n"
 )
+
+
+@pytest.mark.peer
+def test_in_go_a_namesake_in_another_package_does_not_either(judge):
+    passes = GO_TEST.format('if Label("a", "b", 1) != "a" {\nt.Fail()\n}')
+    base = {"go.mod": "module shop\n\ngo 1.21\n", "label.go": GO_LABEL, "label_test.go": passes}
+    change = {"far/label_test.go": GO_TEST.format("t.Skip()\nt.Fail()")}
+    verdict = judge(change, base=base, commands=Commands(lint="true"))
+    assert without_result(verdict) == ["shop/far::TestLabel."]
 
 
 @pytest.mark.peer

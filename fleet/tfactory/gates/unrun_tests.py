@@ -3,7 +3,7 @@
 from fleet.domain.baseline import without_parameters
 from fleet.domain.evidence import Concern, LaneResult
 from fleet.project.baseline import listed
-from fleet.tfactory.changed_code import ChangedCode
+from fleet.tfactory.changed_code import ChangedCode, file_of
 from fleet.tfactory.context import Context
 from fleet.tfactory.gate import Code, Gate, Phase, result
 
@@ -18,8 +18,10 @@ def run(context: Context) -> LaneResult | None:
     older = {test.label for test in missing if code.on_base(test)}
     known = {*map(without_parameters, (*ran, *context.baseline.results))}
     skipped = [test for test in suite.having("skipped") if without_parameters(test) not in known]
-    unread = set(skipped).difference(code.ids_of(code.tests, skipped))
-    new = {test.label for test in missing} - older or unread
+    # A Go test that ran in one package says nothing of its namesake in another.
+    placed = [test for test in skipped if file_of(test) or "/" in test.rpartition("::")[2]]
+    unread = set(skipped).difference(code.ids_of(code.tests, placed))
+    new = {test.label for test in missing if not code.on_base(test)} or unread
     new |= _replaced(code)
     why = "These new tests were skipped, or gave no result"
     concerns = [Concern(code="test_not_run", subject=min(new), detail=d) for d in listed(why, new)]
