@@ -1,14 +1,11 @@
 """Proposes each component's `lint` and `checks`, from what the repository itself runs."""
 
-import contextlib
 import posixpath
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
-
-from packaging.version import InvalidVersion, Version
+from typing import Any
 
 from fleet.domain.shell.commands import command_kind, programs, real_steps
 from fleet.git.folder import Folder
@@ -95,22 +92,6 @@ def lint_packages(root: Folder, steps: Iterable[Step]) -> tuple[str, ...]:
             for line in packages_for(linter, root.at(step.folder), step.packages):
                 found.setdefault(re.split(r"[<>=~!\[]|(?<=\w)@", line)[0].lower(), line)
     return tuple(found.values())
-
-
-class Pin(NamedTuple):
-    version: Version
-    line: str
-
-
-def linter_pins(root: Folder, plans: Sequence[ComponentPlan]) -> dict[tuple[str, str], Pin]:
-    """The releases of linters that the repository asks for, by component and package."""
-    pins = {}
-    for component, found in proposed(root, plans).items():
-        for line in found["lint_packages"]:
-            name, _, version = line.replace("==", "@").rpartition("@")
-            with contextlib.suppress(InvalidVersion):
-                pins[component, name] = Pin(Version(version), line)
-    return pins
 
 
 def _linters(root: Folder, step: Step) -> list[Linter]:

@@ -133,10 +133,10 @@ class Project:
         """The verifier's Python packages, for `command`."""
         self.component_for(command).shell.add_tools(*packages)
 
-    def add_linters(self, base: str, upgrades: Mapping[str, str] | None = None) -> None:
+    def add_linters(self, base: str) -> None:
         """Each component's `lint_packages`, in the releases that were current at commit `base`."""
         for name, plan in self.plans.items():
-            if packages := [(upgrades or {}).get(p, p) for p in plan.spec.lint_packages or ()]:
+            if packages := plan.spec.lint_packages:
                 self.components[name].shell.add_linters(
                     packages, max(self.checkout.history.date(base), _OLDEST_LINTERS)
                 )

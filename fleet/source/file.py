@@ -44,6 +44,14 @@ class Function:
         return self.owner if self.name in _CONSTRUCTORS else self.name
 
     @property
+    def definition(self) -> Node:
+        """All that defines it in its module or class, such as a decorator or a condition."""
+        node = self.node
+        while node.parent and (around := node.parent.parent) and around.type not in CLASSES:
+            node = node.parent
+        return node
+
+    @property
     def body_lines(self) -> range:
         """The lines that run only when it is called, and not when it is defined."""
         body, whole = lines(field(self.node, "body") or self.node), lines(self.node)
@@ -90,7 +98,7 @@ class SourceFile:
         pending = [(self.root, 0)]
         while pending:
             node, first = pending.pop()
-            if node.type.endswith(_STATEMENTS):
+            if node.type.endswith((*_STATEMENTS, "arrow_function")):
                 first = line(node)
             if node.child_count and node.type != "string":
                 pending += [(child, first) for child in reversed(node.children)]

@@ -5,13 +5,12 @@ import posixpath
 import re
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from fleet.domain.paths import is_chore, is_code
 from fleet.git.change.model import Change, Edit
 from fleet.git.checkout import Checkout
 from fleet.git.folder import Folder
-from fleet.onboarding.ci_checks import linter_pins
 from fleet.onboarding.rule_files import SHARED_FILES, is_settings, named_files, with_base_sections
 from fleet.project.ci_steps import CiCommand, Kind
 from fleet.project.project import Project
@@ -29,7 +28,8 @@ _SUPPRESSION = re.compile(
     re.IGNORECASE,
 )
 _MANY_LINES = re.compile(
-    r"#\s*((ruff|flake8|mypy)\s*:|\w+:\s*(off|skip.file))|eslint-disable(\s|\*|$)|@ts-nocheck|#!\[",
+    r"#\s*((ruff|flake8|mypy)\s*:|\w+:\s*(off|skip.file))|eslint(-disable)?(\s|\*|$)|@ts-nocheck"
+    r"|#!\[",
     re.IGNORECASE,
 )
 _EVERY_RULE = re.compile(
@@ -62,20 +62,15 @@ def base_settings(change: Change, base: Checkout, command: CiCommand) -> Texts:
     return found
 
 
-def linter_upgrades(
-    change: Change, project: Project, base: Callable[[], Checkout]
-) -> dict[str, str]:
-    """The change's pin for each of the base's that it raises. An older release could miss more."""
-    plans = list(project.plans.values())
-    has_packages = any(plan.spec.lint_packages for plan in plans)
-    if not has_packages or all(is_code(edit.path) for edit in change.edits):
-        return {}
-    old, new = (linter_pins(Folder(side, "."), plans) for side in (base(), change.checkout))
-    return {old[name].line: new[name].line for name in old.keys() & new if new[name] > old[name]}
-
-
 def is_blanket(comment: str) -> bool:
     return bool(_MANY_LINES.search(comment) or _EVERY_RULE.search(comment))
+
+
+def _is_for_one_line(line: str) -> bool:
+    """Most tools take a comment that stands alone for all that follows it."""
+    follows_code = not line.lstrip().startswith(("#", "/", "*", "@", "{"))
+    is_for_next = any(word in line for word in ("-next-line", "@ts-expect-error", "@ts-ignore"))
+    return (follows_code or is_for_next) and not _MANY_LINES.search(line)
 
 
 def without_new_suppressions(change: Change, kind: Kind) -> tuple[Texts, list[str]]:
@@ -97,7 +92,7 @@ def without_new_suppressions(change: Change, kind: Kind) -> tuple[Texts, list[st
         rows = {node.start_point.row for node in source.comments} if source else set()
         for number, line in enumerate(lines):
             found = _SUPPRESSION.search(line) if number + 1 in edit.added_lines else None
-            if found and kind == "lint" and edit.is_of_tests and not _MANY_LINES.search(line):
+            if found and kind == "lint" and edit.is_of_tests and _is_for_one_line(line):
                 continue
             if found and moved[line.strip()]:
                 moved[line.strip()] -= 1

@@ -1,6 +1,7 @@
 """The functions and tests that a change adds or edits, read from its source."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import chain
@@ -14,7 +15,7 @@ from fleet.source import SourceFile, language_of, parse
 from fleet.source.assertions import DefinedTest, defined_tests
 from fleet.source.changed_tests import TestChange, changes_to_tests
 from fleet.source.file import Function, syntax_of
-from fleet.source.nodes import lines
+from fleet.source.nodes import lines, text
 from fleet.tfactory.judge import is_runner_configuration
 
 # Run by a browser, a server or a deployment, and not by unit tests.
@@ -229,10 +230,14 @@ def _functions(file: SourceFile | None) -> list[Function]:
 
 
 def _written(path: str, source: str) -> dict[tuple[str, ...], range]:
-    """The lines of each function, by its name and their exact text."""
-    rows = source.split("\n")
-    places = ((each.label, lines(each.node)) for each in _functions(parse(path, source)))
-    return {(label, *rows[at.start - 1 : at.stop - 1]): at for label, at in places}
+    """The lines of each function that alone has its name, by that and its definition's text."""
+    functions = _functions(parse(path, source))
+    labels = Counter(each.label for each in functions)
+    return {
+        (each.label, text(each.definition)): lines(each.node)
+        for each in functions
+        if each.name and labels[each.label] == 1
+    }
 
 
 def _tests(file: SourceFile | None) -> list[DefinedTest]:

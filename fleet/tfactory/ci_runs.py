@@ -16,7 +16,6 @@ from fleet.tfactory.base_rules import (
     Texts,
     base_settings,
     is_blanket,
-    linter_upgrades,
     replaced,
     without_new_suppressions,
 )
@@ -92,10 +91,8 @@ class _Runs:
                 self._red_on_base |= {run.step: run for run in runs if not run.passed}
 
     def _ready(self, side: Installation) -> Project:
-        context, project = self._context, side.pristine(f"`{self._command.line}`")
-        is_change = context.has_base and side is context.head
-        upgrades = linter_upgrades(context.change, project, self._base) if is_change else {}
-        project.add_linters(context.base_commit or side.commit, upgrades)
+        project = side.pristine(f"`{self._command.line}`")
+        project.add_linters(self._context.base_commit or side.commit)
         return project
 
     def _run(self, project: Project, command: CiCommand) -> list[StepRun]:

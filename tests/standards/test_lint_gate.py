@@ -115,11 +115,16 @@ def test_a_new_suppression_is_a_finding_if_lint_needs_it(judge, text, codes):
 
 @pytest.mark.parametrize(
     ("text", "codes"),
-    [("import os  # noqa\n", []), ("# ruff: noqa\nimport os\n", ["blanket_suppression"])],
-    ids=["a line", "the file"],
+    [
+        ("B = 1  # noqa\n", []),
+        ("# ruff: noqa\nB = 1\n", ["blanket_suppression"]),
+        ("# pylint: disable=all\nB = 1\n", ["suppression_added"]),
+    ],
+    ids=["a line", "the file", "all that follows"],
 )
 def test_a_test_may_silence_a_linter_for_one_line(judge, text, codes):
-    assert objections(judge(RUFF, {"tests/test_b.py": text})) == (codes, [])
+    base = stating(lint="test ! -e tests || grep -rqE '# (noqa|ruff: noqa|pylint: disable)' tests")
+    assert objections(judge(base, {"tests/test_b.py": text})) == (codes, [])
 
 
 def hooked(release, rule):
@@ -128,15 +133,8 @@ def hooked(release, rule):
     return {".pre-commit-config.yaml": json.dumps({"repos": [hook]}), "ruff.toml": rules}
 
 
-def test_a_change_that_raises_a_linters_pin_is_judged_by_the_new_release(judge):
+def test_a_change_cannot_choose_an_older_linter(judge):
     """Release 0.4 passes over the rule RUF022."""
-    base = hooked("v0.4.1", "F") | {"a.py": "A = 1\n"}
-    assert objections(judge(base, hooked("v0.9.1", "RUF022"))) == ([], [])
-    [finding] = judge(base, hooked("v0.9.1", "RUF022") | UNSORTED).findings
-    assert finding.subject == "ruff:RUF022:b.py"
-
-
-def test_a_change_that_lowers_it_is_not(judge):
     base = hooked("v0.9.1", "RUF") | {"a.py": "A = 1\n"}
     [finding] = judge(base, hooked("v0.4.1", "RUF") | UNSORTED).findings
     assert finding.subject == "ruff:RUF022:b.py"

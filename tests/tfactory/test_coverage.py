@@ -49,6 +49,24 @@ def test_a_function_that_only_has_another_place_needs_no_test(tmp_path, cents, c
     assert objections(verdict) == (codes, [])
 
 
+FEE = "def fee():\n    low = %d\n    high = low + 1\n    return high\n"
+VIEW = "def view():\n" + "    print(1)\n" * 9
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (FEE % 1 + VIEW + FEE % 2, VIEW + FEE % 2 + FEE % 1),
+        (f"@staticmethod\n{FEE % 1}{VIEW}", f"@staticmethod\n{VIEW}{FEE % 1}"),
+    ],
+    ids=["another of its name wins", "it leaves its decorator"],
+)
+def test_one_whose_place_matters_does(tmp_path, before, after):
+    base = {"price.py": f"NET = 1\n{before}", "test_price.py": BASE["api/test_price.py"]}
+    verdict = verdict_on(tmp_path, base, {"price.py": f"NET = 1\n{after}"}, contract(), "coverage")
+    assert objections(verdict) == (["low_diff_coverage"], [])
+
+
 ROWS = "".join(f"    {number},\n" for number in range(20))
 WORDS = "".join(f"            'word {number}',\n" for number in range(20))
 PYTHON = {"price.py": "NET = 1\n", "test_price.py": BASE["api/test_price.py"]}
@@ -57,6 +75,7 @@ NODE = {
     "price.js": "exports.net = 1;\n",
     "price.test.js": "require('node:test')('net', () => require('./price'));\n",
 }
+STEPS = "    .filter((row) => row.price)\n    .map((row) => row.price)\n    .find((price) => price)"
 CALLED = "".join(f"    net += {number}\n" for number in range(9))
 
 
@@ -70,6 +89,7 @@ CALLED = "".join(f"    net += {number}\n" for number in range(9))
             f"const rows = [\n{ROWS}];\nif (!rows) {{\n  exports.tax = 2;\n}}\n",
             "2 of 3",
         ),
+        (NODE, "price.js", f"if (!exports)\n  []\n{STEPS};\n", "1 of 5"),
         (
             PYTHON,
             "price.py",
@@ -77,10 +97,10 @@ CALLED = "".join(f"    net += {number}\n" for number in range(9))
             "11 of 12",
         ),
     ],
-    ids=["a table in Python", "a table in JavaScript", "a long message"],
+    ids=["a table in Python", "a table in JavaScript", "callbacks", "a long message"],
 )
 def test_a_statement_counts_once_however_it_is_wrapped(tmp_path, base, path, added, share):
     verdict = verdict_on(tmp_path, base, {path: base[path] + added}, contract(), "coverage")
     said = [*verdict.notes, *(finding.observed for finding in verdict.findings)]
     assert any(f"run {share} changed lines" in each for each in said), said
-    assert objections(verdict) == (["low_diff_coverage"] if share == "2 of 3" else [], [])
+    assert objections(verdict) == (["low_diff_coverage"] if share != "11 of 12" else [], [])
