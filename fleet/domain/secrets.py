@@ -6,11 +6,13 @@ from typing import NamedTuple
 REDACTED = "[redacted]"
 
 # Each shape opens with literal text, which keeps a search of megabytes fast.
+# Groups are atomic, since Python before 3.11.5 matches a possessive group wrongly.
 _SHAPES = {
     name: re.compile(shape)
     for name, shape in {
         "private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-        r"(?:(?:\s|\\[rn]|[\"',+]){1,40}+(?:[\w-]{1,20}: [^\n\\]{0,80}|[A-Za-z0-9+/=]{16,}+))++",
+        r"(?>(?:(?>(?:\s|\\[rn]|[\"',+]){1,40})"
+        r"(?:[\w-]{1,20}: [^\n\\]{0,80}|[A-Za-z0-9+/=]{16,}+))+)",
         "AWS access key": r"A(?<![A-Za-z0-9]A)[KS]IA[A-Z0-9]{16}\b",
         "GitHub token": r"gh[pousr]_[A-Za-z0-9]{36,}",
         "GitHub fine-grained token": r"github_pat_\w{40,}",

@@ -14,7 +14,7 @@ _CODE_OR_COMMENT = re.compile(
     r"|<!(?=--).*?-->",
     re.DOTALL | re.MULTILINE,
 )
-_OPENS_COMMENT = re.compile(r"^ {0,3}(?:(?:>|[-*+] |\d{1,9}[.)] ) {0,3})*+<!--.*", re.MULTILINE)
+_OPENS_COMMENT = re.compile(r"^ {0,3}(?>(?:(?:>|[-*+] |\d{1,9}[.)] ) {0,3})*)<!--.*", re.MULTILINE)
 # A link definition that leads nowhere, which is Markdown's own way to write a comment.
 _EMPTY_LINK = re.compile(r"^ {0,3}\[[^\]\n]{1,999}\]:[ \t]*(#|<>)([ \t].*)?$\n?", re.MULTILINE)
 

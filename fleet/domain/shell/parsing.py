@@ -7,11 +7,11 @@ _TOKEN = re.compile(
     r"""(?P<comment>\#[^\n]*)
       | (?P<redirect>\d{0,2}&?[<>]+[&|]?)
       | (?P<separator>[;&|()\n])
-      | (?P<word>(?:[^\s;&|()<>'"\\]+|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")++)
+      | (?P<word>(?>(?:[^\s;&|()<>'"\\]+|\\.|'[^']*'|"(?>(?:[^"\\]++|\\.)*)")+))
       | (?P<unclosed>['"].*)""",
     re.VERBOSE | re.DOTALL,
 )
-_QUOTED = re.compile(r"""'([^']*)'|"((?:[^"\\]|\\.)*+)"|\\(.)""", re.DOTALL)
+_QUOTED = re.compile(r"""'([^']*)'|"((?>(?:[^"\\]++|\\.)*))"|\\(.)""", re.DOTALL)
 ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _COMPOUND = re.compile(
     r"[;`]|\|\||<<|\$\?|(?<![&>])&(?![&>])|\|\s*\n|(^|\s)(if|for|while|until|case|trap|exit|\{|#)\s"
