@@ -1,5 +1,6 @@
 """Plain FastAPI under /v1: nested, paged, enveloped, seeded, trimming and normalising."""
 
+import dbm.dumb
 import os
 import shelve
 from datetime import UTC, datetime
@@ -27,7 +28,7 @@ class NewTicket(BaseModel):
     labels: list[str] = []
 
 
-store = shelve.open("data")  # noqa: SIM115
+store = shelve.Shelf(dbm.dumb.open("data"))  # noqa: SIM115
 projects = store.get("projects") or {
     key: {"id": key, "name": f"Seed {n}", "code": "AAA-00"}
     for n, key in enumerate(uuid4() for _ in range(12))
