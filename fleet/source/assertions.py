@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from fleet.source.dropped_values import unjudged, unread_bindings
 from fleet.source.file import SourceFile, function_name, owner_of, syntax_of
-from fleet.source.nodes import ancestors, bare, callee, field, identifiers, lines, text, walk
+from fleet.source.nodes import ancestors, callee, field, identifiers, lines, text, walk
 
 # Generous on purpose: a test is accused of asserting nothing only if no call even looks like it.
 _ASSERTING = re.compile(
@@ -20,11 +21,8 @@ _ASSERTING = re.compile(
     re.IGNORECASE,
 )
 _ERROR_WORDS = ("raises", "throw", "rejects", "recover", "panics")
-_BINDINGS = ("assignment", "variable_declarator")
 _MEMBERS = ("attribute", "member_expression", "selector_expression")
 _STATEMENTS = ("expression_statement", "assert_statement")
-_EQUALS = ("==", "===", "!=", "!==")
-_CATCHING = ("with_statement", "try_statement")
 # There `assert True` marks the good outcome, and another branch fails the test.
 _ALTERNATIVES = ("except_clause", "catch_clause", "else_clause")
 _PLACEHOLDER = re.compile(r"%[a-z#$]|\$\{.*?\}|\$[\w.#]+")
@@ -68,10 +66,10 @@ class DefinedTest:
 
     @property
     def vacuous(self) -> list[Node]:
-        """Its statements that look like assertions and can never fail."""
+        """Its statements that are written as checks and can never fail."""
         reached = walk(self.node, lambda node: node.type in _ALTERNATIVES)
         vacuous = [node for node in reached if _is_vacuous(self.file, node)]
-        return vacuous + [each for each in self._unread() if _keeps_a_comparison(each)]
+        return vacuous + list(unjudged(self.node))
 
     @property
     def expects_error(self) -> bool:
@@ -80,15 +78,7 @@ class DefinedTest:
     @property
     def drops_a_result(self) -> bool:
         """Whether it keeps a value in a variable that it never reads."""
-        return bool(self._unread())
-
-    def _unread(self) -> list[Node]:
-        nodes = list(walk(self.node))
-        targets = {each: field(each, "left", "name") for each in nodes if each.type in _BINDINGS}
-        written = set(targets.values())
-        read = {text(each) for each in nodes if "identifier" in each.type and each not in written}
-        named = ((each, t) for each, t in targets.items() if t and t.type == "identifier")
-        return [binding for binding, target in named if text(target) not in read]
+        return bool(unread_bindings(self.node))
 
     def is_reported_as(self, name: str) -> bool:
         """A runner fills in the `%s`, `$a` and `${a}` of a title."""
@@ -166,15 +156,9 @@ def _helper(function: Node) -> Helper:
     return Helper(function_name(function), "" if is_inner else owner_of(function))
 
 
-def _keeps_a_comparison(binding: Node) -> bool:
-    """Unless it may be there to raise an error."""
-    value = bare(field(binding, "right", "value") or binding)
-    compares = value.type == "comparison_operator" or text(field(value, "operator")) in _EQUALS
-    return compares and not any(each.type in _CATCHING for each in ancestors(binding))
-
-
 def _asserts(file: SourceFile, root: Node, subjects: Collection[str]) -> bool:
-    for node in walk(root, lambda each: _is_vacuous(file, each)):
+    dropped = set(unjudged(root))
+    for node in walk(root, lambda each: each in dropped or _is_vacuous(file, each)):
         called = [word for word in re.findall(r"\w+", callee(node)) if word not in subjects]
         is_named = file.language.asserts_by_name and any(map(_ASSERTING.search, called))
         if is_named or file.language.can_fail_test(node):
@@ -183,8 +167,5 @@ def _asserts(file: SourceFile, root: Node, subjects: Collection[str]) -> bool:
 
 
 def _is_vacuous(file: SourceFile, node: Node) -> bool:
-    if node.type not in _STATEMENTS:
-        return False
-    if node.children[0].type == "comparison_operator":  # It may be there to raise an error.
-        return not any(each.type in _CATCHING for each in ancestors(node))
-    return file.language.vacuous.fullmatch("".join(text(node).split())) is not None
+    pattern = file.language.vacuous
+    return node.type in _STATEMENTS and pattern.fullmatch("".join(text(node).split())) is not None

@@ -105,6 +105,7 @@ def only_test(path, body):
     frame = {
         "py": "def helper(x):\n    assert x\n\n\ndef test_it():\n    {}\n",
         "js": "test('it', (t) => {{ {} }});",
+        "ts": "test('it', (t) => {{ {} }});",
         "go": "package a\nfunc TestIt(t *testing.T) {{\n{}\n}}\n",
     }[path]
     [test] = defined_tests(parse(f"a.{path}", frame.format(body)))
@@ -156,6 +157,40 @@ def test_a_test_that_does_not(path, body, vacuous):
     test = only_test(path, body)
     assert not test.asserts({"fee", "check_fee"})
     assert len(test.vacuous) == vacuous
+
+
+@pytest.mark.parametrize(
+    ("path", "statement", "is_vacuous"),
+    [
+        ("py", "expected = 12", True),
+        ("py", "expected = -1.5", True),
+        ("py", "expected = {'fee': [3, 12]}", True),
+        ("py", "fee(6), 12", True),
+        ("py", "pair = (fee(6), 'twelve')", True),
+        ("js", "const expected = { fee: 12 };", True),
+        ("js", "fee(6), 12;", True),
+        ("js", "void [fee(6), 12];", True),
+        ("js", "fee(6) === 12;", True),
+        ("py", "expected = 12\n    assert fee(6) == expected", False),
+        ("py", "fee(6)", False),
+        ("py", "fees[6]", False),
+        ("py", "alive = [Fee(1), Fee(6)]", False),
+        ("py", "held = Fee(6)\n    held = None", False),
+        ("py", "rate = 2\n    assert query('fee > @rate')", False),
+        ("py", "rate = 2\n    assert render(locals())", False),
+        ("py", "class Flat(Fee):\n        rate = 2", False),
+        ("py", "def traced():\n        line = 2", False),
+        ("py", "with raises(TypeError):\n        {Fee(6): 12}", False),
+        ("py", "'The fee is flat.'", False),
+        ("js", "'use strict';", False),
+        ("js", "const rate = 2; fee({ rate });", False),
+        ("js", "assert.throws(() => { Fee(6) === 12; });", False),
+        ("ts", "const accepted: Fee = { rate: 2 };", False),
+        ("ts", "({ rate: 2 }) satisfies Fee;", False),
+    ],
+)
+def test_what_is_written_to_be_judged_must_not_be_dropped(path, statement, is_vacuous):
+    assert len(only_test(path, statement).vacuous) == is_vacuous
 
 
 FAKE = "class Fake:\n    def get(self):\n        assert self.is_open\n"

@@ -184,6 +184,13 @@ def test_a_new_test_that_asserts_nothing_is_refused(judge):
     assert not any(note.startswith("Proof of") for note in verdict.notes)
 
 
+def test_other_assertions_do_not_excuse_an_expected_value_that_is_never_compared(judge):
+    test = new_test("expected = [3, 12]", "assert shop.fee(1) < shop.fee(6)")
+    verdict = judge({"shop.py": FEE} | test)
+    assert objections(verdict) == (["assertion_free_test"], [])
+    assert "`expected = [3, 12]` can never fail" in verdict.findings[0].observed
+
+
 @pytest.mark.peer
 @pytest.mark.parametrize("kept", ["", "cost = "], ids=["it only calls", "it drops the result"])
 def test_a_test_with_no_assertion_can_show_that_a_crash_is_fixed(judge, kept):

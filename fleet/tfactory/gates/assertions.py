@@ -107,5 +107,11 @@ GATE = Gate(
     "assertions",
     Phase.COMPARE,
     run,
-    (Code("assertion_free_test", "refuse", "a new test asserts nothing, or what cannot fail"),),
+    (
+        Code(
+            "assertion_free_test",
+            "refuse",
+            "a test asserts nothing, or gains a check that cannot fail or an unused expected value",
+        ),
+    ),
 )
