@@ -13,6 +13,7 @@ from fleet.agents.handover import take_over
 from fleet.agents.health import probe_provider, warnings
 from fleet.agents.instructions import Instructions
 from fleet.agents.kinds import acp, make_provider
+from fleet.agents.kinds.acp_support.known import KNOWN
 from fleet.agents.provider import Assignment
 from fleet.domain.attempt import Outcome
 from fleet.domain.conversation import Conversation
@@ -180,7 +181,7 @@ def test_the_api_follows_from_the_agent_and_the_keys(command, keys, api, monkeyp
 
 
 def test_the_starter_lists_the_well_known_agents(tmp_path, monkeypatch):
-    write_files(tmp_path, {f"bin/{name}": "#!/bin/sh\n" for name in acp.KNOWN})
+    write_files(tmp_path, {f"bin/{name}": "#!/bin/sh\n" for name in KNOWN})
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     (tmp_path / "fleet.toml").write_text(starter_config())
     found = load_settings(tmp_path / "fleet.toml").providers

@@ -6,32 +6,30 @@ The agent is offered no file or terminal service: it uses its own tools, inside 
 import asyncio
 import contextlib
 import json
-import os
 import re
 import shutil
 import socket
-import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, cast
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ValidationError
 
 from fleet.agents import launch
-from fleet.agents.access import ANTHROPIC, GOOGLE, OPENAI, Access, ModelApi, OwnAccess, value_of
-from fleet.agents.fields import parsed, well_formed
-from fleet.agents.kinds import claude, codex, gemini
+from fleet.agents.access import ANTHROPIC, OPENAI, Access, OwnAccess, value_of
+from fleet.agents.fields import well_formed
+from fleet.agents.kinds import gemini
+from fleet.agents.kinds.acp_support import saved
+from fleet.agents.kinds.acp_support.known import KNOWN, OTHER, Agent, agent_of
+from fleet.agents.kinds.acp_support.transport import Transport
 from fleet.agents.meter import growth
 from fleet.agents.provider import Reply, concluded
 from fleet.agents.relay.server import Relay
 from fleet.agents.session import EXIT_GRACE_S, Program, Session
 from fleet.domain.attempt import Outcome, Usage
-from fleet.domain.conversation import TRANSCRIPT_BYTES
 from fleet.domain.document import Json
 from fleet.sandbox.clock import awake
-from fleet.sandbox.files import read_bytes
 from fleet.sandbox.network import UNENFORCED
 from fleet.sandbox.process import Command
 from fleet.settings import ProviderSettings
@@ -46,8 +44,6 @@ AUTH_REQUIRED = -32000
 CANCEL_S = 2
 MESSAGE_MB = 32
 GO_ON = "Your last reply broke off. Go on with the task."
-LAUNCHERS = ("npx", "bunx", "uvx")
-CACHES = (".cache", ".npm", ".bun", "node_modules")
 UNMETERED = (
     "{} does not reach its model through the relay, so only the cost that it states counts "
     "towards the budget."
@@ -56,172 +52,12 @@ CUT_OFF = (
     "it reached no model. Add the hosts of its own service to its `allow_hosts`, or make it use "
     "the relay."
 )
-MOVE_IN_SQLITE = """
-import sqlite3, sys
-old, new, *files = sys.argv[1:]
-for database in map(sqlite3.connect, files):
-    for table, column in database.execute(
-        "select t.name, c.name from sqlite_master t, pragma_table_info(t.name) c"
-        " where t.sql like 'create table%'"
-    ).fetchall():
-        database.execute(f'update "{table}" set "{column}" = ? where "{column}" = ?', (new, old))
-    database.commit()
-"""
-
-
-def _opencode(session: Session, url: str) -> dict[str, str]:
-    """Its own entries for the two vendors know their models' limits."""
-    access, model = session.access, session.settings.model
-    name, entry = "openai", Json()
-    if access.api == ANTHROPIC:
-        name, url = "anthropic", f"{url}/v1"
-    elif model and session.settings.protocol == "openai" and not access.is_vendors_own:
-        name, entry = "fleet", {"npm": "@ai-sdk/openai-compatible"}
-    key = f"{{env:{next(iter(access.secrets))}}}"
-    entry["options"] = {"baseURL": url, "apiKey": key, "timeout": False}
-    stated = {
-        "enabled_providers": [name],
-        "provider": {name: entry | {"models": {model: {}} if model else {}}},
-        **({"model": f"{name}/{model}"} if model else {}),
-        "permission": {"*": "allow", "question": "deny"},
-        "agent": {"title": {"disable": True}},
-        **dict.fromkeys(("snapshot", "lsp", "formatter", "autoupdate"), False),
-        "share": "disabled",
-    }
-    switches = ("PROJECT_CONFIG", "MODELS_FETCH", "DEFAULT_PLUGINS", "CLAUDE_CODE")
-    return {
-        "OPENCODE_CONFIG_CONTENT": json.dumps(stated),
-        "OPENCODE_PURE": "1",
-        **{f"OPENCODE_DISABLE_{switch}": "1" for switch in switches},
-    }
-
-
-def _claude(session: Session, url: str) -> dict[str, str]:
-    stated = claude.CONFIG | {"permissions": {"defaultMode": "acceptEdits"}}
-    session.write(".claude/settings.json", json.dumps(stated))
-    return {
-        **dict.fromkeys(claude.TIME_LIMITS, str(session.patience_ms)),
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-    }
-
-
-def _qwen(session: Session, url: str) -> dict[str, str]:
-    stated = {
-        "security": {"auth": {"selectedType": "openai"}},
-        "privacy": {"usageStatisticsEnabled": False},
-        "tools": {"approvalMode": "yolo"},
-        "memory": {"enableManagedAutoMemory": False},
-        "ui": {"enableFollowupSuggestions": False},
-    }
-    session.write(".qwen/settings.json", json.dumps(stated))
-    return {}
-
-
-@dataclass(frozen=True)
-class Agent:
-    """What the protocol leaves open: how to give an agent its endpoint and its instructions."""
-
-    start: tuple[str, ...] | None = None
-    """The arguments that `fleet init` writes. None if it does not list the agent."""
-    api: ModelApi | None = None
-    """Where it speaks only one."""
-    instructions: str | None = None
-    """The file in HOME that it reads. Without one, they come before the prompt."""
-    skills: str = ".agents/skills"
-    state: str = ""
-    """The folder in HOME where it keeps its conversations."""
-    configure: Callable[[Session, str], dict[str, str]] = lambda _, url: {}
-    arguments: Callable[[Session], list[str]] = lambda _: []
-    meta: Json = field(default_factory=dict)
-    """Its own options for a session."""
-
-
-OTHER = Agent()
-KNOWN = {
-    "opencode": Agent(
-        ("acp",),
-        instructions=".config/opencode/AGENTS.md",
-        state=".local/share/opencode",
-        configure=_opencode,
-    ),
-    "gemini": Agent(
-        api=GOOGLE,
-        instructions=".gemini/GEMINI.md",
-        skills=".gemini/skills",
-        state=".gemini",
-        arguments=gemini.options,
-        configure=gemini.configure,
-    ),
-    "qwen": Agent(("--acp",), OPENAI, ".qwen/QWEN.md", ".qwen/skills", ".qwen/projects", _qwen),
-    "claude-agent-acp": Agent(
-        (),
-        ANTHROPIC,
-        ".claude/CLAUDE.md",
-        ".claude/skills",
-        ".claude/projects",
-        _claude,
-        meta={"claudeCode": {"options": {"settingSources": ["user"], "strictMcpConfig": True}}},
-    ),
-    "codex-acp": Agent(
-        (),
-        codex.API,
-        ".codex/AGENTS.md",
-        state=".codex/sessions",
-        configure=lambda session, url: codex.configure(session, url, {}),
-    ),
-}
-
-
-def agent_of(settings: ProviderSettings) -> Agent:
-    """By the name of its program, or of the package that a launcher runs."""
-    names = (Path(word).name for word in settings.command if not word.startswith("-"))
-    name = next((name for name in names if name not in LAUNCHERS), "")
-    return KNOWN.get(re.sub(r"(-ai|-cli|-code)?(@.*)?$", "", name, count=1), OTHER)
 
 
 class UnrelayedAccess(OwnAccess):
     @property
     def warnings(self) -> list[str]:
         return [UNMETERED.format(self.settings.name)]
-
-
-class Saved(BaseModel):
-    """A conversation: the files that the agent left in its HOME, in its own format."""
-
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-
-    id: str
-    places: tuple[str, str]
-    """The checkout and the HOME of that time."""
-    files: dict[Annotated[str, Field(pattern=re.compile(r"^(?!/|(?s:.*/)?\.\.(/|$))"))], bytes]
-
-
-class Wire:
-    """The SDK's transport, with a limit on a message's size, and a word of each one that comes."""
-
-    overran = False
-
-    def __init__(
-        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, heard: Callable[[], None]
-    ) -> None:
-        self._reader, self._writer, self._heard = reader, writer, heard
-
-    async def send(self, message: Json) -> None:
-        self._writer.write(json.dumps(message).encode() + b"\n")
-        await self._writer.drain()
-
-    async def receive(self) -> Json | None:
-        try:
-            while line := await self._reader.readline():
-                self._heard()
-                if message := parsed(line):
-                    return message
-        except (ValueError, OSError) as error:
-            self.overran = isinstance(error, ValueError)
-        return None
-
-    async def close(self) -> None:
-        self._writer.transport.abort()
 
 
 class AcpSession(Session):
@@ -244,7 +80,7 @@ class AcpSession(Session):
         text_file = self.home / (self.agent.instructions or "AGENTS.md")
         self.instructions.place(text_file, self.home / self.agent.skills)
         variables = self.agent.configure(self, url) if url else {}
-        self._ours = set(self._files())
+        self._ours = self._files()
         if url and (model := self.settings.model):
             variables[self.access.api.url_variable.replace("BASE_URL", "MODEL")] = model
         return variables
@@ -358,13 +194,13 @@ class AcpSession(Session):
         import acp
 
         reader, writer = await asyncio.open_unix_connection(sock=ours, limit=MESSAGE_MB * 2**20)
-        wire = Wire(reader, writer, self._hear)
-        async with acp.connect_to_agent(cast(acp.Client, self), wire) as agent:
+        transport = Transport(reader, writer, self._hear)
+        async with acp.connect_to_agent(cast(acp.Client, self), transport) as agent:
             try:
                 reply = await self._open(agent) or await self._prompt(agent, prompt)
             except ConnectionError:
                 too_long = f"it sent a message that is too long (over {MESSAGE_MB} MB)"
-                return Reply(Outcome.CRASHED, too_long) if wire.overran else None
+                return Reply(Outcome.CRASHED, too_long) if transport.overran else None
             except ValidationError as error:
                 reply = Reply(Outcome.CRASHED, f"its {error.title} is not as the protocol has it")
             except acp.RequestError as error:
@@ -507,50 +343,14 @@ class AcpSession(Session):
         """None if the agent cannot load a conversation, or its files are too large to keep."""
         if not self._can_load:
             return None
-        files, room = {}, TRANSCRIPT_BYTES
-        for name in self._files():
-            content = None if name in self._ours else read_bytes(self.home, name, room + 1)
-            if content is not None:
-                files[name], room = content, room - len(content) - len(name)
-            if room < 0:
-                return None
-        saved = Saved(id=self.id, places=(self._checkout, str(self.home)), files=files)
-        return saved.model_dump_json().encode()
+        return saved.pack(self.id, self._checkout, self.home, self._files() - self._ours)
 
-    def _files(self) -> Iterator[str]:
-        for folder, below, names in os.walk(self.home / self.agent.state):
-            below[:] = [name for name in below if name not in CACHES]
-            paths = (os.path.relpath(Path(folder, name), self.home) for name in names)
-            yield from filter(str.isprintable, paths)
+    def _files(self) -> set[str]:
+        return set(saved.files_in(self.home, self.agent.state))
 
     def _restore(self) -> None:
-        """Agents file a conversation under its folder's path, so the new one takes its place.
-
-        Only whole values change, since the model's server checks what the model wrote.
-        """
-        if self.earlier is None:
-            return
-        saved = Saved.model_validate_json(self.earlier.transcript)
-        self.id = saved.id
-        moves = list(zip(saved.places, (self._checkout, str(self.home)), strict=True))
-        databases = []
-        for name, content in saved.files.items():
-            for old, new in moves:
-                name = name.replace(_as_name(old), _as_name(new))
-                if content == old.encode():
-                    content = new.encode()
-                elif b"\0" not in content:
-                    content = content.replace(f'"{old}"'.encode(), f'"{new}"'.encode())
-            if name not in self._ours:
-                path = self.write(name, content)
-                databases += [str(path)] * content.startswith(b"SQLite format 3\0")
-        if databases:  # The agent wrote them, so they are opened only in the sandbox.
-            argv = [sys.executable, "-I", "-c", MOVE_IN_SQLITE, *moves[0], *databases]
-            self.executor.run(Command(argv, self.home, quiet=True))
-
-
-def _as_name(path: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "-", path)
+        if self.earlier:
+            self.id = saved.unpack(self.earlier.transcript, self, self._checkout, self._ours)
 
 
 class Acp(Program):

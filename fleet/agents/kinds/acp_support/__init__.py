@@ -1,0 +1,1 @@
+"""What the provider of kind `acp` is made of."""
