@@ -1,7 +1,6 @@
 """GitLab, on gitlab.com or self-hosted."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from typing import ClassVar
@@ -9,21 +8,30 @@ from urllib.parse import quote, unquote
 
 from fleet.domain.document import Json
 from fleet.forge.api import ForgeRefused, ForgeUnavailable, unless_forbidden
-from fleet.forge.client import COMMAND, OWN_CONTEXT, mark_of
+from fleet.forge.client import OWN_CONTEXT
+from fleet.forge.gitlab_records import (
+    check_of,
+    comment_of,
+    is_said,
+    issue_of,
+    newest_jobs,
+    pull_of,
+    refusal_of,
+    state_of,
+    user_name,
+)
+from fleet.forge.gitlab_reviews import Reviews
 from fleet.forge.job_log import failure_excerpt
 from fleet.forge.records import (
     Check,
-    CheckState,
     Comment,
     Issue,
     Labelling,
-    LineComment,
     Links,
     MergeRefusal,
     Protection,
     Pull,
     Review,
-    ReviewVerdict,
     Right,
     Status,
     Thread,
@@ -39,22 +47,6 @@ _UPLOAD = re.compile(r"(?:^|/)uploads/([0-9a-f]{32})/([^/?#]+)(?:[?#]|$)")
 _time = datetime.fromisoformat
 _NO_EDIT = ("mentioned in ", "assigned to ", "unassigned ")
 """How the system notes begin that leave an issue's text as it was."""
-
-_CATCHING_UP = (
-    "approvals_syncing",
-    "checking",
-    "ci_still_running",
-    "preparing",
-    "status_checks_must_pass",
-    "unchecked",
-)
-_OBSTACLES = {
-    "ci_must_pass": "A pipeline must succeed first",
-    "discussions_not_resolved": "Its threads must be resolved first",
-    "draft_status": "It is a draft",
-    "merge_request_blocked": "Another merge request must merge first",
-    "not_approved": "It needs an approval first",
-}
 
 
 class GitLab(RestForge):
@@ -133,7 +125,7 @@ class GitLab(RestForge):
     # Issues and comments
 
     def issue(self, number: int) -> Issue:
-        return _issue(self.api.get(f"/issues/{number}"))
+        return issue_of(self.api.get(f"/issues/{number}"))
 
     def close_issue(self, number: int) -> None:
         self.write("PUT", f"/issues/{number}", state_event="close")
@@ -141,11 +133,11 @@ class GitLab(RestForge):
     def labelled_issues(self, label: str) -> list[Issue]:
         """As filters, None and Any are not labels' names."""
         found = self.listed("/issues", state="opened", labels=label)
-        return sorted(_issue(each) for each in found if label in each["labels"])
+        return sorted(issue_of(each) for each in found if label in each["labels"])
 
     def labelling(self, number: int, label: str) -> Labelling | None:
         found = [
-            Labelling(event["id"], _name(event["user"]), _time(event["created_at"]))
+            Labelling(event["id"], user_name(event["user"]), _time(event["created_at"]))
             for event in self.listed(f"/issues/{number}/resource_label_events")
             if event["action"] == "add" and (event["label"] or {}).get("name") == label
         ]
@@ -162,7 +154,7 @@ class GitLab(RestForge):
     def comments(self, thread: Thread) -> list[Comment]:
         notes = self.listed(f"/{_PLACES[thread.on]}/{thread.number}/notes", sort="asc")
         return sorted(
-            _comment(each) for each in notes if _is_said(each) and not each.get("position")
+            comment_of(each) for each in notes if is_said(each) and not each.get("position")
         )
 
     def comment(self, thread: Thread, text: str) -> None:
@@ -177,16 +169,16 @@ class GitLab(RestForge):
     # Merge requests
 
     def pull(self, number: int) -> Pull:
-        return _pull(self.api.get(f"/merge_requests/{number}"))
+        return pull_of(self.api.get(f"/merge_requests/{number}"))
 
     def open_pulls(self, *, branch: str | None = None, base: str | None = None) -> list[Pull]:
         wanted = {"state": "opened", "source_branch": branch, "target_branch": base}
         found = self.listed("/merge_requests", **{k: v for k, v in wanted.items() if v})
-        return sorted(pull for pull in map(_pull, found) if pull.is_between(branch, base))
+        return sorted(pull for pull in map(pull_of, found) if pull.is_between(branch, base))
 
     def create_pull(self, branch: str, base: str, title: str, body: str) -> Pull:
         fields = {"source_branch": branch, "target_branch": base, **_text(title, body)}
-        return _pull(self.write("POST", "/merge_requests", **fields))
+        return pull_of(self.write("POST", "/merge_requests", **fields))
 
     def describe(self, pull: Pull, title: str, body: str) -> Pull:
         return self._edit(pull, **_text(title, body))
@@ -198,20 +190,21 @@ class GitLab(RestForge):
         return self._edit(pull, state_event="reopen")
 
     def _edit(self, pull: Pull, **fields: str) -> Pull:
-        return _pull(self.write("PUT", f"/merge_requests/{pull.number}", **fields))
+        return pull_of(self.write("PUT", f"/merge_requests/{pull.number}", **fields))
 
     def reviews(self, pull: Pull) -> list[Review]:
         path = f"/merge_requests/{pull.number}"
-        reviews = _Reviews(list(self.listed(f"{path}/discussions")))
+        reviews = Reviews(list(self.listed(f"{path}/discussions")))
         if reviews.approved_at:
             approvers = self.api.get(f"{path}/approvals")["approved_by"]
             versions = list(self.listed(f"{path}/versions"))
-            reviews.confirm({_name(each["user"]) for each in approvers}, versions)
+            reviews.confirm({user_name(each["user"]) for each in approvers}, versions)
         # The notes' wording is no part of the API. Should it change, a request still stops a merge.
         unnoted = [
-            Review(-each["user"]["id"], _name(each["user"]), "", "requests_changes")
+            Review(-each["user"]["id"], user_name(each["user"]), "", "requests_changes")
             for each in self.listed(f"{path}/reviewers")
-            if each["state"] == "requested_changes" and _name(each["user"]) not in reviews.objectors
+            if each["state"] == "requested_changes"
+            and user_name(each["user"]) not in reviews.objectors
         ]
         return [*sorted(reviews.found.values()), *unnoted]
 
@@ -240,11 +233,11 @@ class GitLab(RestForge):
         ]
         started = {job["pipeline_id"] for job in jobs}
         empty = [
-            Check("pipeline", _state(each), report_of(each["status"], each["web_url"]))
+            Check("pipeline", state_of(each), report_of(each["status"], each["web_url"]))
             for each in pipelines
             if each["id"] not in started
         ]
-        return [*map(_check, _newest(jobs)), *empty]
+        return [*map(check_of, newest_jobs(jobs)), *empty]
 
     def _pipelines(self, pull: Pull, commit: str) -> list[Json]:
         """The newest for each ref. One of merged results runs on a trial merge of the commit."""
@@ -268,7 +261,7 @@ class GitLab(RestForge):
                 if str(bridge["id"]) == job and (child := bridge["downstream_pipeline"]):
                     project = f"{self.root}/projects/{child['project_id']}"
                     for each in self.listed(f"{project}/pipelines/{child['id']}/jobs"):
-                        if _state(each) == "failed":
+                        if state_of(each) == "failed":
                             return self._trace(project, each["id"])
             return ""
 
@@ -306,113 +299,11 @@ class GitLab(RestForge):
             if refusal.status == 405 and not refusal.said.endswith("Method Not Allowed"):
                 return MergeRefusal("forbidden", refusal.said)  # Such as a required merge train.
             # The answer gives no reason. If the token is at fault, this request fails too.
-            return _why_not(refusal.status, self.api.get(path))
+            return refusal_of(refusal.status, self.api.get(path))
         return None
 
 
 KIND = GitLab
-
-
-class _Reviews:
-    """GitLab's API has no reviews. A verdict is a system note, which follows its comments."""
-
-    def __init__(self, discussions: list[Json]) -> None:
-        self.found: dict[int, Review] = {}
-        self.approved_at: dict[int, datetime] = {}
-        self.objectors: set[str] = set()
-        self._remarks: dict[str, list[int]] = defaultdict(list)
-        """Each person's comments since their last verdict."""
-        openers = {note["id"] for each in discussions for note in each["notes"][:1]}
-        notes = (note for each in discussions for note in each["notes"])
-        for note in sorted(notes, key=lambda note: note["id"]):
-            if note["system"]:
-                self._take_verdict(note)
-            elif _is_said(note) and not note.get("resolved"):
-                self._take_comment(note, opens_thread=note["id"] in openers and note["resolvable"])
-
-    def _take_comment(self, note: Json, *, opens_thread: bool) -> None:
-        """A thread that somebody opens while their request for changes stands is a further one."""
-        said, at = _comment(note), note.get("position")
-        if mark_of(said) or (not at and COMMAND.match(said.body)):
-            return  # A command that is on no line is among the merge request's comments.
-        is_request = opens_thread and said.author in self.objectors
-        verdict: ReviewVerdict = "requests_changes" if is_request else "comments"
-        review = Review(said.id, said.author, said.body, verdict)
-        if at:
-            path, line = at["new_path"] or at["old_path"], at.get("new_line") or at.get("old_line")
-            on_line = LineComment(said.id, said.author, path, line, said.body)
-            review = review._replace(body="", comments=(on_line,))
-        self.found[said.id] = review
-        if not is_request:
-            self._remarks[said.author].append(said.id)
-
-    def _take_verdict(self, note: Json) -> None:
-        serial, author, event = note["id"], _name(note["author"]), note["body"]
-        if event == "requested changes":
-            parts = [self.found.pop(each) for each in self._remarks.pop(author, ())]
-            body = "\n\n".join(part.body for part in parts if part.body)
-            on_lines = tuple(each for part in parts for each in part.comments)
-            self.found[serial] = Review(serial, author, body, "requests_changes", "", on_lines)
-            self.objectors.add(author)
-        elif event == "approved this merge request":
-            self.found[serial] = Review(serial, author, "", "dismissed")
-            self.approved_at[serial] = _time(note["created_at"])
-            self._remarks.pop(author, None)
-            self.objectors.discard(author)
-        else:
-            removed = re.findall(r"@([\w.-]+)", event.partition("removed review request for ")[2])
-            is_removal = event.startswith(("requested review from ", "removed review request "))
-            self._dismiss(self.objectors.intersection(removed if is_removal else ()))
-
-    def _dismiss(self, authors: set[str]) -> None:
-        self.objectors -= authors
-        for review in self.found.values():
-            if review.author in authors and review.verdict == "requests_changes":
-                self.found[review.id] = review._replace(verdict="dismissed")
-
-    def confirm(self, approvers: set[str], versions: list[Json]) -> None:
-        """An approval that has not been revoked or reset is of the version that was then newest."""
-        for serial, moment in self.approved_at.items():
-            seen = [each for each in versions if _time(each["created_at"]) <= moment]
-            if seen and (review := self.found[serial]).author in approvers:
-                commit = max(seen, key=lambda each: each["id"])["head_commit_sha"]
-                self.found[serial] = review._replace(verdict="approves", commit=commit)
-
-
-def _why_not(status: int, request: Json) -> MergeRefusal:
-    state = request["detailed_merge_status"]
-    if status in (401, 403):
-        return MergeRefusal("forbidden", f"The token may not merge into {request['target_branch']}")
-    if status == 422 and request["merge_error"]:
-        return MergeRefusal("forbidden", request["merge_error"].rstrip("."))
-    said = _OBSTACLES.get(state, f"Its merge status is {state}")
-    is_passing = state in (*_CATCHING_UP, "mergeable") or request["state"] == "locked"
-    return MergeRefusal("not_yet" if is_passing else "forbidden", said)
-
-
-def _newest(jobs: list[Json]) -> list[Json]:
-    """For each name on each ref. A cancelled job judged nothing, so any other replaces it."""
-    judged = {job["name"] for job in jobs if job["status"] != "canceled"}
-    newest = {
-        (job["ref"], job["name"]): job
-        for job in sorted(jobs, key=lambda job: job["id"])
-        if job["status"] != "canceled" or job["name"] not in judged
-    }
-    return [job for job in newest.values() if job["name"] != OWN_CONTEXT]
-
-
-def _state(job: Json) -> CheckState:
-    """A manual job that blocks its pipeline, and a cancelled one, wait for a person."""
-    status = job["status"]
-    is_optional = job.get("allow_failure") and status in ("failed", "manual", "canceled")
-    if is_optional or status in ("success", "skipped"):
-        return "passed"
-    return "failed" if status == "failed" else "pending"
-
-
-def _check(job: Json) -> Check:
-    report = report_of(job["status"], job["description"], job["target_url"])
-    return Check(job["name"], _state(job), report, f"{job['pipeline_id']}/{job['id']}")
 
 
 def _inert(text: str) -> str:
@@ -423,46 +314,3 @@ def _inert(text: str) -> str:
 def _text(title: str, body: str) -> dict[str, str]:
     """A title that marks a draft would never merge."""
     return {"title": _DRAFT.sub("Fleet: ", title), "description": _inert(body)}
-
-
-def _name(user: Json | None) -> str:
-    return str((user or {}).get("username") or "")
-
-
-def _is_said(note: Json) -> bool:
-    """An internal note stays out: Fleet would repeat it where everyone can read."""
-    return not (note["system"] or note.get("internal"))
-
-
-def _comment(note: Json) -> Comment:
-    return Comment(note["id"], _name(note["author"]), note["body"], _time(note["updated_at"]))
-
-
-def _issue(found: Json) -> Issue:
-    return Issue(
-        number=found["iid"],
-        url=found["web_url"],
-        slug=found["references"]["full"].rpartition("#")[0],
-        title=found["title"],
-        body=found["description"] or "",
-        author=_name(found["author"]),
-        updated_at=_time(found["updated_at"]),
-        is_confidential=found["confidential"],
-    )
-
-
-def _pull(found: Json) -> Pull:
-    # A fast-forward makes no merge commit.
-    landed = found["merge_commit_sha"] or found["squash_commit_sha"] or found["sha"]
-    return Pull(
-        number=found["iid"],
-        url=found["web_url"],
-        title=found["title"],
-        body=found["description"] or "",
-        is_open=found["state"] in ("opened", "locked"),
-        branch=found["source_branch"],
-        is_from_fork=found["source_project_id"] != found["target_project_id"],
-        base=found["target_branch"],
-        head=found["sha"] or "",
-        merged_as=landed if found["state"] == "merged" else None,
-    )
