@@ -11,6 +11,7 @@ from fleet.domain.evidence import Concern, LaneResult, Proof
 from fleet.domain.failure import EnvironmentBlocked
 from fleet.domain.kind import Kind
 from fleet.domain.policy import is_policy
+from fleet.domain.shell.commands import programs
 from fleet.domain.standards.conformance import conformance_findings, standards_conformance
 from fleet.domain.standards.rules import standards_notes
 from fleet.domain.verification import ValLevel, Verdict
@@ -188,6 +189,16 @@ class _Verification:
             if self.level < level <= self.target
         ]
 
+    def _unusable_tools(self, concerns: Iterable[Concern]) -> set[str]:
+        """No fixer can run a tool that gives no verdict on the base, so a person decides."""
+        tools: set[str] = set()
+        for concern in concerns:
+            if concern.code == "lint_unusable":
+                tools.add(concern.subject)
+            elif concern.code == "suite_still_red":
+                tools |= programs(self.context.suite.description)
+        return tools
+
     def verdict(self) -> Verdict:
         context, blocked, seen = self.context, self.blocked, self.log.observations
         contract, acceptance, clone = context.contract, context.acceptance, context.clone
@@ -200,9 +211,7 @@ class _Verification:
         if conformance["status"] == "fail" and not failed and not blocked:
             findings = conformance_findings(conformance)
             if len(findings) >= len(conformance["reasons"]):
-                # No fixer can run a tool that gives no verdict on the base, so a person decides.
-                raised = gathered(each.result for each in seen)
-                unusable = {each.subject for each in raised if each.code == "lint_unusable"}
+                unusable = self._unusable_tools(gathered(each.result for each in seen))
                 own = tuple(each for each in findings if each.subject not in unusable)
                 unused = self.log.triage.sort(LaneResult(lane=Lane.STATIC, findings=own))
                 held = (

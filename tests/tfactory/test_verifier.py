@@ -267,6 +267,16 @@ def test_conformance_decides_the_verdict(files, declared, expected, tmp_path):
     assert (verdict.conformance["status"] == "pass") == (verdict.verdict == "pass")
 
 
+def test_a_runner_that_cannot_start_on_the_base_either_is_not_left_to_the_fixer(tmp_path):
+    plan = contract(
+        epic_context=standards({"test_tools": ["pytest"]}), required_commands=["pytest"]
+    )
+    base = BASE | {"conftest.py": "import os\nos.environ['SHOP_URL']\n"}
+    verdict, _ = run(tmp_path, {"notes.txt": "a"}, plan, base=base, compare=True)
+    assert signatures(verdict) == []
+    assert {"suite_still_red", "declared_but_not_executed"} <= {c.code for c in verdict.concerns}
+
+
 def test_the_health_criterion_names_the_path_that_answered(tmp_path):
     server = SERVER.replace("(200)", '(200 if self.path == "/api/health" else 404)')
     verdict, _ = run(tmp_path, {"server.py": server}, service_contract())
