@@ -69,7 +69,7 @@ class DefinedTest:
         """Its statements that are written as checks and can never fail."""
         reached = walk(self.node, lambda node: node.type in _ALTERNATIVES)
         vacuous = [node for node in reached if _is_vacuous(self.file, node)]
-        return vacuous + list(unjudged(self.node))
+        return vacuous + list(unjudged(self.node, self.file.language))
 
     @property
     def expects_error(self) -> bool:
@@ -157,7 +157,7 @@ def _helper(function: Node) -> Helper:
 
 
 def _asserts(file: SourceFile, root: Node, subjects: Collection[str]) -> bool:
-    dropped = set(unjudged(root))
+    dropped = set(unjudged(root, file.language))
     for node in walk(root, lambda each: each in dropped or _is_vacuous(file, each)):
         called = [word for word in re.findall(r"\w+", callee(node)) if word not in subjects]
         is_named = file.language.asserts_by_name and any(map(_ASSERTING.search, called))

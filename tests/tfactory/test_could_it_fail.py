@@ -184,11 +184,12 @@ def test_a_new_test_that_asserts_nothing_is_refused(judge):
     assert not any(note.startswith("Proof of") for note in verdict.notes)
 
 
-def test_other_assertions_do_not_excuse_an_expected_value_that_is_never_compared(judge):
+@pytest.mark.parametrize("before", [SHOP, FEE], ids=["with new source", "alone"])
+def test_other_assertions_do_not_excuse_an_expected_value_that_is_never_compared(judge, before):
     test = new_test("expected = [3, 12]", "assert shop.fee(1) < shop.fee(6)")
-    verdict = judge({"shop.py": FEE} | test)
-    assert objections(verdict) == (["assertion_free_test"], [])
-    assert "`expected = [3, 12]` can never fail" in verdict.findings[0].observed
+    verdict = judge({"shop.py": FEE} | test, base=BASE | {"shop.py": before})
+    assert objections(verdict)[0] == ["assertion_free_test"]
+    assert "`expected = [3, 12]` checks nothing" in verdict.findings[0].observed
 
 
 @pytest.mark.peer

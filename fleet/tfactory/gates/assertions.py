@@ -1,4 +1,4 @@
-"""Finds new tests that run changed code and check nothing about it."""
+"""Finds new tests that check nothing about the changed code, and new checks that cannot fail."""
 
 import re
 from collections.abc import Mapping
@@ -14,6 +14,7 @@ from fleet.tfactory.context import Context
 from fleet.tfactory.gate import Code, Gate, Phase, result
 
 _EXPECTED = "each new test asserts what the code returns or does"
+_CAN_FAIL = "each comparison and expected value in a test is part of an assertion that can fail"
 # How a test fails on the base when it only calls something that is not there yet.
 _NOT_THERE_YET = re.compile(
     r"ImportError|ModuleNotFoundError|NameError|NotImplementedError|ReferenceError|not implemented"
@@ -37,17 +38,15 @@ def assertion_free(
     fixed, or if other new tests show when the functions that it calls do raise an error.
     One that keeps a result and never looks at it was meant to show more than that.
     """
-    if not code.source_edits:
-        return [], []
     subjects = {each.function.called_as for each in code.functions}
-    silent = _silent(code, subjects)
+    silent = _silent(code, subjects) if code.source_edits else []
     raising = [test for test in code.tests if test.expects_error]
     checked = {name for test in raising for name in test.names}
     findings, noted = [], []
     for test in code.tests:
         subject = test.label
         if vacuous := _added_vacuous(code, test):
-            findings.append(refusal("assertion_free_test", subject, _EXPECTED, vacuous))
+            findings.append(refusal("assertion_free_test", subject, _CAN_FAIL, vacuous))
         elif test in silent:
             unchecked = sorted((test.names & subjects) - checked)
             is_twin = bool(test.names & checked & subjects) and not unchecked
@@ -74,7 +73,8 @@ def _added_vacuous(code: ChangedCode, test: DefinedTest) -> str:
     edit = next(each for each in code.test_edits if each.path == test.file.path)
     for node in test.vacuous:
         if line(node) in edit.added_lines:
-            return f"{edit.path}:{line(node)}: `{text(node)[:200]}` can never fail"
+            place = f"{edit.path}:{line(node)}"
+            return f"{place}: `{text(node)[:200]}` checks nothing. Assert on it, or remove it"
     return ""
 
 
