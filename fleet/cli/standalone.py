@@ -168,7 +168,9 @@ def _print_verdict(verdict: Verdict) -> None:
     for concern in verdict.concerns:
         output.print(plain(f"\nConcern: {concern.heading}", "bold yellow"))
         output.print(plain(concern.detail))
-    output.print(Text.assemble("\n", _coloured(verdict.verdict), f" at {verdict.commit[:12]}"))
+    is_held = verdict.verdict == "pass" and verdict.concerns
+    where = f" at {verdict.commit[:12]}" + (", with concerns for a person" if is_held else "")
+    output.print(Text.assemble("\n", _coloured(verdict.verdict), where))
     evidence = evidence_folder(verdict.artifacts)
     lines = (verdict.detail, verdict.verification.claim, *verdict.notes)
     for line in filter(None, (*lines, evidence and f"Evidence: {evidence}")):

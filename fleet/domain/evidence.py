@@ -61,7 +61,8 @@ class Concern(Document):
 
     @property
     def heading(self) -> str:
-        return ": ".join(filter(None, (self.code.replace("_", " "), self.subject)))
+        subject = "" if self.subject == "." else self.subject  # The only component has no name.
+        return ": ".join(filter(None, (self.code.replace("_", " "), subject)))
 
 
 class Proof(Document):

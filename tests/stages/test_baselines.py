@@ -54,6 +54,8 @@ def test_no_coverage_is_asked_of_a_suite_that_cannot_run(tmp_path):
     base = BASE | {"conftest.py": "import os\nos.environ['SHOP_URL']\n"}
     verdict = verdict_on(tmp_path, base, GROSS, contract(), "coverage", "components")
     assert objections(verdict) == ([], ["suite_still_red"])
+    assert verdict.concerns[0].heading == "suite still red"
+    assert "KeyError: 'SHOP_URL'" in verdict.concerns[0].detail
 
 
 def test_a_brief_that_mends_the_suite_merges_after_a_retry(start):

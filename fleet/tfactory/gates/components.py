@@ -7,7 +7,7 @@ from fleet.domain.evidence import Concern, LaneResult
 from fleet.domain.paths import is_code, is_source
 from fleet.git.change.model import Edit
 from fleet.onboarding.components import owner_of
-from fleet.project.component_results import component_results
+from fleet.project.component_results import component_results, why_none_passed
 from fleet.project.project import Project
 from fleet.project.testrun import TestRun
 from fleet.project.unrun_tests import Packages
@@ -69,10 +69,11 @@ def _still_red(project: Project, run: TestRun, baseline: Baseline) -> Iterator[C
         passes = now.passed or now.exit_status_only
         still_skips = not (was.failed or was.not_run) and now.skipped >= was.skipped
         if now.failed or now.not_run or not passes or still_skips:
+            why = why_none_passed(run.parts.get(now.name, TestRun(None)))
             detail = (
                 f"None of its tests passed on the base, and now: {now.counts}. They cannot show "
                 "whether the change breaks something."
-            )
+            ) + (f" Still, {why.splitlines()[0].strip()}" if why else "")
             yield Concern(code="suite_still_red", subject=now.name, detail=detail)
 
 
